@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.25)
+project(
+  galpi
+  VERSION 0.1.0
+  DESCRIPTION "Kotlin's coroutines for C++20"
+  LANGUAGES CXX)
+
+option(GALPI_BUILD_TESTS "Build the tests and galpi-trace" ${PROJECT_IS_TOP_LEVEL})
+option(GALPI_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(GALPI_BUILD_BENCH "Build galpi-bench" ${PROJECT_IS_TOP_LEVEL})
+option(GALPI_INSTALL "Add galpi's install rules" ${PROJECT_IS_TOP_LEVEL})
+option(GALPI_REQUIRE_PARTS "Fail, rather than leave a part out, if a dependency is missing" OFF)
+
+include(cmake/Compiler.cmake)
+include(cmake/Parts.cmake)
+include(cmake/Testing.cmake)
+
+find_package(Threads REQUIRED)
+
+galpi_glob(runtime_sources src/core src/job src/time src/dispatch src/select src/sync src/channel
+           src/flow src/debug)
+if(runtime_sources)
+  galpi_add_library(
+    galpi
+    DESCRIPTION "${PROJECT_DESCRIPTION}"
+    SOURCES ${runtime_sources}
+    FIND Threads
+    PKG_CONFIG_LIBS -pthread)
+  target_link_libraries(galpi PUBLIC Threads::Threads)
+endif()
+
+galpi_glob(virtual_time_sources src/test)
+if(virtual_time_sources)
+  galpi_add_library(
+    test
+    DESCRIPTION "Tests of galpi coroutines in virtual time"
+    SOURCES ${virtual_time_sources})
+endif()
+
+foreach(folder src/fiber src/asio src/jni jvm tools)
+  galpi_add_part(${folder})
+endforeach()
+
+if(GALPI_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(conformance)
+endif()
+if(GALPI_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(GALPI_BUILD_BENCH)
+  add_subdirectory(bench)
+endif()
+if(GALPI_INSTALL)
+  include(cmake/Package.cmake)
+endif()

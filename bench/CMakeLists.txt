@@ -1,0 +1,7 @@
+galpi_glob(sources .)
+if(sources)
+  add_executable(galpi-bench ${sources})
+  target_include_directories(galpi-bench PRIVATE .)
+  target_link_libraries(galpi-bench PRIVATE galpi::galpi)
+  galpi_extend_with_parts(galpi-bench)
+endif()

@@ -1,0 +1,26 @@
+# Compiler settings. A project that embeds galpi keeps its own.
+
+include(${CMAKE_CURRENT_LIST_DIR}/galpi-compiler-check.cmake)
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug, Release, RelWithDebInfo or MinSizeRel" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20 CACHE STRING "The C++ standard: 20 or later")
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+option(CMAKE_COMPILE_WARNING_AS_ERROR "Treat warnings as errors" ON)
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  add_compile_options(-Wall -Wextra -Wpedantic -Wimplicit-fallthrough)
+endif()
+
+# The C API's tests and examples are C, and LLVM's CMake package probes with a C compiler.
+enable_language(C)

@@ -1,0 +1,75 @@
+# Declaring tests and examples. docs/building.md says which need no CMake code at all.
+
+set(GALPI_TEST_TIMEOUT 120 CACHE STRING "Seconds after which a test counts as hung")
+set(GALPI_HARNESS ${galpi_SOURCE_DIR}/tests/harness)
+
+if(GALPI_BUILD_TESTS)
+  find_package(Python3 3.11 QUIET COMPONENTS Interpreter)
+endif()
+
+# galpi_add_test(<name> COMMAND <argument>... [TIMEOUT <seconds>] [LABELS <label>...])
+# A test that passes if the command exits with 0.
+function(galpi_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" TIMEOUT "COMMAND;LABELS")
+  if(NOT arg_TIMEOUT)
+    set(arg_TIMEOUT ${GALPI_TEST_TIMEOUT})
+  endif()
+  add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${arg_TIMEOUT} LABELS "${arg_LABELS}")
+endfunction()
+
+# galpi_add_output_test(<name> <expected-file> COMMAND <argument>... [TIMEOUT ...] [LABELS ...])
+# The command must exit with 0 and print what the file holds. A file named *.pattern holds a regular
+# expression for each line.
+function(galpi_add_output_test name expected)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" TIMEOUT "COMMAND;LABELS")
+  cmake_path(ABSOLUTE_PATH expected)
+  if(GALPI_BUILD_TESTS AND Python3_FOUND)
+    galpi_add_test(
+      ${name}
+      COMMAND ${Python3_EXECUTABLE} ${GALPI_HARNESS}/expect_output.py ${expected} ${arg_COMMAND}
+      TIMEOUT ${arg_TIMEOUT}
+      LABELS ${arg_LABELS})
+  endif()
+endfunction()
+
+# galpi_add_gtest(<layer> [SOURCES <file>...] [LIBRARIES <target>...])
+# The GoogleTest program <layer>_tests, by default from the current folder's *.cpp, with GoogleMock,
+# RapidCheck, galpi::test and galpi::<layer>. Its tests are named <layer>.<Suite>.<Test>.
+function(galpi_add_gtest layer)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  if(NOT arg_SOURCES)
+    galpi_glob(arg_SOURCES ${CMAKE_CURRENT_SOURCE_DIR})
+  endif()
+  add_executable(${layer}_tests ${arg_SOURCES})
+  target_link_libraries(
+    ${layer}_tests PRIVATE galpi_gtest $<TARGET_NAME_IF_EXISTS:galpi::test>
+                           $<TARGET_NAME_IF_EXISTS:galpi::${layer}> ${arg_LIBRARIES})
+  target_precompile_headers(${layer}_tests REUSE_FROM galpi_gtest_header)
+  # Listing the tests when ctest starts keeps instrumented programs from running during the build.
+  gtest_discover_tests(
+    ${layer}_tests
+    TEST_PREFIX ${layer}.
+    DISCOVERY_MODE PRE_TEST
+    DISCOVERY_TIMEOUT 60
+    PROPERTIES TIMEOUT ${GALPI_TEST_TIMEOUT} LABELS ${layer})
+endfunction()
+
+# galpi_add_example(<name> [SOURCES <file>...] [LIBRARIES <target>...] [ARGUMENTS <argument>...])
+# The program bin/<name>, by default from <name>.cpp, tested against <name>.expected or
+# <name>.pattern in the current folder.
+function(galpi_add_example name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;ARGUMENTS")
+  if(NOT arg_SOURCES)
+    set(arg_SOURCES ${name}.cpp)
+  endif()
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE galpi::galpi ${arg_LIBRARIES})
+
+  file(GLOB expected CONFIGURE_DEPENDS ${name}.expected ${name}.pattern)
+  if(NOT expected)
+    set(expected ${name}.expected) # The test then fails, naming this file.
+  endif()
+  galpi_add_output_test(example.${name} ${expected} COMMAND $<TARGET_FILE:${name}> ${arg_ARGUMENTS}
+                        LABELS example)
+endfunction()

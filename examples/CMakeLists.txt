@@ -1,0 +1,10 @@
+galpi_glob(sources .)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  galpi_add_example(${name})
+endforeach()
+
+galpi_subfolders(folders)
+foreach(folder IN LISTS folders)
+  add_subdirectory(${folder})
+endforeach()

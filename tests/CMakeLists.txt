@@ -1,0 +1,29 @@
+galpi_leave_out_unless(Python3_FOUND "Python 3.11")
+find_package(GTest QUIET CONFIG)
+galpi_leave_out_unless(GTest_FOUND "GoogleTest")
+find_package(rapidcheck QUIET CONFIG)
+galpi_leave_out_unless(rapidcheck_FOUND "RapidCheck")
+include(GoogleTest)
+
+add_library(galpi_gtest INTERFACE)
+target_include_directories(galpi_gtest INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(galpi_gtest INTERFACE GTest::gmock_main rapidcheck Threads::Threads)
+# ccache can reuse a precompiled header only if it holds no timestamp.
+target_compile_options(
+  galpi_gtest INTERFACE "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+
+file(CONFIGURE OUTPUT gtest_header.cpp CONTENT "")
+add_library(galpi_gtest_header OBJECT ${CMAKE_CURRENT_BINARY_DIR}/gtest_header.cpp)
+target_link_libraries(galpi_gtest_header PRIVATE galpi_gtest)
+target_precompile_headers(galpi_gtest_header PRIVATE
+                          "$<$<COMPILE_LANGUAGE:CXX>:<gmock/gmock.h$<ANGLE-R>>")
+
+galpi_subfolders(folders)
+foreach(folder IN LISTS folders)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  else()
+    galpi_glob(sources ${folder})
+    galpi_add_gtest(${folder} SOURCES ${sources})
+  endif()
+endforeach()
