@@ -3,7 +3,7 @@ project(
   galpi
   VERSION 0.1.0
   DESCRIPTION "Kotlin's coroutines for C++20"
-  LANGUAGES CXX)
+  LANGUAGES C CXX)
 
 option(GALPI_BUILD_TESTS "Build the tests and galpi-trace" ${PROJECT_IS_TOP_LEVEL})
 option(GALPI_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
@@ -11,9 +11,15 @@ option(GALPI_BUILD_BENCH "Build galpi-bench" ${PROJECT_IS_TOP_LEVEL})
 option(GALPI_INSTALL "Add galpi's install rules" ${PROJECT_IS_TOP_LEVEL})
 option(GALPI_REQUIRE_PARTS "Fail, rather than leave a part out, if a dependency is missing" OFF)
 
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(cmake/Compiler.cmake)
 include(cmake/Parts.cmake)
 include(cmake/Testing.cmake)
+
+# An embedding project builds only the parts that it uses.
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT GALPI_INSTALL)
+  set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL TRUE)
+endif()
 
 find_package(Threads REQUIRED)
 

@@ -21,6 +21,3 @@ option(CMAKE_COMPILE_WARNING_AS_ERROR "Treat warnings as errors" ON)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   add_compile_options(-Wall -Wextra -Wpedantic -Wimplicit-fallthrough)
 endif()
-
-# The C API's tests and examples are C, and LLVM's CMake package probes with a C compiler.
-enable_language(C)

@@ -33,6 +33,13 @@ function(galpi_add_output_test name expected)
   endif()
 endfunction()
 
+# galpi_add_python_test(<name> <file>)
+# Runs a file of `unittest` tests.
+function(galpi_add_python_test name file)
+  cmake_path(ABSOLUTE_PATH file)
+  galpi_add_test(${name} COMMAND ${Python3_EXECUTABLE} -B ${file})
+endfunction()
+
 # galpi_add_gtest(<layer> [SOURCES <file>...] [LIBRARIES <target>...])
 # The GoogleTest program <layer>_tests, by default from the current folder's *.cpp, with GoogleMock,
 # RapidCheck, galpi::test and galpi::<layer>. Its tests are named <layer>.<Suite>.<Test>.

@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# Sourced by ./dev and the scripts behind it.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/galpi
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+export GALPI_KOTLIN_HOME=${GALPI_KOTLIN_HOME:-$cache/kotlin/node_modules/kotlin-compiler}
+
+say() {
+  echo "dev: $*" >&2
+}
+
+fail() {
+  say "$@"
+  exit 2
+}
+
+# build_preset PRESET [TARGET...]
+build_preset() {
+  cmake -S "$root" --preset "$1" --log-level=WARNING >/dev/null
+  local targets=("${@:2}")
+  cmake --build "$root/build/$1" --parallel "$jobs" --target "${targets[@]:-all}"
+}
+
+# test_preset PRESET [CTEST_OPTION...]
+test_preset() {
+  (cd "$root" && ctest --parallel "$jobs" --preset "$@")
+}
+
+install_release_needs() {
+  "$root/scripts/install" build test libraries tools jvm
+}
+
+build_everything() {
+  install_release_needs
+  build_preset release
+}
