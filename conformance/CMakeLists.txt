@@ -1,5 +1,9 @@
+# The tiers that galpi-trace interprets.
+set(tiers jobs)
+
 find_package(nlohmann_json 3 QUIET)
 galpi_leave_out_unless(nlohmann_json_FOUND "nlohmann-json")
+galpi_leave_out_unless(Python3_FOUND "Python 3.11")
 
 galpi_glob(sources interpreter)
 if(NOT sources)
@@ -7,3 +11,14 @@ if(NOT sources)
 endif()
 add_executable(galpi-trace ${sources})
 target_link_libraries(galpi-trace PRIVATE galpi::test nlohmann_json::nlohmann_json)
+
+foreach(tier IN LISTS tiers)
+  galpi_add_output_test(
+    conformance.${tier}.cases cases/${tier}.expected
+    COMMAND $<TARGET_FILE:galpi-trace> ${CMAKE_CURRENT_SOURCE_DIR}/cases/${tier}.jsonl
+    LABELS conformance)
+endforeach()
+
+if(GALPI_WITH_JVM)
+  add_subdirectory(oracle)
+endif()

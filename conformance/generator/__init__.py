@@ -1,0 +1,1 @@
+"""Random conformance programs: a builder for each tier, and the oracle that screens them."""
