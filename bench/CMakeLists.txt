@@ -1,7 +1,12 @@
+# What `./dev bench` builds of galpi. A part with a program of its own, bin/galpi-bench-NAME, adds
+# itself with add_dependencies.
+add_custom_target(benchmarks)
+
 galpi_glob(sources .)
 if(sources)
   add_executable(galpi-bench ${sources})
   target_include_directories(galpi-bench PRIVATE .)
   target_link_libraries(galpi-bench PRIVATE galpi::galpi)
-  galpi_extend_with_parts(galpi-bench)
+  add_dependencies(benchmarks galpi-bench)
 endif()
+galpi_extend_with_parts(galpi-bench)
