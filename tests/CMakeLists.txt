@@ -18,7 +18,15 @@ target_link_libraries(galpi_gtest_header PRIVATE galpi_gtest)
 target_precompile_headers(galpi_gtest_header PRIVATE
                           "$<$<COMPILE_LANGUAGE:CXX>:<gmock/gmock.h$<ANGLE-R>>")
 
+set(GALPI_TESTS_ONLY "" CACHE STRING "The folders of tests/ to build; if empty, all")
+set(GALPI_TESTS_SKIP "" CACHE STRING "The folders of tests/ not to build")
 galpi_subfolders(folders)
+list(REMOVE_ITEM folders ${GALPI_TESTS_SKIP})
+if(GALPI_TESTS_ONLY)
+  list(JOIN GALPI_TESTS_ONLY | wanted)
+  list(FILTER folders INCLUDE REGEX "^(${wanted})$")
+endif()
+
 foreach(folder IN LISTS folders)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
