@@ -1,0 +1,46 @@
+# The galpi command. Clang's own CMake package is not used: it fails unless every LLVM tool is
+# installed, while only two shared libraries are wanted here.
+find_program(GALPI_CLANG_DRIVER NAMES clang++-19 DOC "Clang 19, whose libraries the command uses")
+if(GALPI_CLANG_DRIVER)
+  file(REAL_PATH "${GALPI_CLANG_DRIVER}" clang_binary)
+  cmake_path(GET clang_binary PARENT_PATH clang_bin_dir)
+  cmake_path(GET clang_bin_dir PARENT_PATH clang_prefix)
+  find_path(GALPI_CLANG_INCLUDE_DIR clang/Tooling/Tooling.h HINTS "${clang_prefix}/include")
+  find_path(GALPI_LLVM_INCLUDE_DIR llvm/Support/JSON.h HINTS "${clang_prefix}/include")
+  find_library(GALPI_CLANG_LIBRARY NAMES clang-cpp libclang-cpp.so.19.1 HINTS "${clang_prefix}/lib")
+  find_library(GALPI_LLVM_LIBRARY NAMES LLVM-19 HINTS "${clang_prefix}/lib")
+endif()
+galpi_leave_out_unless(GALPI_CLANG_DRIVER "Clang 19")
+galpi_leave_out_unless(GALPI_CLANG_INCLUDE_DIR "Clang 19's headers")
+galpi_leave_out_unless(GALPI_LLVM_INCLUDE_DIR "LLVM 19's headers")
+galpi_leave_out_unless(GALPI_CLANG_LIBRARY "libclang-cpp 19")
+galpi_leave_out_unless(GALPI_LLVM_LIBRARY "libLLVM 19")
+execute_process(COMMAND "${GALPI_CLANG_DRIVER}" -print-resource-dir
+  OUTPUT_VARIABLE clang_resource_dir OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+
+galpi_glob(sources galpi galpi/*)
+add_executable(galpi_command ${sources})
+add_executable(galpi::command ALIAS galpi_command)
+set_target_properties(galpi_command PROPERTIES
+  OUTPUT_NAME galpi
+  EXPORT_NAME command
+  INSTALL_RPATH_USE_LINK_PATH ON)
+target_compile_features(galpi_command PRIVATE cxx_std_20)
+target_include_directories(galpi_command PRIVATE galpi)
+target_include_directories(galpi_command SYSTEM PRIVATE
+  "${GALPI_CLANG_INCLUDE_DIR}" "${GALPI_LLVM_INCLUDE_DIR}")
+target_link_libraries(galpi_command PRIVATE "${GALPI_CLANG_LIBRARY}" "${GALPI_LLVM_LIBRARY}")
+target_precompile_headers(galpi_command PRIVATE
+  <clang/AST/ASTContext.h> <clang/AST/DeclTemplate.h> <clang/AST/ExprCXX.h> <clang/AST/StmtCXX.h>
+  <clang/Frontend/CompilerInstance.h>)
+# ccache can reuse a precompiled header only if it holds no timestamp.
+target_compile_options(galpi_command PRIVATE
+  "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+target_compile_definitions(galpi_command PRIVATE
+  GALPI_VERSION="${PROJECT_VERSION}"
+  GALPI_CLANG_DRIVER="${clang_bin_dir}/clang++"
+  GALPI_CLANG_RESOURCE_DIR="${clang_resource_dir}")
+
+if(GALPI_INSTALL)
+  install(TARGETS galpi_command EXPORT galpi_command)
+endif()

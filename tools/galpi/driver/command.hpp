@@ -1,0 +1,59 @@
+#pragma once
+
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/StringRef.h>
+#include <llvm/ADT/Twine.h>
+#include <llvm/Support/CommandLine.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace galpi::tool {
+
+/// The exit status of the galpi command.
+enum class Status : int {  // NOLINT(performance-enum-size): main returns it
+  ok = 0,
+  findings = 1,  ///< The input compiles, and the subcommand objects to it.
+  failed = 2,    ///< The input or the command line is unusable, or the output cannot be written.
+};
+
+/// The files to work on, and where their compiler flags come from.
+struct Inputs {
+  std::vector<std::string> files;
+  std::string build_dir;                          ///< From `-p`; empty if not given.
+  std::optional<std::vector<std::string>> flags;  ///< What follows `--`, if it is there.
+};
+
+/// A subcommand that takes `FILE... -p BUILD_DIR` or `FILE... -- FLAGS`.
+///
+/// To add one, derive from this class, declare its options as `llvm::cl::opt` members that name
+/// `llvm::cl::sub(subcommand())` and `llvm::cl::cat(category())`, and list it in main.cpp.
+class Command {
+ public:
+  Command(llvm::StringRef name, llvm::StringRef description);
+  Command(const Command&) = delete;
+  Command& operator=(const Command&) = delete;
+  Command(Command&&) = delete;
+  Command& operator=(Command&&) = delete;
+  virtual ~Command() = default;
+
+  /// Parses the command line and runs the one of `commands` that it names.
+  static Status dispatch(llvm::ArrayRef<Command*> commands, llvm::ArrayRef<const char*> arguments);
+
+ protected:
+  llvm::cl::SubCommand& subcommand() { return subcommand_; }
+  static llvm::cl::OptionCategory& category();
+
+ private:
+  virtual Status run(const Inputs& inputs) = 0;
+
+  llvm::cl::SubCommand subcommand_;
+  llvm::cl::list<std::string> files_;
+  llvm::cl::opt<std::string> build_dir_;
+};
+
+/// Prints `galpi: error: MESSAGE` on standard error, and returns Status::failed.
+Status fail(const llvm::Twine& message);
+
+}  // namespace galpi::tool

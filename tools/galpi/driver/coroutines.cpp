@@ -1,0 +1,84 @@
+#include "driver/coroutines.hpp"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/DeclCXX.h>
+#include <clang/AST/DeclFriend.h>
+#include <clang/AST/DeclTemplate.h>
+#include <clang/AST/StmtCXX.h>
+#include <clang/Basic/SourceManager.h>
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/MapVector.h>
+
+#include <algorithm>
+
+namespace galpi::tool {
+namespace {
+
+// Closure types and local classes are members of their enclosing context, so walking the
+// declarations finds every function without visiting a single statement.
+std::vector<const clang::FunctionDecl*> main_file_definitions(clang::ASTContext& context) {
+  const clang::SourceManager& sources = context.getSourceManager();
+  std::vector<const clang::FunctionDecl*> found;
+  llvm::DenseSet<const clang::Decl*> seen;
+  std::vector<const clang::Decl*> pending{context.getTranslationUnitDecl()};
+  const auto add_all = [&](auto&& declarations) {
+    pending.insert(pending.end(), declarations.begin(), declarations.end());
+  };
+  while (!pending.empty()) {
+    const clang::Decl* decl = pending.back();
+    pending.pop_back();
+    if (decl == nullptr || !seen.insert(decl).second) continue;
+    if (const auto* friend_decl = llvm::dyn_cast<clang::FriendDecl>(decl)) {
+      pending.push_back(friend_decl->getFriendDecl());
+    } else if (const auto* functions = llvm::dyn_cast<clang::FunctionTemplateDecl>(decl)) {
+      pending.push_back(functions->getTemplatedDecl());
+      add_all(functions->specializations());
+    } else if (const auto* classes = llvm::dyn_cast<clang::ClassTemplateDecl>(decl)) {
+      pending.push_back(classes->getTemplatedDecl());
+      add_all(classes->specializations());
+    } else if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(decl)) {
+      const clang::Stmt* body =
+          function->doesThisDeclarationHaveABody() ? function->getBody() : nullptr;
+      if (body != nullptr && sources.getFileID(sources.getExpansionLoc(body->getBeginLoc())) ==
+                                 sources.getMainFileID()) {
+        found.push_back(function);
+        add_all(function->decls());
+      }
+    } else if (const auto* scope = llvm::dyn_cast<clang::DeclContext>(decl)) {
+      add_all(scope->decls());
+    }
+  }
+  std::ranges::sort(found, [&](const auto* a, const auto* b) {
+    const clang::SourceLocation left = a->getBody()->getBeginLoc();
+    const clang::SourceLocation right = b->getBody()->getBeginLoc();
+    return left == right ? a->getID() < b->getID() : sources.isBeforeInTranslationUnit(left, right);
+  });
+  return found;
+}
+
+}  // namespace
+
+std::vector<Coroutine> find_coroutines(clang::ASTContext& context) {
+  // An instantiation keeps the source locations of its pattern.
+  llvm::MapVector<clang::SourceLocation, Coroutine> by_place;
+  for (const clang::FunctionDecl* function : main_file_definitions(context)) {
+    if (!llvm::isa<clang::CoroutineBodyStmt>(function->getBody())) continue;
+    Coroutine& coroutine = by_place[function->getBody()->getBeginLoc()];
+    if (!function->isDependentContext()) coroutine.instances.push_back(function);
+    if (coroutine.written == nullptr ||
+        function->getTemplateDepth() > coroutine.written->getTemplateDepth()) {
+      coroutine.written = function;
+    }
+  }
+  std::vector<Coroutine> coroutines;
+  for (auto& entry : by_place) coroutines.push_back(std::move(entry.second));
+  return coroutines;
+}
+
+std::vector<const clang::FunctionDecl*> find_functions(clang::ASTContext& context) {
+  auto functions = main_file_definitions(context);
+  std::erase_if(functions, [](const auto* function) { return function->isDependentContext(); });
+  return functions;
+}
+
+}  // namespace galpi::tool

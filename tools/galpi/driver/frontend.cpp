@@ -1,0 +1,137 @@
+#include "driver/frontend.hpp"
+
+#include <clang/AST/ASTConsumer.h>
+#include <clang/Basic/Diagnostic.h>
+#include <clang/Basic/FileManager.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Tooling/ArgumentsAdjusters.h>
+#include <clang/Tooling/CompilationDatabase.h>
+#include <clang/Tooling/Tooling.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+#include <algorithm>
+#include <memory>
+
+namespace galpi::tool {
+namespace {
+
+namespace tooling = clang::tooling;
+
+struct Hooks {
+  llvm::function_ref<Status(clang::CompilerInstance&)> analyse;
+  llvm::function_ref<void(clang::CompilerInstance&)> prepare;
+};
+
+class AnalysisAction : public clang::ASTFrontendAction {
+ public:
+  AnalysisAction(Hooks hooks, std::optional<Status>& status) : hooks_(hooks), status_(&status) {}
+
+ protected:
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef /*file*/) override {
+    if (hooks_.prepare) hooks_.prepare(compiler);
+    return std::make_unique<clang::ASTConsumer>();
+  }
+
+  void ExecuteAction() override {
+    clang::CompilerInstance& compiler = getCompilerInstance();
+    clang::ASTFrontendAction::ExecuteAction();
+    clang::DiagnosticsEngine& diagnostics = compiler.getDiagnostics();
+    if (diagnostics.hasErrorOccurred()) return;
+    diagnostics.setIgnoreAllWarnings(false);
+    diagnostics.setWarningsAsErrors(false);
+    *status_ = hooks_.analyse(compiler);
+  }
+
+ private:
+  Hooks hooks_;
+  std::optional<Status>* status_;
+};
+
+std::unique_ptr<tooling::CompilationDatabase> load_database(const Inputs& inputs,
+                                                            llvm::StringRef file) {
+  if (inputs.flags) return std::make_unique<tooling::FixedCompilationDatabase>(".", *inputs.flags);
+  std::string ignored;
+  if (!inputs.build_dir.empty()) {
+    std::string reason;
+    auto database = tooling::CompilationDatabase::loadFromDirectory(inputs.build_dir, reason);
+    if (!database) {
+      fail("no usable compile_commands.json in '" + inputs.build_dir +
+           "'; configure with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON\n" +
+           llvm::StringRef(reason).rtrim());
+    }
+    return database;
+  }
+  auto database = tooling::CompilationDatabase::autoDetectFromSource(file, ignored);
+  if (!database) {
+    fail("no compile_commands.json for '" + file + "'; give -p BUILD_DIR or -- COMPILER_FLAGS");
+  }
+  return database;
+}
+
+// Turns a build's command, which may be meant for GCC, into one that only parses.
+std::vector<std::string> parsing_arguments(const tooling::CompileCommand& command) {
+  std::vector<std::string> arguments = command.CommandLine;
+  for (const auto& adjust :
+       {tooling::getClangStripOutputAdjuster(), tooling::getClangSyntaxOnlyAdjuster(),
+        tooling::getClangStripDependencyFileAdjuster(),
+        // These come first, so that the user's own flags override them.
+        tooling::getInsertArgumentAdjuster(
+            {"-std=c++20", "-resource-dir=" GALPI_CLANG_RESOURCE_DIR},
+            tooling::ArgumentInsertPosition::BEGIN),
+        tooling::getInsertArgumentAdjuster({"-w", "-Qunused-arguments"},
+                                           tooling::ArgumentInsertPosition::END)}) {
+    arguments = adjust(arguments, command.Filename);
+  }
+  std::erase_if(arguments, [](llvm::StringRef flag) {
+    return flag.starts_with("-fconcepts-diagnostics-depth") || flag == "-fmodules-ts" ||
+           flag.starts_with("-fmodule-mapper=") || flag.starts_with("-fdeps-") ||
+           flag == "-fno-fat-lto-objects" || flag == "-fcoroutines";
+  });
+  // Clang finds the standard library from its own place.
+  arguments.front() = GALPI_CLANG_DRIVER;
+  return arguments;
+}
+
+Status analyse_file(const Inputs& inputs, const std::string& file, Hooks hooks) {
+  llvm::sys::fs::file_status file_status;
+  if (const std::error_code error = llvm::sys::fs::status(file, file_status)) {
+    return fail("cannot read '" + file + "': " + error.message());
+  }
+  if (llvm::sys::fs::is_directory(file_status)) return fail("'" + file + "' is a directory");
+  const auto database = load_database(inputs, file);
+  if (!database) return Status::failed;
+  const auto commands =
+      database->getCompileCommands(inputs.flags ? file : tooling::getAbsolutePath(file));
+  if (commands.empty()) return fail("the compilation database has no command for '" + file + "'");
+
+  const tooling::CompileCommand& command = commands.front();
+  const llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> file_system(
+      llvm::vfs::createPhysicalFileSystem());
+  if (const std::error_code error = file_system->setCurrentWorkingDirectory(command.Directory)) {
+    return fail("cannot enter '" + command.Directory + "': " + error.message());
+  }
+  const auto files =
+      llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions(), file_system);
+  std::optional<Status> status;
+  tooling::ToolInvocation(parsing_arguments(command),
+                          std::make_unique<AnalysisAction>(hooks, status), files.get())
+      .run();
+  return status ? *status : fail("'" + file + "' does not compile");
+}
+
+}  // namespace
+
+Status analyse_files(const Inputs& inputs,
+                     llvm::function_ref<Status(clang::CompilerInstance&)> analyse,
+                     llvm::function_ref<void(clang::CompilerInstance&)> prepare) {
+  Status worst = Status::ok;
+  for (const std::string& file : inputs.files) {
+    worst = std::max(worst, analyse_file(inputs, file, {.analyse = analyse, .prepare = prepare}));
+  }
+  return worst;
+}
+
+}  // namespace galpi::tool

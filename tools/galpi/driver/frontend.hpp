@@ -1,0 +1,26 @@
+#pragma once
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+#include "driver/command.hpp"
+
+namespace clang {
+class CompilerInstance;
+}
+
+namespace galpi::tool {
+
+/// Parses each input, and calls `analyse` for those that compile.
+///
+/// `analyse` runs while the AST and Sema are alive, and may report through the instance's
+/// diagnostics engine with custom IDs; the compiler's own warnings are off, and -Werror has no
+/// effect. The working directory is that of the process, not that of the compile command.
+/// `prepare`, if given, runs before each file is parsed, once its preprocessor exists.
+///
+/// Returns the worst status of any file. A missing file, a missing compilation database and
+/// Clang's errors are printed and give Status::failed; the other files are still analysed.
+Status analyse_files(const Inputs& inputs,
+                     llvm::function_ref<Status(clang::CompilerInstance&)> analyse,
+                     llvm::function_ref<void(clang::CompilerInstance&)> prepare = {});
+
+}  // namespace galpi::tool

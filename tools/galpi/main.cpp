@@ -1,0 +1,13 @@
+#include <llvm/Support/InitLLVM.h>
+
+#include <cstddef>
+
+#include "driver/command.hpp"
+#include "explain/explain_command.hpp"
+
+int main(int argc, const char** argv) {
+  using namespace galpi::tool;
+  const llvm::InitLLVM llvm_runtime(argc, argv);
+  ExplainCommand explain;
+  return static_cast<int>(Command::dispatch({&explain}, {argv, static_cast<std::size_t>(argc)}));
+}
