@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <typeinfo>
+#include <utility>
+#include <vector>
+
+#include <galpi/core/dispatcher.hpp>
+#include <galpi/support/pooled.hpp>
+#include <galpi/support/ref.hpp>
+
+namespace galpi::detail {
+
+class Coroutine;
+
+/// A context element with its type erased.
+struct ContextEntry {
+  /// Calls `rest(state)` while the element's on_resume() guard lives.
+  using Around = void (*)(const void* element, void (*rest)(void*), void* state);
+
+  template <class Element>
+  static ContextEntry of(std::shared_ptr<const Element> element) {
+    Around around = nullptr;
+    if constexpr (requires { element->on_resume(); }) {
+      around = [](const void* erased, void (*rest)(void*), void* state) {
+        [[maybe_unused]] const auto guard = static_cast<const Element*>(erased)->on_resume();
+        rest(state);
+      };
+    }
+    return {&typeid(Element), std::move(element), around};
+  }
+
+  const std::type_info* key;
+  std::shared_ptr<const void> element;
+  Around around;
+};
+
+/// What the copies of a Context share. It never changes once it is shared.
+struct ContextData : Pooled {
+  void retain() noexcept { owners.add(); }
+  void release() noexcept;
+
+  Executor* executor = nullptr;  // The dispatcher's, kept at hand for every resume.
+  bool has_resume_hooks = false;
+  RefCount owners;
+  std::optional<Dispatcher> dispatcher;
+  std::vector<ContextEntry> entries;
+};
+
+}  // namespace galpi::detail

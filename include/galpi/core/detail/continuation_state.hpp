@@ -1,0 +1,198 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <galpi/core/result.hpp>
+#include <galpi/core/unhandled.hpp>
+#include <galpi/core/waiter.hpp>
+#include <galpi/support/callback.hpp>
+#include <galpi/support/ref.hpp>
+#include <galpi/support/spin_lock.hpp>
+
+namespace galpi::detail {
+
+enum class ResumeClaim : std::uint8_t { won, too_late, repeated };
+
+[[noreturn]] void throw_second_resume();
+[[noreturn]] void throw_empty_continuation();
+[[nodiscard]] std::exception_ptr dropped_continuation_error() noexcept;
+
+/// What the handles of one Continuation<T> share.
+template <class T>
+class ContinuationState : public Pooled {
+ public:
+  explicit ContinuationState(Context context) noexcept : context_(std::move(context)) {}
+  virtual ~ContinuationState() = default;
+
+  [[nodiscard]] const Context& context() const noexcept { return context_; }
+
+  /// The winner must call complete().
+  [[nodiscard]] ResumeClaim claim() noexcept {
+    if (resumed_.exchange(true, std::memory_order_acq_rel)) return ResumeClaim::repeated;
+    return claim_receiver() ? ResumeClaim::won : ResumeClaim::too_late;
+  }
+  virtual void complete(Result<T>&& result) = 0;
+
+  void retain() noexcept { handles_.add(); }
+  void release() noexcept {
+    if (!handles_.drop()) return;
+    if (!resumed_.load(std::memory_order_acquire) && claim() == ResumeClaim::won) {
+      call_and_report([&] { complete(Result<T>::failure(dropped_continuation_error())); },
+                      context_);
+    }
+    on_handles_gone();
+  }
+
+ private:
+  virtual bool claim_receiver() noexcept { return true; }
+  virtual void on_handles_gone() noexcept { delete this; }
+
+  RefCount handles_;
+  std::atomic<bool> resumed_{false};
+  Context context_;
+};
+
+/// A continuation that calls a function.
+template <class T, class F>
+class CallableContinuation final : public ContinuationState<T> {
+ public:
+  CallableContinuation(Context context, F callable)
+      : ContinuationState<T>(std::move(context)), callable_(std::move(callable)) {}
+
+  void complete(Result<T>&& result) override { callable_(std::move(result)); }
+
+ private:
+  F callable_;
+};
+
+/// The half of a suspended coroutine's continuation that does not depend on the result's type.
+/// Handles can outlive the coroutine, so they reach it only under lock_ and while `waiting`.
+class ContinuationWaiter : public Waiter {
+ public:
+  [[nodiscard]] std::string describe() const override { return "a continuation"; }
+  [[nodiscard]] bool is_external() const noexcept override { return true; }
+
+  void begin(Caller caller) noexcept;
+  [[nodiscard]] bool is_active() noexcept;
+  [[nodiscard]] bool is_cancelled() noexcept;
+  void set_cancellation_handler(Callback<void()> handler);
+
+ protected:
+  ~ContinuationWaiter() = default;
+
+  [[nodiscard]] bool claim_if_waiting() noexcept;
+  void run_cancellation_handler() noexcept;
+  void drop_cancellation_handler() noexcept;
+  [[nodiscard]] virtual const Context& report_context() const noexcept = 0;
+
+ private:
+  enum class Phase : std::uint8_t { waiting, resumed, cancelled, done };
+
+  void on_cancel() noexcept override;
+
+  SpinLock lock_;
+  Phase phase_ = Phase::waiting;
+  bool began_cancelled_ = false;
+  bool has_handler_ = false;
+  Callback<void()> handler_;
+};
+
+/// The continuation of a suspended coroutine. Its two owners are the handles and the operation.
+template <class T>
+class Suspension final : public ContinuationState<T>, public ContinuationWaiter {
+ public:
+  using ContinuationState<T>::ContinuationState;
+  using ContinuationState<T>::claim;
+
+  void complete(Result<T>&& result) noexcept override {
+    try {
+      result_.emplace(std::move(result));
+    } catch (...) {
+      result_.emplace(Result<T>::failure(std::current_exception()));
+    }
+    commit(result_->is_failure() ? Resumption::unchecked : Resumption::checked);
+  }
+
+  /// Between a winning claim() and complete().
+  void set_undelivered_handler(Callback<void(Result<T>&&)> handler) noexcept {
+    on_undelivered_ = std::move(handler);
+  }
+
+  T take() {
+    if (result_->is_cancelled()) throw Abandoned("the awaited continuation was cancelled");
+    return std::move(*result_).value();
+  }
+
+  /// The operation is done with it. Nothing of the caller's may linger with the handles.
+  void leave() noexcept {
+    drop_cancellation_handler();
+    on_undelivered_ = {};
+    result_.reset();
+    on_handles_gone();
+  }
+
+ private:
+  bool claim_receiver() noexcept override { return claim_if_waiting(); }
+  const Context& report_context() const noexcept override { return this->context(); }
+
+  void on_lost() noexcept override {
+    run_cancellation_handler();
+    if (!on_undelivered_) return;
+    call_and_report([&] { on_undelivered_(std::move(*result_)); }, this->context());
+  }
+
+  void on_handles_gone() noexcept override {
+    if (owners_.drop()) delete this;
+  }
+
+  RefCount owners_{2};
+  std::optional<Result<T>> result_;
+  Callback<void(Result<T>&&)> on_undelivered_;
+};
+
+/// The operation behind suspend_coroutine and suspend_cancellable_coroutine.
+template <class T, class Handle, class Block, WaitMode Mode>
+class [[nodiscard]] SuspendWithContinuation {
+ public:
+  explicit SuspendWithContinuation(Block block) : block_(std::move(block)) {}
+  SuspendWithContinuation(SuspendWithContinuation&& other) noexcept(
+      std::is_nothrow_move_constructible_v<Block>)
+      : block_(std::move(other.block_)) {}
+  ~SuspendWithContinuation() {
+    if (state_) state_->leave();
+  }
+
+  bool suspend(Caller caller) {
+    if (state_) std::exchange(state_, nullptr)->leave();
+    state_ = new Suspension<T>(caller.context());
+    state_->begin(caller);
+    // Held across the block, so that its exception is not taken for a dropped continuation.
+    const auto handle = Ref<ContinuationState<T>>::adopt(state_);
+    try {
+      block_(Handle(handle));
+    } catch (...) {
+      if (state_->claim() == ResumeClaim::won) throw;
+      // It was resumed as well, perhaps by a thread that is still delivering.
+      block_error_ = std::current_exception();
+      return state_->wait(WaitMode::uninterruptible);
+    }
+    return state_->wait(Mode);
+  }
+
+  T resume() {
+    if (block_error_) std::rethrow_exception(std::exchange(block_error_, nullptr));
+    return state_->take();
+  }
+
+ private:
+  Block block_;
+  Suspension<T>* state_ = nullptr;
+  std::exception_ptr block_error_;
+};
+
+}  // namespace galpi::detail

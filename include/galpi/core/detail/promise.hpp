@@ -1,0 +1,139 @@
+#pragma once
+
+#include <coroutine>
+#include <source_location>
+#include <type_traits>
+#include <utility>
+
+#include <galpi/core/detail/foreign_wait.hpp>
+#include <galpi/core/operation.hpp>
+#include <galpi/support/slot.hpp>
+
+namespace galpi {
+template <class T>
+class Task;
+template <class T>
+class Call;
+}  // namespace galpi
+
+namespace galpi::detail {
+
+template <class T>
+inline constexpr bool is_task = false;
+template <class T>
+inline constexpr bool is_task<Task<T>> = true;
+
+/// The operation that awaits an expression of type `Awaitable&&`, and is constructed from it.
+template <class Awaitable>
+struct OperationFor {
+  using Type = ForeignWait<Awaitable>;
+};
+template <Operation Awaitable>
+struct OperationFor<Awaitable> {
+  using Type = Awaitable&;
+};
+template <class T>
+struct OperationFor<Task<T>> {
+  using Type = Call<T>;
+};
+template <class T>
+struct OperationFor<Task<T>&> : OperationFor<Task<T>> {};
+
+/// What the compiler sees of an operation. All the work is done in await_ready, which is safe
+/// because only the resume loop gives a coroutine away, and which spares a call that does not
+/// suspend the cost of saving the frame.
+template <class Held>
+class Awaiter {
+ public:
+  template <class Awaitable>
+  Awaiter(Frame& frame, Awaitable&& awaitable)
+      : frame_(frame), operation_(std::forward<Awaitable>(awaitable)) {}
+
+  bool await_ready() { return !operation_.suspend(Caller(frame_)); }
+  void await_suspend(std::coroutine_handle<> /*self*/) const noexcept {}
+  decltype(auto) await_resume() { return operation_.resume(); }
+
+ private:
+  Frame& frame_;
+  Held operation_;
+};
+
+class PromiseBase : public Frame {
+ public:
+  std::suspend_always initial_suspend() const noexcept { return {}; }
+
+  // The result is already with the caller, so the frame destroys itself, which saves a call.
+  std::suspend_never final_suspend() const noexcept {
+    coroutine().leave(*this);
+    return {};
+  }
+
+  template <class Awaitable>
+  auto await_transform(Awaitable&& awaitable,
+                       std::source_location location = std::source_location::current()) {
+    static_assert(is_task<std::remove_reference_t<Awaitable>> || Operation<Awaitable> ||
+                      ForeignAwaitable<Awaitable>,
+                  "galpi: a Task cannot await this. For a Job write `co_await job.join()`, for a "
+                  "Deferred `co_await deferred.await()`. An awaitable that is tied to another "
+                  "library's promise type needs an adapter.");
+    set_location(location);
+    using Held = typename OperationFor<Awaitable>::Type;
+    if constexpr (std::is_reference_v<Held>) {
+      return Awaiter<Held>(*this, awaitable);
+    } else {
+      return Awaiter<Held>(*this, std::forward<Awaitable>(awaitable));
+    }
+  }
+};
+
+template <class T>
+class Promise : public PromiseBase {
+ public:
+  Task<T> get_return_object() noexcept { return Task<T>(*this); }
+
+  void deliver_to(Slot<T>& slot) noexcept { slot_ = &slot; }
+
+  template <class Value = T>
+    requires std::is_convertible_v<Value, T>
+  void return_value(Value&& value) {
+    if constexpr (std::is_reference_v<T>) {
+      static_assert(std::is_lvalue_reference_v<Value>,
+                    "galpi: this co_return would give a reference to a temporary");
+    }
+    withdraw_value();
+    slot_->fill(std::forward<Value>(value));
+    if constexpr (!Slot<T>::is_trivial) delivered_ = true;
+  }
+
+  void unhandled_exception() noexcept {
+    withdraw_value();
+    coroutine().capture_exception();
+  }
+
+ private:
+  struct Never {};
+
+  // A local's destructor can still throw after co_return.
+  void withdraw_value() noexcept {
+    if constexpr (!Slot<T>::is_trivial) {
+      if (std::exchange(delivered_, false)) slot_->clear();
+    }
+  }
+
+  Slot<T>* slot_;
+  [[no_unique_address]] std::conditional_t<Slot<T>::is_trivial, Never, bool> delivered_{};
+};
+
+template <>
+class Promise<void> : public PromiseBase {
+ public:
+  Task<void> get_return_object() noexcept;
+
+  void deliver_to(Slot<void>& /*slot*/) noexcept {}
+  void return_void() const noexcept {}
+  void unhandled_exception() noexcept { coroutine().capture_exception(); }
+};
+
+[[noreturn]] void throw_empty_task();
+
+}  // namespace galpi::detail

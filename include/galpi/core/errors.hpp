@@ -1,0 +1,44 @@
+#pragma once
+
+#include <exception>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace galpi {
+
+/// Cancellation, as code with a stack of its own meets it: run_blocking, Job::ensure_active, a
+/// fiber. It is no std::exception, so that ordinary handlers let it by. When it leaves a task, the
+/// task's callers are unwound as cancelled.
+class Cancelled final {};
+
+/// What was waited for has been cancelled, or can never come.
+class Abandoned : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A rule of the API was broken. The message names the rule and the remedy.
+class Misuse : public std::logic_error {
+ public:
+  using std::logic_error::logic_error;
+};
+
+/// Keeps `later` beside `first` for as long as `first` lives. Repeats are ignored.
+///
+/// Threading: callable from any thread.
+void add_suppressed(const std::exception_ptr& first, const std::exception_ptr& later) noexcept;
+
+/// The errors kept beside `error`, oldest first: those of siblings and cleanups that also failed.
+///
+/// Threading: callable from any thread.
+[[nodiscard]] std::vector<std::exception_ptr> suppressed_errors(const std::exception_ptr& error);
+
+/// The type and message of `error`, then a line for each error kept beside it.
+[[nodiscard]] std::string describe_error(const std::exception_ptr& error);
+
+/// Names a misuse on standard error and aborts, for places that cannot throw Misuse.
+[[noreturn]] void abort_on_misuse(std::string_view message) noexcept;
+
+}  // namespace galpi

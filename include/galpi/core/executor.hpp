@@ -1,0 +1,117 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+
+namespace galpi {
+
+class TimerQueue;
+
+/// Something that an Executor runs once per dispatch, such as a coroutine's next step.
+class Runnable {
+ public:
+  Runnable() = default;
+  Runnable(const Runnable&) = delete;
+  Runnable& operator=(const Runnable&) = delete;
+
+  /// The object may be dispatched again, or gone, by the time this returns.
+  virtual void run() noexcept = 0;
+
+  /// Called before run() when the executor has closed. A coroutine cancels its job.
+  virtual void on_rejected() noexcept {}
+
+ protected:
+  ~Runnable() = default;
+
+ private:
+  friend class RunQueue;
+
+  Runnable* next_runnable_ = nullptr;
+};
+
+/// A first-in first-out queue of runnables that never allocates. It has no lock of its own.
+class RunQueue {
+ public:
+  constexpr RunQueue() = default;
+  RunQueue(const RunQueue&) = delete;
+  RunQueue& operator=(const RunQueue&) = delete;
+
+  [[nodiscard]] bool empty() const noexcept { return head_ == nullptr; }
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+
+  void push(Runnable& runnable) noexcept {
+    runnable.next_runnable_ = nullptr;
+    (head_ ? tail_->next_runnable_ : head_) = &runnable;
+    tail_ = &runnable;
+    ++size_;
+  }
+
+  /// Null if the queue is empty.
+  [[nodiscard]] Runnable* pop() noexcept {
+    if (!head_) return nullptr;
+    --size_;
+    return std::exchange(head_, head_->next_runnable_);
+  }
+
+  /// Moves all of `other` to the back.
+  void take_all(RunQueue& other) noexcept {
+    if (other.empty()) return;
+    (head_ ? tail_->next_runnable_ : head_) = std::exchange(other.head_, nullptr);
+    tail_ = other.tail_;
+    size_ += std::exchange(other.size_, 0);
+  }
+
+ private:
+  Runnable* head_ = nullptr;
+  Runnable* tail_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+/// Why a runnable is dispatched. It is a hint, which an executor may ignore.
+enum class DispatchReason : std::uint8_t {
+  started,  ///< It is new work.
+  resumed,  ///< Its wait has ended.
+  yielded,  ///< It gives way, and belongs behind what is waiting.
+  timer,    ///< This executor's timers() woke it. A loop that is firing them may run it at once.
+};
+
+/// Decides where coroutines run. Derive from it to make a Dispatcher of your own; only dispatch()
+/// is needed.
+///
+/// Threading: every member is called from any thread.
+class Executor {
+ public:
+  Executor() = default;
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  virtual ~Executor() = default;
+
+  /// Arranges one call of `runnable.run()`, after this has returned or on another thread. If that
+  /// can no longer happen, calls reject(runnable).
+  ///
+  /// Lifetime: once queued, the runnable may finish and drop the last handle to this executor.
+  ///   After queueing it, touch members only under a lock that the destructor takes too.
+  virtual void dispatch(Runnable& runnable, DispatchReason reason) noexcept = 0;
+
+  /// The clock and timers of delays and timeouts. By default, those of one shared thread.
+  [[nodiscard]] virtual TimerQueue& timers();
+
+  /// An executor that runs on just one of this one's threads: `this`, or one that it owns. Null,
+  /// the default, if there is none. Fibers need it.
+  [[nodiscard]] virtual Executor* single_thread() noexcept { return nullptr; }
+
+  /// True if nothing dispatched here can run while the calling thread is blocked, as on a GUI
+  /// loop's own thread. It lets a blocking call name the deadlock.
+  [[nodiscard]] virtual bool needs_calling_thread() const noexcept { return false; }
+
+  /// For messages and dumps.
+  [[nodiscard]] virtual std::string name() const { return "custom"; }
+
+ protected:
+  /// Cancels the runnable's coroutine and unwinds it on the calling thread. Hold no lock.
+  static void reject(Runnable& runnable) noexcept;
+};
+
+}  // namespace galpi

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include <galpi/core/context.hpp>
+#include <galpi/core/detail/coroutine.hpp>
+
+namespace galpi {
+
+/// The coroutine that awaits an Operation. It is valid during suspend().
+///
+/// unwind(), check() and yield() return what suspend() must then return.
+class Caller {
+ public:
+  explicit Caller(detail::Frame& frame) noexcept : frame_(&frame) {}
+
+  [[nodiscard]] const Context& context() const noexcept { return coroutine().context(); }
+  [[nodiscard]] Executor& executor() const noexcept { return coroutine().executor(); }
+  [[nodiscard]] bool is_cancelled() const noexcept { return coroutine().is_cancelling(); }
+
+  /// Destroys the caller's frames as cancelled; resume() is not called.
+  [[nodiscard]] bool unwind() const noexcept { return suspend_to(detail::Step::unwind); }
+
+  /// Unwinds if the caller's job is cancelled, and otherwise carries on.
+  [[nodiscard]] bool check() const noexcept { return is_cancelled() && unwind(); }
+
+  /// Goes to the back of the dispatcher's queue, and checks when its turn comes.
+  [[nodiscard]] bool yield() const noexcept { return suspend_to(detail::Step::yield); }
+
+ private:
+  friend detail::Frame& frame_of(Caller caller) noexcept { return *caller.frame_; }
+
+  [[nodiscard]] detail::Coroutine& coroutine() const noexcept { return frame_->coroutine(); }
+  [[nodiscard]] bool suspend_to(detail::Step step) const noexcept {
+    coroutine().set_step(step);
+    return true;
+  }
+
+  detail::Frame* frame_;
+};
+
+/// Something that a task can await and that takes part in cancellation. All of galpi's waits are
+/// operations, and yours can be too.
+///
+/// `bool suspend(Caller)` begins it. It returns false to carry on at once, or else what it got from
+/// Waiter::wait(), from the Caller, or from another operation's suspend(). It may throw before
+/// that. `resume()` then gives the result, or throws. A caller that unwinds never calls it.
+template <class T>
+concept Operation = requires(T& operation, Caller caller) {
+  { operation.suspend(caller) } -> std::same_as<bool>;
+  operation.resume();
+};
+
+}  // namespace galpi

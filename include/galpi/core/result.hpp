@@ -1,0 +1,79 @@
+#pragma once
+
+#include <concepts>
+#include <exception>
+#include <functional>
+#include <type_traits>
+#include <utility>
+#include <variant>
+
+#include <galpi/core/errors.hpp>
+
+namespace galpi {
+
+/// How something ended: with a value, with an error, or cancelled. T may be void or a reference.
+template <class T = void>
+class Result {
+  using Object = std::conditional_t<std::is_void_v<T>, std::monostate, T>;
+  using Stored =
+      std::conditional_t<std::is_reference_v<T>,
+                         std::reference_wrapper<std::remove_reference_t<Object>>, Object>;
+  enum Index : std::size_t { cancelled_index, failure_index, value_index };
+
+ public:
+  /// A success whose value is made from `args`.
+  template <class... Args>
+    requires std::constructible_from<Stored, Args...>
+  [[nodiscard]] static Result success(Args&&... args) {
+    return Result(std::in_place_index<value_index>, std::forward<Args>(args)...);
+  }
+
+  /// Throws: Misuse if `error` is null.
+  [[nodiscard]] static Result failure(std::exception_ptr error) {
+    if (!error) throw Misuse("Result::failure needs an error, but was given a null exception_ptr");
+    return Result(std::in_place_index<failure_index>, std::move(error));
+  }
+
+  [[nodiscard]] static Result cancelled() noexcept {
+    return Result(std::in_place_index<cancelled_index>);
+  }
+
+  [[nodiscard]] bool is_success() const noexcept { return state_.index() == value_index; }
+  [[nodiscard]] bool is_failure() const noexcept { return state_.index() == failure_index; }
+  [[nodiscard]] bool is_cancelled() const noexcept { return state_.index() == cancelled_index; }
+
+  /// Null unless this is a failure.
+  [[nodiscard]] std::exception_ptr error() const noexcept {
+    return is_failure() ? *std::get_if<failure_index>(&state_) : nullptr;
+  }
+
+  /// Throws: the error of a failure, or Cancelled.
+  std::add_lvalue_reference_t<T> value() & {
+    return static_cast<std::add_lvalue_reference_t<T>>(stored(*this));
+  }
+  std::conditional_t<std::is_void_v<T>, void, const Object&> value() const& {
+    return static_cast<std::conditional_t<std::is_void_v<T>, void, const Object&>>(stored(*this));
+  }
+  T value() && { return static_cast<T>(std::move(stored(*this))); }
+
+  /// The same ending, without the value.
+  [[nodiscard]] Result<void> outcome() const {
+    if (is_success()) return Result<void>::success();
+    return is_failure() ? Result<void>::failure(error()) : Result<void>::cancelled();
+  }
+
+ private:
+  template <std::size_t Which, class... Args>
+  explicit Result(std::in_place_index_t<Which> which, Args&&... args)
+      : state_(which, std::forward<Args>(args)...) {}
+
+  static auto& stored(auto& self) {
+    if (self.is_failure()) std::rethrow_exception(self.error());
+    if (self.is_cancelled()) throw Cancelled();
+    return std::get<value_index>(self.state_);
+  }
+
+  std::variant<std::monostate, std::exception_ptr, Stored> state_;
+};
+
+}  // namespace galpi

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <galpi/core/duration.hpp>
+#include <galpi/core/held_lock.hpp>
+
+namespace galpi {
+
+class TimerQueue;
+
+/// An entry in a TimerQueue. It lives in whatever waits, so a wait allocates nothing.
+class Timer {
+ public:
+  Timer() = default;
+  Timer(Timer&& /*not_started*/) noexcept {}
+  Timer& operator=(Timer&&) = delete;
+
+  /// Enters `queue`, to fire once after `wait`. Returns false, and does not, if it is closed.
+  ///
+  /// Threading: callable from any thread; fire() may run on another before this returns.
+  [[nodiscard]] bool start(TimerQueue& queue, Duration wait);
+
+  /// Withdraws the timer if it has not fired. A timer that may be pending must be stopped before
+  /// it is destroyed.
+  ///
+  /// Threading: callable from any thread.
+  void stop() noexcept;
+
+ protected:
+  ~Timer() = default;
+
+  /// The time has come or, if `closed`, never will, because the queue is closing.
+  virtual void fire(HeldLock& lock, bool closed) noexcept = 0;
+
+ private:
+  friend TimerQueue;
+  static constexpr std::size_t not_queued = SIZE_MAX;
+
+  TimerQueue* queue_ = nullptr;
+  std::uint64_t creation_order_ = 0;
+  std::size_t position_ = not_queued;
+};
+
+/// A clock and its pending timers, which fire by deadline and then in order of creation. A loop
+/// that keeps its own time derives from this, and sleeps until next_deadline().
+///
+/// Threading: every member is callable from any thread.
+class TimerQueue {
+ public:
+  TimerQueue() = default;
+  TimerQueue(const TimerQueue&) = delete;
+  TimerQueue& operator=(const TimerQueue&) = delete;
+  virtual ~TimerQueue() = default;
+
+  [[nodiscard]] virtual Instant now() const noexcept;
+
+  /// The earliest deadline, or Instant::max() if no timer is pending. From now on, a timer that is
+  /// due before it calls on_earlier_deadline().
+  [[nodiscard]] Instant next_deadline() noexcept;
+
+  /// The same as a moment ago, without a lock and without asking for on_earlier_deadline().
+  [[nodiscard]] Instant peek_deadline() const noexcept {
+    return earliest_.load(std::memory_order_relaxed);
+  }
+
+  /// Fires the earliest timer if it is due at `time`, and says whether it did.
+  bool fire_next(Instant time) noexcept;
+
+  /// Refuses new timers, and fires the pending ones as closed, which cancels their coroutines.
+  void close() noexcept;
+
+ protected:
+  /// Whoever sleeps until next_deadline() must wake and ask again. Called without a lock.
+  virtual void on_earlier_deadline() = 0;
+
+ private:
+  friend Timer;
+
+  struct Entry {
+    Instant deadline;
+    Timer* timer;
+  };
+
+  static bool precedes(const Entry& left, const Entry& right) noexcept;
+  bool add(Timer& timer, Instant deadline);
+  void erase(std::size_t position) noexcept;
+  void settle(std::size_t position, Entry entry) noexcept;
+
+  detail::SpinLock lock_;
+  bool closed_ = false;
+  std::uint64_t created_ = 0;
+  Instant announced_ = Instant::max();
+  std::atomic<Instant> earliest_{Instant::max()};
+  std::vector<Entry> heap_;
+};
+
+}  // namespace galpi

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <source_location>
+#include <string>
+
+#include <galpi/core/context.hpp>
+
+namespace galpi {
+
+/// An error that nobody can receive.
+struct UnhandledError {
+  std::exception_ptr error;
+  Context context;                   ///< Of the coroutine that failed.
+  std::source_location launched_at;  ///< Line 0 if it is not known.
+
+  /// The coroutine's name, where it was launched, and the error.
+  [[nodiscard]] std::string describe() const;
+};
+
+using UnhandledErrorReporter = std::function<void(const UnhandledError&)>;
+
+/// Replaces the process's reporter and returns the old one. An empty one, as at the start, prints
+/// to standard error. The program goes on either way.
+///
+/// Threading: callable from any thread. The reporter is called from any thread, even several.
+UnhandledErrorReporter set_unhandled_error_reporter(UnhandledErrorReporter reporter);
+
+/// Hands an error to that reporter.
+///
+/// Threading: callable from any thread.
+void report_unhandled_error(const UnhandledError& report) noexcept;
+
+/// Calls `callback`, and reports what it throws: for callbacks whose caller cannot take an error.
+template <class F>
+void call_and_report(F&& callback, const Context& context = {}) noexcept {
+  try {
+    callback();
+  } catch (...) {
+    report_unhandled_error({std::current_exception(), context, {}});
+  }
+}
+
+}  // namespace galpi

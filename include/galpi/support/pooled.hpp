@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <new>
+
+namespace galpi::detail {
+
+// Out of line, so that no caller keeps a thread-local address across a change of thread.
+[[nodiscard, gnu::malloc, gnu::returns_nonnull]] void* pool_allocate(std::size_t size);
+void pool_free(void* block, std::size_t size) noexcept;
+
+/// The bytes that the pool holds from the system, whether in use or not.
+[[nodiscard]] std::size_t pool_reserved_bytes() noexcept;
+
+/// The base of a promise whose frames come from the per-thread free lists.
+struct PooledFrame {
+  static void* operator new(std::size_t size) { return pool_allocate(size); }
+  static void operator delete(void* frame, std::size_t size) noexcept { pool_free(frame, size); }
+};
+
+/// The base of any other class that is allocated from them.
+struct Pooled {
+  static void* operator new(std::size_t size) { return pool_allocate(size); }
+  static void operator delete(void* object, std::size_t size) noexcept { pool_free(object, size); }
+
+  static void* operator new(std::size_t size, std::align_val_t alignment) {
+    return ::operator new(size, alignment);
+  }
+  static void operator delete(void* object, std::align_val_t alignment) noexcept {
+    ::operator delete(object, alignment);
+  }
+};
+
+}  // namespace galpi::detail

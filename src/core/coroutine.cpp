@@ -1,0 +1,209 @@
+// The resume loop.
+
+#include <galpi/core/detail/coroutine.hpp>
+
+#include <cxxabi.h>
+
+#include <span>
+#include <typeinfo>
+
+#include <galpi/core/detail/activation.hpp>
+#include <galpi/core/detail/promise.hpp>
+#include <galpi/core/errors.hpp>
+#include <galpi/core/waiter.hpp>
+
+#ifndef __GLIBCXX__
+namespace __cxxabiv1 {                 // NOLINT(readability-identifier-naming)
+extern "C" void* __cxa_get_globals();  // NOLINT(readability-identifier-naming): libc++abi hides it
+}
+#endif
+
+namespace galpi::detail {
+namespace {
+
+struct ThreadState {
+  Activation* innermost = nullptr;
+  ExceptionState* exceptions = nullptr;
+};
+
+constinit thread_local ThreadState this_thread;
+
+ExceptionState& exceptions_of(ThreadState& thread) noexcept {
+  if (!thread.exceptions) [[unlikely]] {
+    thread.exceptions = static_cast<ExceptionState*>(static_cast<void*>(abi::__cxa_get_globals()));
+  }
+  return *thread.exceptions;
+}
+
+/// Calls `innermost()` inside the guards of all the entries that have a resume hook.
+template <class F>
+void call_inside_hooks(std::span<const ContextEntry> entries, F& innermost) {
+  while (!entries.empty() && !entries.front().around) entries = entries.subspan(1);
+  if (entries.empty()) return innermost();
+  auto rest = [&] { call_inside_hooks(entries.subspan(1), innermost); };
+  const auto call_rest = [](void* erased) { (*static_cast<decltype(rest)*>(erased))(); };
+  entries.front().around(entries.front().element.get(), call_rest, &rest);
+}
+
+}  // namespace
+
+[[gnu::noinline]] ExceptionState& thread_exception_state() noexcept {
+  return exceptions_of(this_thread);
+}
+
+Activation::Activation(Coroutine* running) noexcept : running_(running) {
+  ThreadState& thread = this_thread;
+  innermost_ = &thread.innermost;
+  outer_ = std::exchange(thread.innermost, this);
+  exceptions_ = &exceptions_of(thread);
+  hidden_.caught = std::exchange(exceptions_->caught, nullptr);
+  hidden_.uncaught = std::exchange(exceptions_->uncaught, 0);
+}
+
+Activation::~Activation() {
+  exceptions_->caught = hidden_.caught;
+  exceptions_->uncaught = hidden_.uncaught;
+  *innermost_ = outer_;
+}
+
+const Activation* Activation::innermost() noexcept { return this_thread.innermost; }
+
+[[gnu::always_inline]] inline bool Coroutine::park(Activation& activation) noexcept {
+  step_ = Step::wake;
+  Waiter& waiter = *waiter_;
+  const WaitState::Park outcome =
+      wait_.park(waiter.epoch_, waiter.mode_ != WaitMode::uninterruptible);
+  if (outcome == WaitState::Park::parked) [[likely]] {
+    return true;
+  }
+  if (outcome == WaitState::Park::interrupted) {
+    const bool leaves = waiter.mode_ == WaitMode::cancellable_queued;
+    waiter.owns_coroutine_ = leaves;
+    if (leaves) activation.set_running(nullptr);
+    waiter.on_cancel();
+    if (leaves) return true;
+  }
+  return !wait_.hand_off();
+}
+
+[[gnu::always_inline]] inline Step Coroutine::wake() noexcept {
+  Waiter& waiter = *waiter_;
+  if (waiter.resumption_ == Resumption::cancelled) return Step::unwind;
+  if (waiter.resumption_ == Resumption::checked && waiter.mode_ != WaitMode::uninterruptible &&
+      is_cancelling()) [[unlikely]] {
+    waiter.on_lost();
+    return Step::unwind;
+  }
+  return Step::resume;
+}
+
+// Takes steps until the coroutine leaves this thread. Returns another to run on at once, if any.
+[[gnu::always_inline]] inline Coroutine* Coroutine::advance(Activation& activation) noexcept {
+  if (step_ == Step::resume_checked) {
+    step_ = is_cancelling() ? Step::unwind : Step::resume;
+  } else if (step_ == Step::start || step_ == Step::start_checked) {
+    start();
+  }
+  for (;;) {
+    if (step_ == Step::wake) step_ = wake();
+    while (step_ == Step::resume) {
+      if (!top_) return finish(activation, has_error() ? Ending::threw : Ending::returned);
+      top_->handle().resume();
+    }
+    if (step_ == Step::park) {
+      if (park(activation)) return nullptr;
+    } else if (step_ == Step::yield) {
+      step_ = Step::resume_checked;
+      activation.set_running(nullptr);
+      dispatch(DispatchReason::yielded);
+      return nullptr;
+    } else if (step_ == Step::unwind) {
+      unwind(activation);
+      if (!top_) return finish(activation, Ending::unwound);
+    } else if (step_ == Step::enter_scope) {
+      return inner_;
+    } else {
+      activation.set_running(nullptr);
+      inner_->dispatch(DispatchReason::resumed);
+      return nullptr;
+    }
+  }
+}
+
+void Coroutine::run() noexcept {
+  Activation activation(this);
+  for (Coroutine* next = this; next;) {
+    activation.set_running(next);
+    if (next->context_.data_->has_resume_hooks) [[unlikely]] {
+      next = next->advance_inside_hooks(activation);
+    } else {
+      next = next->advance(activation);
+    }
+  }
+}
+
+[[gnu::noinline]] Coroutine* Coroutine::advance_inside_hooks(Activation& activation) noexcept {
+  const Context context = context_;  // The guards outlast the coroutine.
+  Coroutine* next = nullptr;
+  auto body = [&] { next = advance(activation); };
+  call_inside_hooks(context.data_->entries, body);
+  return next;
+}
+
+Coroutine* Coroutine::finish(Activation& activation, Ending ending) noexcept {
+  activation.set_running(nullptr);
+  return on_body_end(ending);
+}
+
+void Coroutine::start() noexcept {
+  if (step_ == Step::start_checked && is_cancelling()) {
+    step_ = Step::unwind;
+    return;
+  }
+  step_ = Step::resume;
+  try {
+    top_ = &make_body();
+    top_->attach(*this, nullptr);
+  } catch (...) {
+    capture_exception();
+  }
+}
+
+void Coroutine::unwind(Activation& activation) noexcept {
+  // Guards that commit or roll back by this count must take cancellation for a failure.
+  ++activation.exceptions().uncaught;
+  while (top_ && !top_->is_boundary()) std::exchange(top_, top_->caller())->handle().destroy();
+  --activation.exceptions().uncaught;
+  unwound_ = true;
+  step_ = Step::resume;
+}
+
+void Coroutine::capture_exception() noexcept {
+  const std::type_info* type = abi::__cxa_current_exception_type();
+  if (type && *type == typeid(Cancelled)) {
+    step_ = Step::unwind;
+  } else {
+    error_ = std::current_exception();
+  }
+}
+
+void Coroutine::rethrow() { std::rethrow_exception(take_error()); }
+
+void Coroutine::interrupt() noexcept {
+  if (!wait_.interrupt()) return;
+  waiter_->owns_coroutine_ = true;
+  waiter_->on_cancel();
+}
+
+void Coroutine::on_rejected() noexcept {
+  set_cancelling();
+  interrupt();
+}
+
+void throw_empty_task() {
+  throw Misuse(
+      "this Task is empty: it has been awaited, launched or moved from. A task runs once; call the "
+      "function again, or use async() to share its result");
+}
+
+}  // namespace galpi::detail

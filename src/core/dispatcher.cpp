@@ -1,0 +1,29 @@
+#include <galpi/core/dispatcher.hpp>
+
+#include <galpi/core/errors.hpp>
+#include <galpi/core/thread_loop.hpp>
+
+namespace galpi {
+namespace {
+
+constinit thread_local ThreadLoop* current_loop = nullptr;
+
+}  // namespace
+
+Dispatcher::Dispatcher(std::shared_ptr<Executor> executor) : executor_(std::move(executor)) {
+  if (!executor_) throw Misuse("a Dispatcher needs an Executor, but was given a null pointer");
+}
+
+std::optional<Dispatcher> Dispatcher::single_thread() const {
+  Executor* const single = executor_->single_thread();
+  if (!single) return std::nullopt;
+  return Dispatcher(std::shared_ptr<Executor>(executor_, single));
+}
+
+ThreadLoop* ThreadLoop::current() noexcept { return current_loop; }
+
+ThreadLoop* ThreadLoop::exchange_current(ThreadLoop* loop) noexcept {
+  return std::exchange(current_loop, loop);
+}
+
+}  // namespace galpi

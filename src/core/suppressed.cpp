@@ -1,0 +1,109 @@
+// An exception has no room for others, so they are kept in a table beside it. To learn when an
+// entry can go, the destructor in the exception's header is replaced by one that removes it first.
+
+#include <unwind.h>
+
+#include <cstring>
+#include <mutex>
+#include <typeinfo>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+#include <galpi/core/errors.hpp>
+
+namespace galpi {
+namespace {
+
+using Destructor = void (*)(void*);
+
+/// What lies just before a thrown object: Itanium C++ ABI, section 2.2.1. The first two fields
+/// stand for those that the runtimes put in front, and keep the unwind header's alignment.
+struct ExceptionHeader {
+  void* reserved;
+  std::size_t reference_count;
+  std::type_info* type;
+  Destructor destructor;
+  void (*unexpected_handler)();
+  void (*terminate_handler)();
+  ExceptionHeader* next;
+  int handler_count;
+  int handler_switch_value;
+  const char* action_record;
+  const char* language_specific_data;
+  void* catch_temp;
+  void* adjusted_pointer;
+  _Unwind_Exception unwind_header;
+};
+static_assert(sizeof(void*) == 8, "galpi knows the exception header of 64-bit platforms only");
+
+void* object_of(const std::exception_ptr& error) noexcept {
+  static_assert(sizeof(std::exception_ptr) == sizeof(void*));
+  void* object = nullptr;
+  std::memcpy(static_cast<void*>(&object), static_cast<const void*>(&error), sizeof object);
+  return object;
+}
+
+struct Companions {
+  Destructor own_destructor = nullptr;
+  std::vector<std::exception_ptr> errors;
+  std::unordered_set<void*> objects;
+};
+
+struct Table {
+  /// Whether `from` is `target`, or keeps it alive.
+  bool reaches(void* from, void* target) const {
+    std::vector<void*> pending{from};
+    std::unordered_set<void*> seen;
+    while (!pending.empty()) {
+      void* object = pending.back();
+      pending.pop_back();
+      if (object == target) return true;
+      const auto entry = entries.find(object);
+      if (entry == entries.end() || !seen.insert(object).second) continue;
+      pending.insert(pending.end(), entry->second.objects.begin(), entry->second.objects.end());
+    }
+    return false;
+  }
+
+  std::mutex mutex;
+  std::unordered_map<void*, Companions> entries;
+};
+
+// Never destroyed, since exceptions can outlive static objects.
+Table& table() {
+  static auto* const instance = new Table;
+  return *instance;
+}
+
+void destroy_with_companions(void* object) {
+  std::unique_lock lock(table().mutex);
+  const auto entry = table().entries.extract(object);
+  lock.unlock();
+  if (const Destructor destructor = entry.mapped().own_destructor) destructor(object);
+}
+
+}  // namespace
+
+void add_suppressed(const std::exception_ptr& first, const std::exception_ptr& later) noexcept {
+  if (!first || !later || first == later) return;
+  void* const object = object_of(first);
+  const std::lock_guard lock(table().mutex);
+  if (table().reaches(object_of(later), object)) return;  // A cycle would never be freed.
+  const auto [entry, is_new] = table().entries.try_emplace(object);
+  Companions& companions = entry->second;
+  if (is_new) {
+    ExceptionHeader& header = *(static_cast<ExceptionHeader*>(object) - 1);
+    companions.own_destructor = std::exchange(header.destructor, &destroy_with_companions);
+  }
+  if (companions.objects.insert(object_of(later)).second) companions.errors.push_back(later);
+}
+
+std::vector<std::exception_ptr> suppressed_errors(const std::exception_ptr& error) {
+  const std::lock_guard lock(table().mutex);
+  const auto entry = table().entries.find(object_of(error));
+  if (entry == table().entries.end()) return {};
+  return entry->second.errors;
+}
+
+}  // namespace galpi

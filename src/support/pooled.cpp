@@ -1,0 +1,120 @@
+#include <galpi/support/pooled.hpp>
+
+#include <array>
+#include <cstdint>
+#include <utility>
+
+#include "block_depot.hpp"
+
+#ifdef __ELF__
+// Present whenever the program has AddressSanitizer, even if this library was built without it.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::weak]] void __asan_init();
+#endif
+
+namespace galpi::detail {
+namespace {
+
+// AddressSanitizer sees a use after free only in memory that goes back to it.
+bool is_bypassed() noexcept {
+#if defined(__ELF__)
+  return &__asan_init != nullptr;
+#elif defined(__SANITIZE_ADDRESS__)
+  return true;
+#else
+  return false;
+#endif
+}
+
+/// A thread's blocks of one size. With no head and no room, as at the start, each call takes the
+/// slow path. The spare batch keeps a thread that hovers round a boundary away from the depot.
+struct FreeList {
+  Block* head = nullptr;
+  std::size_t room = 0;
+  Block* spare = nullptr;
+};
+
+struct ThreadCache {
+  std::array<FreeList, size_class_count> lists;
+  bool has_ended = false;
+};
+
+constinit thread_local ThreadCache cache;
+
+struct CacheReturn {
+  ~CacheReturn() {
+    cache.has_ended = true;
+    for (std::size_t size_class = 0; size_class < size_class_count; ++size_class) {
+      const FreeList list = std::exchange(cache.lists[size_class], {});
+      const std::size_t full = full_batch_length(size_class);
+      if (list.head) give_batch(size_class, list.head, full - list.room);
+      if (list.spare) give_batch(size_class, list.spare, full);
+    }
+  }
+};
+
+/// False once the thread's destructors have run.
+bool open_cache() noexcept {
+  if (cache.has_ended) return false;
+  thread_local const CacheReturn at_thread_exit;
+  return true;
+}
+
+[[gnu::noinline]] void* allocate_slowly(std::size_t size) {
+  if (size > largest_block || is_bypassed()) return ::operator new(size);
+  const std::size_t size_class = size_class_of(size);
+  FreeList& list = cache.lists[size_class];
+  Block* batch = list.spare ? std::exchange(list.spare, nullptr) : take_batch(size_class);
+  if (open_cache()) {
+    list.head = batch->next;
+    list.room = full_batch_length(size_class) - batch->batch_length + 1;
+  } else if (batch->next) {
+    give_batch(size_class, batch->next, batch->batch_length - 1);
+  }
+  return batch;
+}
+
+[[gnu::noinline]] void free_slowly(void* memory, std::size_t size) noexcept {
+  if (size > largest_block || is_bypassed()) return ::operator delete(memory);
+  const std::size_t size_class = size_class_of(size);
+  auto* const block = ::new (memory) Block{};
+  if (!open_cache()) return give_batch(size_class, block, 1);
+  FreeList& list = cache.lists[size_class];
+  const std::size_t full = full_batch_length(size_class);
+  if (list.head) {
+    if (list.spare) give_batch(size_class, list.spare, full);
+    list.spare = list.head;
+    list.spare->batch_length = full;
+  }
+  list.head = block;
+  list.room = full - 1;
+}
+
+}  // namespace
+
+[[gnu::noinline]] void* pool_allocate(std::size_t size) {
+  if (size <= largest_block) [[likely]] {
+    FreeList& list = cache.lists[size_class_of(size)];
+    if (Block* block = list.head) [[likely]] {
+      list.head = block->next;
+      ++list.room;
+      return block;
+    }
+  }
+  return allocate_slowly(size);
+}
+
+[[gnu::noinline]] void pool_free(void* block, std::size_t size) noexcept {
+  if (size <= largest_block) [[likely]] {
+    FreeList& list = cache.lists[size_class_of(size)];
+    if (list.room != 0) [[likely]] {
+      --list.room;
+      auto* const freed = ::new (block) Block;
+      freed->next = std::exchange(list.head, freed);
+      return;
+    }
+  }
+  free_slowly(block, size);
+}
+
+}  // namespace galpi::detail
