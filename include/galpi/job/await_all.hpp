@@ -1,0 +1,105 @@
+#pragma once
+
+#include <concepts>
+#include <functional>
+#include <ranges>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <galpi/core/task.hpp>
+#include <galpi/job/deferred.hpp>
+
+namespace galpi {
+
+namespace detail {
+
+Task<> join_each(std::vector<Job> jobs);
+
+/// Waits until all have succeeded, or throws as await() would for the first that has not.
+Task<> await_successes(std::vector<Job> jobs);
+
+/// A result as an element of a vector.
+template <class T>
+using VectorElement = std::conditional_t<std::is_reference_v<T>,
+                                         std::reference_wrapper<std::remove_reference_t<T>>, T>;
+
+template <class T>
+using AllResults = std::conditional_t<std::is_void_v<T>, void, std::vector<VectorElement<T>>>;
+
+template <class T>
+using TupleElement = std::conditional_t<std::is_void_v<T>, std::monostate, T>;
+
+template <class T>
+TupleElement<T> tuple_element_of(const Deferred<T>& deferred) {
+  if constexpr (std::is_void_v<T>) {
+    return {};
+  } else {
+    return deferred.get_completed();
+  }
+}
+
+template <class Element, class Range>
+std::vector<Element> copy_handles(Range&& handles) {
+  std::vector<Element> copies;
+  for (const auto& handle : handles) copies.push_back(handle);
+  return copies;
+}
+
+template <class T>
+Task<AllResults<T>> await_each(std::vector<Deferred<T>> deferreds) {
+  co_await await_successes(copy_handles<Job>(deferreds));
+  if constexpr (!std::is_void_v<T>) {
+    AllResults<T> values;
+    values.reserve(deferreds.size());
+    for (const Deferred<T>& deferred : deferreds) values.push_back(deferred.get_completed());
+    co_return values;
+  }
+}
+
+template <class... T>
+Task<std::tuple<TupleElement<T>...>> await_tuple(Deferred<T>... deferreds) {
+  std::vector<Job> jobs{deferreds...};
+  co_await await_successes(std::move(jobs));
+  co_return std::tuple<TupleElement<T>...>{tuple_element_of(deferreds)...};
+}
+
+}  // namespace detail
+
+/// Joins each job in turn.
+///
+/// Cancellation: as Job::join().
+template <std::ranges::input_range Jobs>
+  requires std::derived_from<std::ranges::range_value_t<Jobs>, Job>
+Task<> join_all(Jobs&& jobs) {
+  return detail::join_each(detail::copy_handles<Job>(jobs));
+}
+template <std::derived_from<Job>... Jobs>
+Task<> join_all(const Jobs&... jobs) {
+  return detail::join_each({jobs...});
+}
+
+/// Starts the lazy ones, waits for all, and gives a vector of their values, in order.
+///
+/// Cancellation: cancellable, without cancelling the jobs.
+/// Throws: as soon as one ends without a value, what its await() would.
+template <std::ranges::input_range Deferreds,
+          class T = typename std::ranges::range_value_t<Deferreds>::value_type>
+  requires std::derived_from<std::ranges::range_value_t<Deferreds>, Deferred<T>>
+Task<detail::AllResults<T>> await_all(Deferreds&& deferreds) {
+  return detail::await_each(detail::copy_handles<Deferred<T>>(deferreds));
+}
+
+/// The same for results of different types, as a tuple. std::monostate stands for void.
+template <class... T>
+auto await_all(const Deferred<T>&... deferreds) {
+  return detail::await_tuple<T...>(deferreds...);
+}
+template <std::derived_from<Job>... Deferreds>
+auto await_all(const std::tuple<Deferreds...>& deferreds) {
+  return std::apply([](const auto&... each) { return await_all(each...); }, deferreds);
+}
+
+}  // namespace galpi

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <concepts>
+#include <functional>
+#include <type_traits>
+#include <utility>
+
+#include <galpi/core/task.hpp>
+
+namespace galpi {
+
+class Scope;
+
+/// A Task or an Operation: work that begins when it is awaited.
+template <class T>
+concept Suspending = detail::is_task<T> || (Operation<T> && std::is_object_v<T>);
+
+namespace detail {
+
+template <class R>
+struct ResultOfReturn {
+  using Type = R;
+};
+template <Suspending R>
+struct ResultOfReturn<R> {
+  using Type = AwaitResult<R>;
+};
+
+template <class R, class F, class... Args>
+Task<R> call_plainly(F& callable, Args... args) {
+  co_return std::invoke(callable, std::forward<Args>(args)...);
+}
+
+}  // namespace detail
+
+/// What calling F gives: the result of the Task or Operation that it returns, or else just what it
+/// returns.
+template <class F, class... Args>
+using CallResult = typename detail::ResultOfReturn<std::invoke_result_t<F&, Args...>>::Type;
+
+/// Calls a plain or a suspending callable, as a task.
+///
+/// Lifetime: `callable`, and each argument that is an lvalue, must outlive the task.
+template <class F, class... Args>
+Task<CallResult<F, Args...>> invoke_as_task(F& callable, Args&&... args) {
+  if constexpr (Suspending<std::invoke_result_t<F&, Args...>>) {
+    return std::invoke(callable, std::forward<Args>(args)...);
+  } else {
+    return detail::call_plainly<CallResult<F, Args...>, F, Args...>(callable,
+                                                                    std::forward<Args>(args)...);
+  }
+}
+
+/// A body that is given its own Scope.
+template <class B>
+concept ScopedBody = !Suspending<std::decay_t<B>> && !std::invocable<std::decay_t<B>&> &&
+                     std::invocable<std::decay_t<B>&, Scope&>;
+
+/// What every builder takes: a Task, an Operation such as `delay(1s)`, or a callable `()` or
+/// `(Scope&)`, which may suspend. The builder owns it until the job and its children have ended.
+template <class B>
+concept Body = Suspending<std::decay_t<B>> || std::invocable<std::decay_t<B>&> || ScopedBody<B>;
+
+/// Turns a body that is not given a Scope into a task.
+///
+/// Lifetime: a callable must outlive the task; anything else is consumed.
+template <Body B>
+  requires(!ScopedBody<B>)
+auto body_task(B& body) {
+  if constexpr (Suspending<B>) {
+    return Task<AwaitResult<B>>(std::move(body));
+  } else {
+    return invoke_as_task(body);
+  }
+}
+
+/// The same for any body.
+template <Body B>
+auto body_task(B& body, Scope& scope) {
+  if constexpr (ScopedBody<B>) {
+    return invoke_as_task(body, scope);
+  } else {
+    return body_task(body);
+  }
+}
+
+/// The result of a body.
+template <Body B>
+using BodyResult = typename decltype(body_task(std::declval<std::decay_t<B>&>(),
+                                               std::declval<Scope&>()))::value_type;
+
+}  // namespace galpi

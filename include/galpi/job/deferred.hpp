@@ -1,0 +1,152 @@
+#pragma once
+
+#include <concepts>
+#include <exception>
+#include <source_location>
+#include <type_traits>
+#include <utility>
+
+#include <galpi/job/job.hpp>
+#include <galpi/support/copyable.hpp>
+
+namespace galpi {
+
+namespace detail {
+
+[[noreturn]] void throw_not_completed();
+
+/// A job that has only a result.
+template <class T>
+class BodilessJob final : public ValueJob<T> {
+ public:
+  explicit BodilessJob(JobTraits traits) noexcept : ValueJob<T>(traits) {}
+
+  [[nodiscard]] static Ref<JobNode> make(JobTraits traits, Context context,
+                                         std::source_location where) {
+    traits.is_bodiless = true;
+    auto* const job = new BodilessJob(traits);
+    job->open(std::move(context), where);
+    return Ref<JobNode>::adopt(job);
+  }
+
+ private:
+  Frame& make_body() override { std::terminate(); }  // It is never dispatched.
+};
+
+}  // namespace detail
+
+/// A Job with a result. An error that no parent takes and nobody awaits is reported as unhandled
+/// when the last handle goes.
+///
+/// Threading: every member is callable from any thread, but take() must not overlap another read.
+template <class T = void>
+class Deferred : public Job {
+  static constexpr bool moves_out = std::is_object_v<T> && !detail::is_copyable<T>();
+
+ public:
+  using value_type = T;
+
+  Deferred() = default;
+  /// Takes over the reader's share that the job began with.
+  explicit Deferred(detail::Ref<detail::JobNode> node) noexcept : Job(std::move(node)) {}
+
+  Deferred(const Deferred& other) noexcept : Job(other) {
+    if (*this) value_job().add_reader();
+  }
+  Deferred(Deferred&&) noexcept = default;
+  Deferred& operator=(Deferred other) noexcept {
+    std::swap<Job>(*this, other);
+    return *this;
+  }
+  ~Deferred() {
+    if (*this) value_job().drop_reader();
+  }
+
+  /// Starts the job if it is lazy, suspends until it has completed, and gives a copy of its value.
+  /// A value that cannot be copied is moved out, as by take().
+  ///
+  /// Cancellation: cancellable, without cancelling the job; no check if it need not wait. A caller
+  ///   that is cancelled while the job is failing gets the job's error instead.
+  /// Throws: the job's error, or Abandoned if it was cancelled.
+  [[nodiscard]] auto await() const { return detail::Await<T, moves_out>(share()); }
+
+  /// await(), moving the value out. Asking for it again, through any handle, is a Misuse.
+  [[nodiscard]] auto take() const { return detail::Await<T, true>(share()); }
+
+  /// What await() and take() give, for a job that has completed.
+  ///
+  /// Throws: as they do, or Misuse if it has not completed.
+  T get_completed() const {
+    if constexpr (moves_out) {
+      return take_completed();
+    } else {
+      return completed_job().value();
+    }
+  }
+  T take_completed() const { return completed_job().take_value(); }
+
+ protected:
+  [[nodiscard]] detail::ValueJob<T>& value_job() const {
+    return static_cast<detail::ValueJob<T>&>(node_of(*this));
+  }
+
+ private:
+  [[nodiscard]] detail::ValueJob<T>& completed_job() const {
+    if (!is_completed()) detail::throw_not_completed();
+    return value_job();
+  }
+};
+
+/// A Deferred with no body and no parent, which any code completes. cancel() completes it at once.
+///
+/// Threading: every member is callable from any thread.
+template <class T = void>
+class CompletableDeferred : public Deferred<T> {
+ public:
+  CompletableDeferred(std::source_location where = std::source_location::current())
+      : Deferred<T>(detail::BodilessJob<T>::make({.is_deferred = true}, {}, where)) {}
+
+  /// Returns false, and leaves `value` alone, if the job was already completed or cancelled.
+  /// If storing the value throws, that becomes the job's error.
+  template <class Value = T>
+    requires std::convertible_to<Value, T>
+  bool complete(Value&& value) const {
+    return complete_by([&](auto& slot) { slot.fill(std::forward<Value>(value)); });
+  }
+  bool complete() const
+    requires std::is_void_v<T>
+  {
+    return complete_by([](auto& /*slot*/) {});
+  }
+
+  /// Returns false if the job was already completed or cancelled.
+  bool complete_exceptionally(std::exception_ptr error) const {
+    return complete_with(Result<T>::failure(std::move(error)));
+  }
+
+  /// complete(), complete_exceptionally() or cancel(), as `result` says.
+  bool complete_with(Result<T> result) const {
+    if (result.is_cancelled()) return this->cancel();
+    if (result.is_failure()) return complete_by([](auto& /*slot*/) {}, result.error());
+    if constexpr (std::is_void_v<T>) {
+      return complete();
+    } else {
+      return complete(std::move(result).value());
+    }
+  }
+
+ private:
+  bool complete_by(auto fill, std::exception_ptr error = nullptr) const {
+    detail::ValueJob<T>& job = this->value_job();
+    if (!job.reserve_outcome()) return false;
+    try {
+      fill(job.slot());
+    } catch (...) {
+      error = std::current_exception();
+    }
+    job.complete_with(std::move(error));
+    return true;
+  }
+};
+
+}  // namespace galpi

@@ -1,0 +1,208 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <source_location>
+#include <vector>
+
+#include <galpi/core/detail/coroutine.hpp>
+#include <galpi/core/result.hpp>
+#include <galpi/job/coroutine_start.hpp>
+#include <galpi/job/job_listener.hpp>
+#include <galpi/support/ref.hpp>
+
+namespace galpi::detail {
+
+/// What kind of job a node is. Fixed before another thread can see it.
+struct JobTraits {
+  bool is_scope : 1 = false;       ///< Its outcome goes to the coroutine that awaits it.
+  bool is_supervisor : 1 = false;  ///< It ignores its children's errors.
+  bool is_shielded : 1 = false;    ///< Its parent's cancellation does not reach it.
+  bool is_deferred : 1 = false;    ///< Its error is kept for await(), never given to a handler.
+  bool is_bodiless : 1 = false;    ///< Something outside it says when it is done.
+  bool has_cleanup : 1 = false;    ///< clean_up() has something to do.
+};
+
+// A job: a node of the tree, and the coroutine that runs its body.
+//
+//   new ---start---> started ---> body_done ---> sealed ---> completed
+//                                 (waits for     (no more    (listeners are told, and it
+//                                  children)      causes)     leaves its parent)
+//
+// At any point before `sealed` it can become cancelling. Then, inside the call that caused it: its
+// children are cancelled, oldest first and each with its subtree; its own wait is ended; and, if
+// the cause is an error, its parent is told. Later causes are only recorded.
+//
+// A job whose body is done watches its oldest child, moves on when that leaves, and seals itself
+// when none is left. Being watched counts as a place among the child's listeners, as in Kotlin.
+//
+// lock_ guards state_ (which may also be read without it), failure_, listeners_, children_, and
+// each child's link and parent_marks_. No code holds two of these locks, or calls users' code under
+// one. Every walk of the tree is a loop, so its depth is not limited by the stack.
+//
+// Owners: each handle, and the tree until the job has left its parent. A scope's share in the tree
+// belongs to the operation that awaits it. A parent cannot complete before a child has left it, so
+// parent_ and a borrowed context are valid until then.
+class JobNode : public Coroutine, public JobTraits, public ListLink<JobNode>, public Pooled {
+ public:
+  virtual ~JobNode();
+
+  void retain() noexcept { owners_.add(); }
+  void release() noexcept {
+    if (owners_.drop()) delete this;
+  }
+
+  // ---- Beginning ----
+
+  /// The context of a child of `outer` with `extra`; empty if it is just that of `outer`.
+  [[nodiscard]] static Context context_within(Coroutine& outer, const Context& extra) {
+    if (extra.empty() && !has_completed(outer)) [[likely]] {
+      return {};
+    }
+    return extend_context(outer, extra);
+  }
+
+  /// Becomes a child of `parent`, in `context` from context_within(). The caller gets one share.
+  void launch(JobNode& parent, Context&& context, CoroutineStart how,
+              std::source_location where) noexcept;
+
+  /// Becomes a root with no body. The caller gets one share.
+  void open(Context context, std::source_location where) noexcept;
+
+  /// Starts a lazy job. Returns true if this call did.
+  bool start() noexcept { return !has(started) && start_lazy(); }
+
+  // ---- Ending ----
+
+  /// Returns true if this was the first cause.
+  bool cancel() noexcept { return cancel_with(nullptr, 0); }
+  bool time_out() noexcept { return cancel_with(nullptr, timed_out); }
+  void fail(const std::exception_ptr& error) noexcept { cancel_with(error, 0); }
+  void on_rejected() noexcept override;
+
+  /// A job with no body will complete when its children have.
+  void close() noexcept { end_body(false); }
+
+  /// Reserves the outcome of a job with no body and no children. The winner calls complete_with().
+  [[nodiscard]] bool reserve_outcome() noexcept;
+  void complete_with(std::exception_ptr error) noexcept;
+
+  // ---- Looking ----
+
+  [[nodiscard]] bool is_started() const noexcept { return has(started); }
+  [[nodiscard]] bool is_body_done() const noexcept { return has(body_done); }
+  [[nodiscard]] bool is_completed() const noexcept { return has(completed); }
+  [[nodiscard]] bool has_timed_out() const noexcept { return has(timed_out); }
+  [[nodiscard]] bool is_active() const noexcept {
+    return is_started() && !is_cancelling() && !is_completed();
+  }
+
+  /// The first error, or null. Only once the job is completed or has_error_for_await().
+  [[nodiscard]] const std::exception_ptr& failure() const noexcept { return failure_; }
+  /// Whether an await that is being cancelled throws this job's error instead.
+  [[nodiscard]] bool has_error_for_await() const noexcept;
+  /// Somebody has received the error, so it need not be reported.
+  void mark_observed() noexcept;
+  /// Only once the job is completed. Marks an error as observed.
+  [[nodiscard]] Result<> outcome() noexcept;
+
+  /// Returns false, and does not add it, if the event has passed.
+  [[nodiscard]] bool add_listener(JobListener& listener, JobEvent event) noexcept;
+  /// Returns false if it has been, or is being, told.
+  bool remove_listener(JobListener& listener) noexcept;
+
+  /// A child that has completed stays in the tree while it tells its listeners.
+  [[nodiscard]] std::vector<Ref<JobNode>> children(bool even_completed = false);
+  [[nodiscard]] JobNode* parent() const noexcept { return parent_; }
+  /// Empty once the job is completed, when a borrowed one may be gone.
+  [[nodiscard]] Context context_while_incomplete();
+  [[nodiscard]] const std::source_location& launched_at() const noexcept { return launched_at_; }
+
+ protected:
+  explicit JobNode(JobTraits traits) noexcept : Coroutine(true), JobTraits(traits) {}
+
+  /// Takes its place under `outer`, in `context` from context_within().
+  void attach(Coroutine& outer, Context&& context, std::source_location where) noexcept;
+  void mark_started() noexcept { state_.store(started, std::memory_order_relaxed); }
+
+  /// Destroys the body's callable, and a value that nobody will get. Once, just before completion.
+  virtual void clean_up() noexcept {}
+
+  /// For a scope that has left its parent. Returns its caller if that is to run on at once.
+  virtual Coroutine* return_to_caller(bool /*as_body_ends*/) noexcept { return nullptr; }
+
+  [[nodiscard]] bool has_value() const noexcept { return has(returned); }
+  [[nodiscard]] bool was_rejected() const noexcept { return has(rejected); }
+
+ private:
+  using State = std::uint16_t;
+  static constexpr State started = 1, body_done = 2, sealed = 4, completed = 8;
+  static constexpr State returned = 16;      // There is a value.
+  static constexpr State failed_first = 32;  // The first cause was an error.
+  static constexpr State timed_out = 64;     // The first cause was time_out().
+  static constexpr State rejected = 128;     // Its dispatcher has closed.
+  static constexpr State unclaimed = 256;    // Only an await can still receive its error.
+  static constexpr State observed = 512;     // Somebody has received it.
+
+  static constexpr std::uint8_t watched = 1, visited = 2;
+
+  /// What the first cause found.
+  struct Cancelling {
+    bool is_first = false;
+    bool has_listeners = false;
+    bool has_children = false;
+    Ref<JobNode> parent_to_tell;
+  };
+
+  [[nodiscard]] bool has(State flags) const noexcept {
+    return (state_.load(std::memory_order_acquire) & flags) != 0;
+  }
+  void set(unsigned flags) noexcept {
+    state_.store(static_cast<State>(state_.load(std::memory_order_relaxed) | flags),
+                 std::memory_order_release);
+  }
+  [[nodiscard]] bool has_mark(std::uint8_t mark) const noexcept {
+    return (parent_marks_.load(std::memory_order_relaxed) & mark) != 0;
+  }
+  void set_mark(std::uint8_t mark) noexcept {
+    parent_marks_.store(parent_marks_.load(std::memory_order_relaxed) | mark,
+                        std::memory_order_relaxed);
+  }
+  [[nodiscard]] bool tells_parent() const noexcept {
+    return parent_ && !is_scope && !parent_->is_supervisor;
+  }
+
+  [[nodiscard]] static bool has_completed(Coroutine& outer) noexcept {
+    return outer.is_job() && static_cast<JobNode&>(outer).is_completed();
+  }
+  [[nodiscard]] static Context extend_context(Coroutine& outer, const Context& extra);
+  bool start_lazy() noexcept;
+
+  bool cancel_with(const std::exception_ptr& error, State reason) noexcept;
+  Cancelling record_cause(const std::exception_ptr& error, State reason) noexcept;
+  void cancel_subtree(const Cancelling& found) noexcept;
+  JobNode* next_child_to_cancel() noexcept;
+  void stop_body() noexcept;
+
+  Coroutine* on_body_end(Ending ending) noexcept final;
+  Coroutine* end_body(bool with_value) noexcept;
+  bool watch_oldest_child() noexcept;
+  Coroutine* complete_upwards() noexcept;
+  void settle() noexcept;
+  void pass_on_failure() noexcept;
+  JobNode* leave_parent() noexcept;
+  bool notify_listeners(JobListener::Turn last_turn) noexcept;
+
+  RefCount owners_;
+  std::atomic<State> state_{0};
+  std::atomic<std::uint8_t> parent_marks_{0};
+  SpinLock lock_;
+  JobNode* parent_ = nullptr;
+  IntrusiveList<JobNode> children_;
+  IntrusiveList<JobListener> listeners_;
+  std::exception_ptr failure_;
+  std::source_location launched_at_;
+};
+
+}  // namespace galpi::detail

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <galpi/core/waiter.hpp>
+#include <galpi/job/detail/value_job.hpp>
+
+namespace galpi::detail {
+
+/// Waits for a job to complete.
+class JobWait : private Waiter, private JobListener {
+ public:
+  JobWait(JobWait&&) = default;
+
+ protected:
+  JobWait(Ref<JobNode> job, bool wants_result) noexcept
+      : wants_result_(wants_result), job_(std::move(job)) {}
+  ~JobWait() = default;
+
+  bool begin(Caller caller) {
+    if (!job_->is_completed()) return begin_waiting(caller);
+    return skips_check() ? false : caller.check();
+  }
+
+  [[nodiscard]] JobNode* job() const noexcept { return job_.get(); }
+
+ private:
+  // An await of a completed job gives its value or error to a cancelled caller too.
+  [[nodiscard]] bool skips_check() const noexcept {
+    return wants_result_ && (!job_->is_cancelling() || job_->failure());
+  }
+
+  bool begin_waiting(Caller caller);
+  void on_job_event(HeldLock& lock) noexcept override;
+  void on_cancel() noexcept override;
+  [[nodiscard]] std::string describe() const override;
+
+  bool wants_result_;
+  Ref<JobNode> job_;
+};
+
+class [[nodiscard]] Join final : private JobWait {
+ public:
+  Join(Ref<JobNode> job, bool cancel_first) noexcept
+      : JobWait(std::move(job), false), cancel_first_(cancel_first) {}
+
+  bool suspend(Caller caller) {
+    if (cancel_first_) job()->cancel();
+    return begin(caller);
+  }
+  void resume() const noexcept {}
+
+ private:
+  bool cancel_first_;
+};
+
+template <class T, bool Takes>
+class [[nodiscard]] Await final : private JobWait {
+ public:
+  explicit Await(Ref<JobNode> job) noexcept : JobWait(std::move(job), true) {
+    value_job().add_reader();
+  }
+  Await(Await&&) = default;
+  ~Await() {
+    if (job()) value_job().drop_reader();
+  }
+
+  bool suspend(Caller caller) { return begin(caller); }
+
+  T resume() {
+    if constexpr (Takes) {
+      return value_job().take_value();
+    } else {
+      return value_job().value();
+    }
+  }
+
+ private:
+  [[nodiscard]] ValueJob<T>& value_job() const noexcept {
+    return static_cast<ValueJob<T>&>(*job());
+  }
+};
+
+}  // namespace galpi::detail

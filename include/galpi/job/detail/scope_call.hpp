@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include <galpi/job/scope.hpp>
+
+namespace galpi::detail {
+
+enum class ScopeKind : std::uint8_t { plain, supervisor, non_cancellable, with_context };
+
+struct ScopeExit {
+  bool as_body_ends;
+  bool is_elsewhere;
+  bool was_rejected;
+};
+
+/// Returns the caller if it is to run on at once, and otherwise dispatches it.
+Coroutine* resume_caller_of_scope(JobNode& scope, Coroutine& caller, ScopeExit exit) noexcept;
+
+[[noreturn]] void throw_scope_awaited_twice();
+
+/// A job that runs in place of the coroutine that awaits it, and resumes that with its outcome.
+template <class T>
+class ScopeJob : public ValueJob<T> {
+ public:
+  using ValueJob<T>::ValueJob;
+
+  void enter(Frame& frame, Context&& context) noexcept {
+    caller_ = &frame.coroutine();
+    this->mark_started();
+    this->attach(*caller_, std::move(context), frame.location());
+    const bool hops = is_elsewhere();
+    this->set_step(hops ? Step::start_checked : Step::start);
+    caller_->wait_for_scope(*this, hops ? Step::dispatch_scope : Step::enter_scope);
+  }
+
+ private:
+  [[nodiscard]] bool is_elsewhere() const noexcept {
+    return &this->executor() != &caller_->executor();
+  }
+
+  Coroutine* return_to_caller(bool as_body_ends) noexcept final {
+    return resume_caller_of_scope(*this, *caller_,
+                                  {.as_body_ends = as_body_ends,
+                                   .is_elsewhere = is_elsewhere(),
+                                   .was_rejected = this->was_rejected()});
+  }
+
+  Coroutine* caller_ = nullptr;
+};
+
+/// The operation behind coroutine_scope and its relatives.
+template <class B>
+class [[nodiscard]] ScopeCall {
+  using T = BodyResult<B>;
+
+ public:
+  template <class From>
+  ScopeCall(ScopeKind kind, Context extra, From&& body)
+      : body_(std::forward<From>(body)), extra_(std::move(extra)), kind_(kind) {}
+  ScopeCall(ScopeCall&& other) noexcept(std::is_nothrow_move_constructible_v<B>)
+      : ScopeCall(other.kind_, std::move(other.extra_), std::move(other.body_)) {}
+  ~ScopeCall() {
+    if (!job_) return;
+    job_->drop_reader();
+    job_->release();
+  }
+
+  bool suspend(Caller caller) {
+    if (job_) throw_scope_awaited_twice();
+    if (kind_ == ScopeKind::with_context && caller.is_cancelled()) return caller.unwind();
+    Frame& frame = frame_of(caller);
+    Context context = JobNode::context_within(frame.coroutine(), extra_);
+    const JobTraits traits{.is_scope = true,
+                           .is_supervisor = kind_ == ScopeKind::supervisor,
+                           .is_shielded = kind_ == ScopeKind::non_cancellable};
+    job_ = new WithBody<ScopeJob<T>, B>(traits, std::move(body_));
+    job_->enter(frame, std::move(context));
+    return true;
+  }
+
+  T resume() {
+    if (job_->is_cancelling()) throw_failure_of(*job_);
+    if constexpr (Slot<T>::is_trivial) {
+      return job_->slot().take();
+    } else {
+      return job_->take_value();
+    }
+  }
+
+ private:
+  B body_;
+  Context extra_;
+  ScopeJob<T>* job_ = nullptr;
+  ScopeKind kind_;
+};
+
+}  // namespace galpi::detail

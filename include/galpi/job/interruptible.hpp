@@ -1,0 +1,39 @@
+#pragma once
+
+#include <concepts>
+#include <stop_token>
+#include <type_traits>
+#include <utility>
+
+#include <galpi/job/scopes.hpp>
+
+namespace galpi {
+
+/// A token that is stopped when `job` is cancelled or fails. Each call leaves a small callback on
+/// the job until it completes.
+///
+/// Threading: callable from any thread.
+[[nodiscard]] std::stop_token stop_token_of(const Job& job);
+
+/// Runs the blocking call `block(std::stop_token)` as with_context(context) would, usually on
+/// dispatchers::io(), and gives its value.
+///
+/// Cancellation: stops the token. The caller waits until the block has returned or has thrown
+///   Cancelled, and then unwinds.
+template <std::invocable<std::stop_token> Block>
+[[nodiscard]] auto run_interruptible(Context context, Block&& block) {
+  detail::refuse_what_gcc12_corrupts<Block>();
+  auto body = [block = std::forward<Block>(block)](Scope& scope) mutable -> decltype(auto) {
+    return block(stop_token_of(scope.job()));
+  };
+  return detail::ScopeCall<decltype(body)>(detail::ScopeKind::with_context, std::move(context),
+                                           std::move(body));
+}
+
+/// The same on the caller's own dispatcher.
+template <std::invocable<std::stop_token> Block>
+[[nodiscard]] auto run_interruptible(Block&& block) {
+  return run_interruptible({}, std::forward<Block>(block));
+}
+
+}  // namespace galpi

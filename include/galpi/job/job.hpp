@@ -1,0 +1,139 @@
+#pragma once
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <galpi/core/result.hpp>
+#include <galpi/job/detail/job_wait.hpp>
+#include <galpi/job/job_listener.hpp>
+#include <galpi/support/callback.hpp>
+
+namespace galpi {
+
+namespace detail {
+class JobCallback;
+[[noreturn]] void throw_empty_job();
+}  // namespace detail
+
+/// A callback installed on a job. Dropping this handle leaves the callback in place.
+class DisposableHandle {
+ public:
+  DisposableHandle() noexcept;
+  DisposableHandle(detail::Ref<detail::JobNode> job,
+                   detail::Ref<detail::JobCallback> callback) noexcept;
+  DisposableHandle(DisposableHandle&& other) noexcept;
+  DisposableHandle& operator=(DisposableHandle&& other) noexcept;
+  ~DisposableHandle();
+
+  /// Withdraws the callback. Returns false if it has run or is running, perhaps on another thread.
+  ///
+  /// Threading: callable from any thread.
+  bool dispose() noexcept;
+
+ private:
+  detail::Ref<detail::JobNode> job_;
+  detail::Ref<detail::JobCallback> callback_;
+};
+
+/// A copyable handle to a coroutine or scope in the job tree. Dropping it does nothing to the job.
+///
+/// A job completes when its body and all its children have ended. Cancelling it cancels its
+/// children. A child's error fails its parent, and so cancels its siblings, unless the parent is a
+/// supervisor. The outcome is the first error, else cancelled, else success.
+///
+/// Threading: every member is callable from any thread.
+/// Throws: Misuse from an empty handle, except from cancel(), which then does nothing.
+class Job {
+ public:
+  /// Empty, like one that has been moved from.
+  Job() = default;
+  explicit Job(detail::Ref<detail::JobNode> node) noexcept : node_(std::move(node)) {}
+
+  /// The job in which an operation is awaited. Empty under start_coroutine.
+  [[nodiscard]] static Job of(Caller caller) noexcept;
+
+  explicit operator bool() const noexcept { return static_cast<bool>(node_); }
+  bool operator==(const Job&) const = default;
+
+  /// Started, and neither cancelled nor completed. It may be waiting for its children.
+  [[nodiscard]] bool is_active() const { return node_of(*this).is_active(); }
+  /// Cancelled or failed, whether or not it has completed.
+  [[nodiscard]] bool is_cancelled() const { return node_of(*this).is_cancelling(); }
+  [[nodiscard]] bool is_completed() const { return node_of(*this).is_completed(); }
+
+  /// How it ended, or nothing if it has not completed.
+  [[nodiscard]] std::optional<Result<>> outcome() const;
+
+  /// For plain code. Throws: Cancelled if the job is cancelled.
+  void ensure_active() const;
+
+  /// Those that have not completed, oldest first.
+  [[nodiscard]] std::vector<Job> children() const;
+
+  /// Starts a lazy job. Returns true if this call did.
+  bool start() const { return node_of(*this).start(); }
+
+  /// Cancels the job and its descendants, and does not wait for them. Returns true if this call
+  /// was the first cause.
+  bool cancel() const noexcept { return node_ && node_->cancel(); }
+
+  /// Cancels the children, and leaves the job itself active.
+  void cancel_children() const;
+
+  /// cancel(), and if that was the first cause, has_timed_out() is true from before anybody can see
+  /// the cancellation. It is for deadlines.
+  bool time_out() const { return node_of(*this).time_out(); }
+  [[nodiscard]] bool has_timed_out() const { return node_of(*this).has_timed_out(); }
+
+  /// Starts the job if it is lazy, and suspends until it has completed. Never throws its error.
+  ///
+  /// Cancellation: cancellable; checks even if it need not wait. It does not cancel the job.
+  [[nodiscard]] auto join() const { return detail::Join(share(), false); }
+
+  /// cancel(), then join(), when it is awaited.
+  [[nodiscard]] auto cancel_and_join() const { return detail::Join(share(), true); }
+
+  /// join() for plain code. It runs the calling thread's galpi loop meanwhile, if it has one.
+  ///
+  /// Throws: Misuse if it would deadlock: inside the job itself, or on a thread that the job needs.
+  void join_blocking() const;
+
+  /// Calls `callback(outcome)` once the job has completed, on the thread that completes it; at once
+  /// if it already has. It should be quick. What it throws is reported as unhandled.
+  DisposableHandle invoke_on_completion(detail::Callback<void(const Result<>&)> callback) const;
+
+  /// Calls `callback()` inside the call that cancels or fails the job, before its children are
+  /// cancelled; at once if that has happened; never if the job succeeds.
+  DisposableHandle invoke_on_cancelling(detail::Callback<void()> callback) const;
+
+  /// Returns false, and does not add the listener, if the event has passed.
+  ///
+  /// Lifetime: the listener must live until it has been told or removed.
+  [[nodiscard]] bool add_listener(JobListener& listener,
+                                  JobEvent event = JobEvent::completion) const {
+    return node_of(*this).add_listener(listener, event);
+  }
+
+  /// Returns false if the listener has been told: its HeldLock has then been released.
+  bool remove_listener(JobListener& listener) const {
+    return node_of(*this).remove_listener(listener);
+  }
+
+ protected:
+  [[nodiscard]] detail::Ref<detail::JobNode> share() const {
+    return detail::Ref<detail::JobNode>::share(&node_of(*this));
+  }
+
+ private:
+  friend detail::JobNode& node_of(const Job& job) {
+    if (!job.node_) [[unlikely]] {
+      detail::throw_empty_job();
+    }
+    return *job.node_;
+  }
+
+  detail::Ref<detail::JobNode> node_;
+};
+
+}  // namespace galpi

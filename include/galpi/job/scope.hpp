@@ -1,0 +1,141 @@
+#pragma once
+
+#include <source_location>
+#include <type_traits>
+#include <utility>
+
+#include <galpi/job/body.hpp>
+#include <galpi/job/coroutine_start.hpp>
+#include <galpi/job/deferred.hpp>
+
+namespace galpi {
+
+/// Where coroutines are launched: a job, which waits for them, and the context that they inherit.
+///
+/// Threading: every member is callable from any thread.
+/// Lifetime: the Scope that a body is given lasts until that job has completed. A child may borrow
+///   whatever outlives the scope's body, but not that body's own locals, even if it is joined: an
+///   error or a cancellation skips the join.
+class Scope {
+  using Where = std::source_location;
+
+ public:
+  explicit Scope(detail::JobNode& node) noexcept : node_(&node) {}
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+
+  /// Starts `body` as a child, with `context` added to this scope's. Its value is discarded. Its
+  /// error fails this scope; under a supervisor or a CoroutineScope, it goes to the nearest
+  /// CoroutineExceptionHandler. In a cancelled scope, the child is cancelled from birth.
+  template <Body B>
+  Job launch(const Context& context, CoroutineStart start, B&& body,
+             Where where = Where::current()) {
+    return Job(start_child({}, context, start, std::forward<B>(body), where));
+  }
+  template <Body B>
+  Job launch(const Context& context, B&& body, Where where = Where::current()) {
+    return launch(context, CoroutineStart::dispatched, std::forward<B>(body), where);
+  }
+  template <Body B>
+  Job launch(CoroutineStart start, B&& body, Where where = Where::current()) {
+    return launch({}, start, std::forward<B>(body), where);
+  }
+  template <Body B>
+  Job launch(B&& body, Where where = Where::current()) {
+    return launch({}, CoroutineStart::dispatched, std::forward<B>(body), where);
+  }
+
+  /// As launch(), but the value or the error is kept for await(), and no handler is called.
+  template <Body B>
+  [[nodiscard]] Deferred<BodyResult<B>> async(const Context& context, CoroutineStart start,
+                                              B&& body, Where where = Where::current()) {
+    return Deferred<BodyResult<B>>(
+        start_child({.is_deferred = true}, context, start, std::forward<B>(body), where));
+  }
+  template <Body B>
+  [[nodiscard]] auto async(const Context& context, B&& body, Where where = Where::current()) {
+    return async(context, CoroutineStart::dispatched, std::forward<B>(body), where);
+  }
+  template <Body B>
+  [[nodiscard]] auto async(CoroutineStart start, B&& body, Where where = Where::current()) {
+    return async({}, start, std::forward<B>(body), where);
+  }
+  template <Body B>
+  [[nodiscard]] auto async(B&& body, Where where = Where::current()) {
+    return async({}, CoroutineStart::dispatched, std::forward<B>(body), where);
+  }
+
+  [[nodiscard]] Job job() const noexcept { return Job(detail::Ref<detail::JobNode>::share(node_)); }
+  [[nodiscard]] const Context& context() const noexcept { return node_->context(); }
+
+  // As on job().
+  [[nodiscard]] bool is_active() const noexcept { return node_->is_active(); }
+  void ensure_active() const {
+    if (node_->is_cancelling()) throw Cancelled();
+  }
+  bool cancel() const noexcept { return node_->cancel(); }
+
+ private:
+  template <class B>
+  detail::Ref<detail::JobNode> start_child(detail::JobTraits traits, const Context& extra,
+                                           CoroutineStart start, B&& body, Where where);
+
+  detail::JobNode* node_;
+};
+
+namespace detail {
+
+/// Gives the job class `Base` a body, which it owns until just before it completes.
+template <class Base, class B>
+class WithBody final : public Base {
+ public:
+  template <class From>
+  WithBody(JobTraits traits, From&& body)
+      : Base(traits), scope_(*this), body_(std::forward<From>(body)) {
+    if constexpr (!std::is_trivially_destructible_v<B>) this->has_cleanup = true;
+  }
+  ~WithBody() override {}  // NOLINT(modernize-use-equals-default): the default would be deleted
+
+ private:
+  struct NoScope {
+    explicit NoScope(JobNode& /*job*/) noexcept {}
+  };
+
+  Frame& make_body() override {
+    auto task = [this] {
+      if constexpr (ScopedBody<B>) {
+        return body_task(body_, scope_);
+      } else {
+        return body_task(body_);
+      }
+    }();
+    return release_frame(task, this->slot());
+  }
+
+  void clean_up() noexcept override {
+    Base::clean_up();
+    body_.~B();
+  }
+
+  [[no_unique_address]] std::conditional_t<ScopedBody<B>, Scope, NoScope> scope_;
+  union {
+    B body_;
+  };
+};
+
+}  // namespace detail
+
+template <class B>
+detail::Ref<detail::JobNode> Scope::start_child(detail::JobTraits traits, const Context& extra,
+                                                CoroutineStart start, B&& body, Where where) {
+  static_assert(std::is_constructible_v<std::decay_t<B>, B>,
+                "galpi: the builder must own its body, and this one cannot be copied. Pass it with "
+                "std::move.");
+  using Child = detail::WithBody<detail::ValueJob<BodyResult<B>>, std::decay_t<B>>;
+  Context context = detail::JobNode::context_within(*node_, extra);
+  auto* const child = new Child(traits, std::forward<B>(body));
+  child->launch(*node_, std::move(context), start, where);
+  return detail::Ref<detail::JobNode>::adopt(child);
+}
+
+}  // namespace galpi

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+
+#include <galpi/core/duration.hpp>
+#include <galpi/core/timers.hpp>
+#include <galpi/core/waiter.hpp>
+
+namespace galpi {
+
+namespace detail {
+
+class [[nodiscard]] Delay final : private Waiter, private Timer {
+ public:
+  explicit Delay(Duration length) noexcept : length_(length) {}
+
+  bool suspend(Caller caller);
+  static void resume() noexcept {}
+
+ private:
+  void fire(HeldLock& lock, bool closed) noexcept override;
+  void on_cancel() noexcept override;
+  [[nodiscard]] std::string describe() const override;
+
+  Duration length_;
+};
+
+}  // namespace detail
+
+/// Suspends for at least `length` on the dispatcher's clock, without blocking the thread.
+///
+/// Cancellation: cancellable. A length of zero or less does nothing, not even a check.
+[[nodiscard]] inline auto delay(Duration length) noexcept { return detail::Delay(length); }
+
+}  // namespace galpi

@@ -1,0 +1,131 @@
+#include <galpi/job/job.hpp>
+
+#include <galpi/core/errors.hpp>
+#include <galpi/core/unhandled.hpp>
+#include <galpi/job/current.hpp>
+#include <galpi/job/deferred.hpp>
+#include <galpi/job/interruptible.hpp>
+
+namespace galpi {
+namespace detail {
+
+/// A callback on a job. Its owners are the job's list and the DisposableHandle.
+class JobCallback final : public JobListener, public Pooled {
+ public:
+  static DisposableHandle install(JobNode& job, JobEvent event, Callback<void(JobNode&)> callback) {
+    auto self = Ref<JobCallback>::adopt(new JobCallback(job, std::move(callback)));
+    self->retain();
+    if (!job.add_listener(*self, event)) self->run_and_release();
+    return {Ref<JobNode>::share(&job), std::move(self)};
+  }
+
+  bool withdraw() noexcept {
+    if (!job_.remove_listener(*this)) return false;
+    callback_ = {};
+    release();
+    return true;
+  }
+
+  void retain() noexcept { owners_.add(); }
+  void release() noexcept {
+    if (owners_.drop()) delete this;
+  }
+
+ private:
+  JobCallback(JobNode& job, Callback<void(JobNode&)> callback) noexcept
+      : job_(job), callback_(std::move(callback)) {}
+
+  void on_job_event(HeldLock& lock) noexcept override {
+    lock.release();
+    run_and_release();
+  }
+
+  void run_and_release() noexcept {
+    call_and_report([this] { std::exchange(callback_, {})(job_); });
+    release();
+  }
+
+  RefCount owners_;
+  JobNode& job_;
+  Callback<void(JobNode&)> callback_;
+};
+
+Scope scope_of(Caller caller) {
+  const Job job = Job::of(caller);
+  if (!job) throw Misuse("start_coroutine gives no job, and so no scope; use coroutine_scope");
+  return Scope(node_of(job));
+}
+
+void throw_empty_job() {
+  throw Misuse("this Job is empty: it was default-constructed or moved from. Assign a job to it");
+}
+
+void throw_not_completed() {
+  throw Misuse("this Deferred has not completed, so it has no result yet; co_await its await()");
+}
+
+void throw_value_taken() {
+  throw Misuse(
+      "this Deferred's value has already been moved out. Take it once, or let the job give a "
+      "std::shared_ptr");
+}
+
+}  // namespace detail
+
+DisposableHandle::DisposableHandle() noexcept = default;
+DisposableHandle::DisposableHandle(detail::Ref<detail::JobNode> job,
+                                   detail::Ref<detail::JobCallback> callback) noexcept
+    : job_(std::move(job)), callback_(std::move(callback)) {}
+DisposableHandle::DisposableHandle(DisposableHandle&& other) noexcept = default;
+DisposableHandle& DisposableHandle::operator=(DisposableHandle&& other) noexcept = default;
+DisposableHandle::~DisposableHandle() = default;
+
+bool DisposableHandle::dispose() noexcept { return callback_ && callback_->withdraw(); }
+
+Job Job::of(Caller caller) noexcept {
+  detail::Coroutine& coroutine = frame_of(caller).coroutine();
+  if (!coroutine.is_job()) return {};
+  return Job(detail::Ref<detail::JobNode>::share(&static_cast<detail::JobNode&>(coroutine)));
+}
+
+std::optional<Result<>> Job::outcome() const {
+  if (!is_completed()) return std::nullopt;
+  return node_->outcome();
+}
+
+void Job::ensure_active() const {
+  if (is_cancelled()) throw Cancelled();
+}
+
+std::vector<Job> Job::children() const {
+  std::vector<Job> jobs;
+  for (auto& child : node_of(*this).children()) jobs.emplace_back(std::move(child));
+  return jobs;
+}
+
+void Job::cancel_children() const {
+  for (const auto& child : node_of(*this).children()) {
+    if (!child->is_shielded) child->cancel();
+  }
+}
+
+DisposableHandle Job::invoke_on_completion(detail::Callback<void(const Result<>&)> callback) const {
+  return detail::JobCallback::install(
+      node_of(*this), JobEvent::completion,
+      [callback = std::move(callback)](detail::JobNode& job) { callback(job.outcome()); });
+}
+
+DisposableHandle Job::invoke_on_cancelling(detail::Callback<void()> callback) const {
+  return detail::JobCallback::install(node_of(*this), JobEvent::cancelling,
+                                      [callback = std::move(callback)](detail::JobNode& job) {
+                                        if (job.is_cancelling()) callback();
+                                      });
+}
+
+std::stop_token stop_token_of(const Job& job) {
+  std::stop_source source;
+  job.invoke_on_cancelling([source]() mutable { source.request_stop(); });
+  return source.get_token();
+}
+
+}  // namespace galpi

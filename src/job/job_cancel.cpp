@@ -1,0 +1,99 @@
+// How cancellation goes down the tree, and errors up.
+
+#include <mutex>
+
+#include <galpi/core/detail/unconfined.hpp>
+#include <galpi/core/errors.hpp>
+#include <galpi/job/detail/job_node.hpp>
+
+namespace galpi::detail {
+
+bool JobNode::cancel_with(const std::exception_ptr& error, State reason) noexcept {
+  Cancelling found = record_cause(error, reason);
+  if (!found.is_first) return false;
+  UnconfinedBatch batch;
+  batch.begin();
+  // A handler may drop the handle through which this was called.
+  auto job = Ref<JobNode>::share(this);
+  while (found.is_first) {
+    job->cancel_subtree(found);
+    if (!found.parent_to_tell) break;
+    job = std::move(found.parent_to_tell);
+    found = job->record_cause(error, 0);
+  }
+  return true;
+}
+
+JobNode::Cancelling JobNode::record_cause(const std::exception_ptr& error, State reason) noexcept {
+  std::unique_lock lock(lock_);
+  if (has(sealed)) return {};
+  if (error && failure_) {
+    lock.unlock();
+    add_suppressed(failure_, error);
+    return {};
+  }
+  if (error) failure_ = error;
+  if (is_cancelling()) return {};
+  set(error ? failed_first : reason);
+  set_cancelling();
+  return {.is_first = true,
+          .has_listeners = !listeners_.empty(),
+          .has_children = !children_.empty(),
+          .parent_to_tell = Ref<JobNode>::share(error && tells_parent() ? parent_ : nullptr)};
+}
+
+// Depth first, holding a share of each job on the path, so that the way back up stays valid.
+void JobNode::cancel_subtree(const Cancelling& found) noexcept {
+  const auto enter = [](JobNode& job, const Cancelling& cancelling) {
+    if (cancelling.has_listeners) job.notify_listeners(JobListener::Turn::on_cancelling);
+    return cancelling.has_children;
+  };
+  JobNode* job = this;
+  bool may_have_children = enter(*this, found);
+  for (;;) {
+    if (JobNode* child = may_have_children ? job->next_child_to_cancel() : nullptr) {
+      if (const Cancelling below = child->record_cause(nullptr, 0); below.is_first) {
+        job = child;
+        may_have_children = enter(*child, below);
+      } else {
+        child->release();
+      }
+      continue;
+    }
+    job->stop_body();
+    if (job == this) return;
+    std::exchange(job, job->parent_)->release();
+    may_have_children = true;
+  }
+}
+
+// Children come and go during the walk, so the ring itself is the cursor: each one visited goes to
+// the back, and a full turn restores the order. The caller gets a share of the child.
+JobNode* JobNode::next_child_to_cancel() noexcept {
+  const std::lock_guard lock(lock_);
+  for (JobNode* child = nullptr; (child = children_.front()) && !child->has_mark(visited);) {
+    child->set_mark(visited);
+    children_.rotate();
+    if (child->is_shielded) continue;
+    child->retain();
+    return child;
+  }
+  return nullptr;
+}
+
+void JobNode::stop_body() noexcept {
+  if (is_bodiless || !has(started)) {
+    end_body(false);
+  } else {
+    interrupt();
+  }
+}
+
+void JobNode::on_rejected() noexcept {
+  lock_.lock();
+  set(rejected);
+  lock_.unlock();
+  cancel();
+}
+
+}  // namespace galpi::detail

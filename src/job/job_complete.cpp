@@ -1,0 +1,163 @@
+// How a job completes, and its parent after it.
+
+#include <mutex>
+
+#include <galpi/core/detail/activation.hpp>
+#include <galpi/core/detail/unconfined.hpp>
+#include <galpi/core/errors.hpp>
+#include <galpi/core/unhandled.hpp>
+#include <galpi/job/detail/job_node.hpp>
+#include <galpi/job/exception_handler.hpp>
+
+namespace galpi::detail {
+namespace {
+
+void handle_error(UnhandledError report) noexcept {
+  if (const auto* handler = report.context.get<CoroutineExceptionHandler>()) {
+    try {
+      return (*handler)(report.context, report.error);
+    } catch (...) {
+      add_suppressed(report.error, std::current_exception());
+    }
+  }
+  report_unhandled_error(report);
+}
+
+}  // namespace
+
+JobNode::~JobNode() {
+  if (!listeners_.empty()) [[unlikely]] {
+    // The callbacks of a CompletableDeferred that nobody can complete any more.
+    set_cancelling();
+    set(completed);
+    notify_listeners(JobListener::Turn::after_parent);
+  }
+  if (has(unclaimed) && !has(observed)) [[unlikely]] {
+    report_unhandled_error({failure_, context(), launched_at_});
+  }
+}
+
+Coroutine* JobNode::on_body_end(Ending ending) noexcept {
+  if (ending == Ending::threw) {
+    fail(take_error());
+  } else if (ending == Ending::unwound && !is_cancelling()) {
+    cancel();
+  }
+  return end_body(ending == Ending::returned);
+}
+
+Coroutine* JobNode::end_body(bool with_value) noexcept {
+  lock_.lock();
+  if (has(body_done)) {
+    lock_.unlock();
+    return nullptr;
+  }
+  set(with_value ? body_done | returned : body_done);
+  if (is_bodiless) retain();  // The tree's share.
+  if (watch_oldest_child()) {
+    lock_.unlock();
+    return nullptr;
+  }
+  return complete_upwards();
+}
+
+bool JobNode::reserve_outcome() noexcept {
+  const std::lock_guard lock(lock_);
+  if (has(body_done) || is_cancelling()) return false;
+  set(body_done | sealed);
+  retain();  // The tree's share.
+  return true;
+}
+
+void JobNode::complete_with(std::exception_ptr error) noexcept {
+  lock_.lock();
+  if (error) {
+    failure_ = std::move(error);
+    set(failed_first);
+    set_cancelling();
+  } else {
+    set(returned);
+  }
+  complete_upwards();
+}
+
+// Under lock_. With no child left, it seals the job and returns false.
+bool JobNode::watch_oldest_child() noexcept {
+  if (JobNode* oldest = children_.front()) {
+    oldest->set_mark(watched);
+    return true;
+  }
+  set(sealed);
+  return false;
+}
+
+// Entered sealed and under lock_, which it releases. Completes this job and each ancestor that was
+// waiting only for it. Returns the caller of a scope if that is to run on at once.
+Coroutine* JobNode::complete_upwards() noexcept {
+  UnconfinedBatch batch;
+  IntrusiveList<JobNode> with_late_listeners;
+  Coroutine* next = nullptr;
+  for (JobNode* job = this;;) {
+    if (job->has_cleanup || job->failure_) {
+      job->lock_.unlock();
+      batch.begin();
+      job->settle();
+      job->lock_.lock();
+    }
+    job->set(completed);
+    bool has_listeners = !job->listeners_.empty();
+    job->lock_.unlock();
+    if (has_listeners) {
+      batch.begin();
+      // Before the job leaves its parent, so that a callback cannot outlive the enclosing scope.
+      const Activation inside(job);
+      has_listeners = job->notify_listeners(JobListener::Turn::before_parent);
+    }
+    JobNode* const finished_parent = job->leave_parent();
+    if (job->is_scope) {
+      next = job->return_to_caller(job == this);
+    } else if (has_listeners) {
+      with_late_listeners.push_front(*job);
+    } else {
+      job->release();
+    }
+    if (!finished_parent) break;
+    job = finished_parent;
+    job->lock_.lock();
+  }
+  while (JobNode* job = with_late_listeners.pop_front()) {
+    job->notify_listeners(JobListener::Turn::after_parent);
+    job->release();
+  }
+  return next;
+}
+
+void JobNode::settle() noexcept {
+  const Activation inside(this);
+  if (has_cleanup) clean_up();
+  if (failure_ && !is_scope) pass_on_failure();
+}
+
+void JobNode::pass_on_failure() noexcept {
+  if (tells_parent()) {
+    parent_->fail(failure_);
+    if (!parent_->is_bodiless) return;  // A CoroutineScope has nobody to pass it to.
+  }
+  if (is_deferred) {
+    keep_context();
+    const std::lock_guard lock(lock_);
+    set(unclaimed);
+  } else if (!is_bodiless) {
+    handle_error({failure_, context(), launched_at_});
+  }
+}
+
+// Returns the parent if it was waiting only for this child, and is now sealed.
+JobNode* JobNode::leave_parent() noexcept {
+  if (!parent_) return nullptr;
+  const std::lock_guard lock(parent_->lock_);
+  parent_->children_.remove(*this);
+  return has_mark(watched) && !parent_->watch_oldest_child() ? parent_ : nullptr;
+}
+
+}  // namespace galpi::detail

@@ -1,0 +1,73 @@
+// Listening to a job, and looking at it.
+
+#include <mutex>
+
+#include <galpi/job/detail/job_node.hpp>
+
+namespace galpi::detail {
+
+bool JobNode::add_listener(JobListener& listener, JobEvent event) noexcept {
+  using Turn = JobListener::Turn;
+  const std::lock_guard lock(lock_);
+  if (has(completed)) return false;
+  if (event == JobEvent::cancelling) {
+    if (is_cancelling()) return false;
+    listener.turn_ = Turn::on_cancelling;
+    listeners_.push_front(listener);
+  } else {
+    listener.turn_ = has_mark(watched) ? Turn::after_parent : Turn::before_parent;
+    listeners_.push_back(listener);
+  }
+  return true;
+}
+
+bool JobNode::remove_listener(JobListener& listener) noexcept {
+  const std::lock_guard lock(lock_);
+  if (!listener.is_linked()) return false;
+  listeners_.remove(listener);
+  return true;
+}
+
+// The list is sorted by turn. Returns true if listeners of a later turn are left.
+bool JobNode::notify_listeners(JobListener::Turn last_turn) noexcept {
+  for (bool more = true; more;) {
+    HeldLock lock(lock_);
+    JobListener* const listener = listeners_.front();
+    if (!listener || listener->turn_ > last_turn) return listener != nullptr;
+    listeners_.remove(*listener);
+    more = !listeners_.empty();
+    listener->on_job_event(lock);
+  }
+  return false;
+}
+
+bool JobNode::has_error_for_await() const noexcept {
+  return has(failed_first) || (has(completed) && failure_);
+}
+
+void JobNode::mark_observed() noexcept {
+  const std::lock_guard lock(lock_);
+  set(observed);
+}
+
+Result<> JobNode::outcome() noexcept {
+  if (!failure_) return is_cancelling() ? Result<>::cancelled() : Result<>::success();
+  mark_observed();
+  return Result<>::failure(failure_);
+}
+
+std::vector<Ref<JobNode>> JobNode::children(bool even_completed) {
+  std::vector<Ref<JobNode>> children;
+  const std::lock_guard lock(lock_);
+  for (JobNode* child = children_.front(); child; child = children_.after(*child)) {
+    if (even_completed || !child->is_completed()) children.push_back(Ref<JobNode>::share(child));
+  }
+  return children;
+}
+
+Context JobNode::context_while_incomplete() {
+  const std::lock_guard lock(lock_);
+  return has(completed) ? Context() : context();
+}
+
+}  // namespace galpi::detail

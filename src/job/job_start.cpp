@@ -1,0 +1,87 @@
+// How a job enters the tree and begins.
+
+#include <mutex>
+
+#include <galpi/core/errors.hpp>
+#include <galpi/job/detail/job_node.hpp>
+
+#include "blocking.hpp"
+
+namespace galpi::detail {
+
+Context JobNode::extend_context(Coroutine& outer, const Context& extra) {
+  if (outer.is_job()) {
+    auto& job = static_cast<JobNode&>(outer);
+    if (job.is_completed() && !job.is_bodiless) {
+      throw Misuse(
+          "this Scope's job has completed, so nothing can be launched in it. Work that outlives a "
+          "scope belongs in a CoroutineScope");
+    }
+    if (const Executor* executor = extra.executor()) refuse_if_blocked(*executor, job);
+  }
+  return outer.context() + extra;
+}
+
+void JobNode::attach(Coroutine& outer, Context&& context, std::source_location where) noexcept {
+  launched_at_ = where;
+  if (context.empty()) {
+    borrow_context(outer);
+  } else {
+    own_context(std::move(context));
+  }
+  const auto cancel_from_birth = [this] {
+    set_cancelling();
+    interrupt();
+  };
+  if (!outer.is_job()) {
+    if (outer.is_cancelling() && !is_shielded) cancel_from_birth();
+    return;
+  }
+  auto& parent = static_cast<JobNode&>(outer);
+  const std::lock_guard lock(parent.lock_);
+  if (parent.has(sealed)) [[unlikely]] {
+    keep_context();
+    return cancel_from_birth();
+  }
+  if (parent.is_cancelling()) [[unlikely]] {
+    set_mark(visited);
+    if (!is_shielded) cancel_from_birth();
+  }
+  parent_ = &parent;
+  parent.children_.push_back(*this);
+}
+
+void JobNode::launch(JobNode& parent, Context&& context, CoroutineStart how,
+                     std::source_location where) noexcept {
+  owners_.reset(2);
+  const bool checks = how == CoroutineStart::dispatched || how == CoroutineStart::lazy;
+  set_step(checks ? Step::start_checked : Step::start);
+  if (how != CoroutineStart::lazy) mark_started();
+  attach(parent, std::move(context), where);
+  if (how == CoroutineStart::undispatched) {
+    run();
+  } else if (how != CoroutineStart::lazy) {
+    dispatch(DispatchReason::started);
+  } else if (is_cancelling()) {
+    end_body(false);
+  }
+}
+
+void JobNode::open(Context context, std::source_location where) noexcept {
+  launched_at_ = where;
+  own_context(std::move(context));
+  mark_started();
+  // The tree has no share in it until it completes, so one that never does is freed all the same.
+}
+
+bool JobNode::start_lazy() noexcept {
+  {
+    const std::lock_guard lock(lock_);
+    if (has(started) || is_cancelling()) return false;
+    set(started);
+  }
+  dispatch(DispatchReason::started);
+  return true;
+}
+
+}  // namespace galpi::detail

@@ -1,0 +1,45 @@
+#include <galpi/job/detail/job_wait.hpp>
+
+#include <galpi/core/errors.hpp>
+
+namespace galpi::detail {
+
+void throw_failure_of(JobNode& job) {
+  if (job.has_error_for_await()) {
+    job.mark_observed();
+    std::rethrow_exception(job.failure());
+  }
+  // A scope that is cancelled in any other way unwinds its caller.
+  if (job.is_scope)
+    throw Abandoned("with_context was cancelled, because its dispatcher has closed");
+  throw Abandoned("the awaited job was cancelled");
+}
+
+bool JobWait::begin_waiting(Caller caller) {
+  if (job_.get() == &frame_of(caller).coroutine() && !caller.is_cancelled()) {
+    throw Misuse("a coroutine waits for its own job, which cannot complete before it ends");
+  }
+  job_->start();
+  bind(caller);
+  return job_->add_listener(*this, JobEvent::completion) ? wait() : begin(caller);
+}
+
+void JobWait::on_job_event(HeldLock& lock) noexcept {
+  if (!claim()) return;
+  lock.release();
+  commit(wants_result_ && job_->failure() ? Resumption::unchecked : Resumption::checked);
+}
+
+void JobWait::on_cancel() noexcept {
+  job_->remove_listener(*this);
+  // A parent that awaits a failing child is cancelled by it, and should see why.
+  const bool gets_error = wants_result_ && job_->has_error_for_await();
+  commit(gets_error ? Resumption::unchecked : Resumption::cancelled);
+}
+
+std::string JobWait::describe() const {
+  const std::source_location& where = job_->launched_at();
+  return std::string("the job made at ") + where.file_name() + ':' + std::to_string(where.line());
+}
+
+}  // namespace galpi::detail

@@ -1,0 +1,29 @@
+#include <galpi/job/detail/scope_call.hpp>
+
+#include <galpi/core/errors.hpp>
+
+namespace galpi::detail {
+
+Coroutine* resume_caller_of_scope(JobNode& scope, Coroutine& caller, ScopeExit exit) noexcept {
+  const bool is_queued = exit.is_elsewhere || !exit.as_body_ends;
+  if (!scope.is_cancelling()) [[likely]] {
+    caller.set_step(is_queued ? Step::resume_checked : Step::resume);
+  } else if (scope.failure()) {
+    caller.set_step(Step::resume);
+  } else if (exit.was_rejected && exit.is_elsewhere) {
+    caller.set_step(Step::resume_checked);  // To throw Abandoned.
+  } else {
+    if (exit.was_rejected) caller.on_rejected();
+    caller.set_step(Step::unwind);
+  }
+  if (!is_queued) return &caller;
+  caller.dispatch(DispatchReason::resumed);
+  return nullptr;
+}
+
+void throw_scope_awaited_twice() {
+  throw Misuse(
+      "this scope has already been awaited, and its body is spent; call the builder again");
+}
+
+}  // namespace galpi::detail
