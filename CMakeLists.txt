@@ -23,25 +23,21 @@ endif()
 
 find_package(Threads REQUIRED)
 
-galpi_glob(runtime_sources src/core src/job src/time src/dispatch src/select src/sync src/channel
-           src/flow src/debug)
-if(runtime_sources)
-  galpi_add_library(
-    galpi
-    DESCRIPTION "${PROJECT_DESCRIPTION}"
-    SOURCES ${runtime_sources}
-    FIND Threads
-    PKG_CONFIG_LIBS -pthread)
-  target_link_libraries(galpi PUBLIC Threads::Threads)
-endif()
+galpi_glob(runtime_sources src/support src/core src/job src/time src/dispatch src/select src/sync
+           src/channel src/flow src/debug)
+galpi_add_library(
+  galpi
+  DESCRIPTION "${PROJECT_DESCRIPTION}"
+  SOURCES ${runtime_sources}
+  FIND Threads
+  PKG_CONFIG_LIBS -pthread)
+target_link_libraries(galpi PUBLIC Threads::Threads)
 
 galpi_glob(virtual_time_sources src/test)
-if(virtual_time_sources)
-  galpi_add_library(
-    test
-    DESCRIPTION "Tests of galpi coroutines in virtual time"
-    SOURCES ${virtual_time_sources})
-endif()
+galpi_add_library(
+  test
+  DESCRIPTION "Tests of galpi coroutines in virtual time"
+  SOURCES ${virtual_time_sources})
 
 foreach(folder src/fiber src/asio src/jni jvm tools)
   galpi_add_part(${folder})

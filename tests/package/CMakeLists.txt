@@ -1,7 +1,7 @@
 # A user's program builds and runs, in each way of getting galpi. The shared preset runs the same
 # tests on shared libraries.
 
-if(NOT TARGET galpi::galpi OR NOT GALPI_INSTALL)
+if(NOT GALPI_INSTALL)
   return()
 endif()
 find_package(PkgConfig QUIET)

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include <galpi/core/dispatcher.hpp>
+
+namespace galpi {
+
+namespace detail {
+class LoopExecutor;
+}
+
+/// Gives the calling thread a first-in first-out event loop, or shares the galpi loop that it
+/// already has. The loop runs whenever this thread blocks in run_blocking, Job::join_blocking or a
+/// CoroutineScope's destructor. Make one to have a dispatcher before, or between, such calls.
+///
+/// Threading: create and destroy it on one thread. Its dispatcher may be used from any.
+/// Lifetime: destroying the loop closes it, as ThreadPool::close() does.
+class EventLoop {
+ public:
+  EventLoop();
+  EventLoop(const EventLoop&) = delete;
+  EventLoop& operator=(const EventLoop&) = delete;
+  ~EventLoop();
+
+  [[nodiscard]] const Dispatcher& dispatcher() const noexcept { return dispatcher_; }
+
+ private:
+  Dispatcher dispatcher_;
+  detail::LoopExecutor* own_;  // Null on a pool's thread and inside run_test.
+};
+
+}  // namespace galpi

@@ -1,0 +1,6 @@
+#pragma once
+
+// Everything in galpi::test.
+
+#include <galpi/galpi.hpp>
+#include <galpi/test/run_test.hpp>

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <chrono>
+#include <concepts>
+#include <source_location>
+#include <stdexcept>
+#include <type_traits>
+#include <utility>
+
+#include <galpi/core/duration.hpp>
+#include <galpi/job/scope.hpp>
+#include <galpi/support/callback.hpp>
+
+namespace galpi {
+
+namespace detail {
+class VirtualLoop;
+}
+
+/// A test can never finish, or has run out of real time. The message lists who waits, and for what.
+class TestStuck : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct TestOptions {
+  /// Added to the test's context. It must not have a dispatcher.
+  Context context = {};
+
+  /// The real time that the whole test may take.
+  Duration timeout = std::chrono::seconds(60);
+
+  /// The real time for which an idle test waits for another thread. By default it waits only if a
+  /// coroutine of the test is on a real dispatcher, or waits for a continuation or a foreign
+  /// awaitable. Set this if a thread ends some other wait, such as that for a CompletableDeferred.
+  Duration patience = {};
+};
+
+/// The Scope of a test, and its virtual clock.
+///
+/// Threading: the members added here are for the test's own thread.
+class TestScope : public Scope {
+ public:
+  TestScope(Scope& scope, Scope& background, detail::VirtualLoop& loop) noexcept;
+
+  /// Virtual time since the test began.
+  [[nodiscard]] std::chrono::nanoseconds elapsed() const noexcept;
+
+  /// Runs what is ready now, and what that makes ready, without moving the clock.
+  void run_current();
+
+  /// Moves the clock, running what falls due before the new time. What is due exactly then waits
+  /// for run_current(), as in Kotlin.
+  void advance_time_by(Duration length);
+
+  /// For work that never ends by itself. It is cancelled when the test's body and children have
+  /// ended. Its errors fail the test then.
+  [[nodiscard]] Scope& background_scope() const noexcept { return background_; }
+
+  /// The dispatcher that runs in virtual time, to hand to the code under test.
+  [[nodiscard]] Dispatcher dispatcher() const;
+
+ private:
+  Scope& background_;
+  detail::VirtualLoop& loop_;
+};
+
+namespace detail {
+void run_test_body(const TestOptions& options, const Callback<Task<>(TestScope&)>& body,
+                   std::source_location where);
+}
+
+/// Runs `body(TestScope&)` and its children on the calling thread, first in first out, in virtual
+/// time: whenever all of them wait, the clock jumps to the next timer.
+///
+/// Throws: the body's error, or the first that reached no handler; Cancelled if the test's job was
+///   cancelled; TestStuck, at once, if nothing is left that could end the test.
+template <class B>
+  requires Body<B> || std::invocable<B&, TestScope&>
+void run_test(const TestOptions& options, B&& body,
+              std::source_location where = std::source_location::current()) {
+  std::decay_t<B> owned(std::forward<B>(body));
+  const auto start = [&owned](TestScope& test) -> Task<> {
+    if constexpr (std::invocable<decltype(owned)&, TestScope&>) {
+      co_await invoke_as_task(owned, test);
+    } else {
+      co_await body_task(owned);
+    }
+  };
+  detail::run_test_body(options, start, where);
+}
+
+template <class B>
+  requires Body<B> || std::invocable<B&, TestScope&>
+void run_test(B&& body, std::source_location where = std::source_location::current()) {
+  run_test({}, std::forward<B>(body), where);
+}
+
+}  // namespace galpi

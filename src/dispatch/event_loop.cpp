@@ -1,0 +1,180 @@
+#include <galpi/dispatch/event_loop.hpp>
+
+#include <atomic>
+#include <condition_variable>
+#include <ctime>
+#include <mutex>
+
+#include <galpi/core/errors.hpp>
+#include <galpi/core/thread_loop.hpp>
+#include <galpi/core/timers.hpp>
+
+namespace galpi {
+namespace detail {
+namespace {
+
+constinit thread_local LoopExecutor* own_loop = nullptr;
+
+// A few milliseconds behind at most, and several times cheaper to read.
+Instant coarse_now() noexcept {
+#ifdef CLOCK_MONOTONIC_COARSE
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+  return Instant(std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec));
+#else
+  return std::chrono::steady_clock::now();
+#endif
+}
+
+}  // namespace
+
+// Work from the loop's own thread goes straight into ready_, with no lock and no atomic write.
+// Other threads go through inbox_.
+class LoopExecutor final : public Executor,
+                           public ThreadLoop,
+                           private TimerQueue,
+                           public std::enable_shared_from_this<LoopExecutor> {
+ public:
+  LoopExecutor() = default;
+  ~LoopExecutor() override { const std::lock_guard wait_for_dispatchers(mutex_); }
+
+  static Dispatcher share_or_open() {
+    if (ThreadLoop* loop = ThreadLoop::current()) return loop->dispatcher();
+    auto loop = std::make_shared<LoopExecutor>();
+    own_loop = loop.get();
+    ThreadLoop::exchange_current(own_loop);
+    return Dispatcher(std::move(loop));
+  }
+
+  LoopExecutor* add_user() noexcept {
+    ++users_;
+    return this;
+  }
+
+  void drop_user() noexcept {
+    if (own_loop != this) abort_on_misuse("an EventLoop must be destroyed on its own thread");
+    if (users_ == 1) close_and_drain();
+    --users_;
+  }
+
+  void dispatch(Runnable& runnable, DispatchReason reason) noexcept override {
+    if (own_loop != this) [[unlikely]] {
+      return post(runnable);
+    }
+    if (reason == DispatchReason::timer) return runnable.run();
+    collect_inbox();
+    ready_.push(runnable);
+  }
+
+  TimerQueue& timers() override { return *this; }
+  Executor* single_thread() noexcept override { return this; }
+  [[nodiscard]] std::string name() const override { return "event loop"; }
+
+  // Inside run_test, blocking calls run that loop and not this one.
+  [[nodiscard]] bool needs_calling_thread() const noexcept override {
+    return own_loop == this && ThreadLoop::current() != this;
+  }
+
+  Dispatcher dispatcher() override { return Dispatcher(shared_from_this()); }
+
+  // A timer takes its turn behind what was ready when it fell due. So an idle loop fires one timer
+  // and runs what that woke before the next, and a late wake-up does not change the order.
+  void run_until(const bool& done) override {
+    while (!done) {
+      collect_inbox();
+      if (ready_.empty()) {
+        if (!fire_next(now())) sleep();
+        continue;
+      }
+      for (std::size_t round = ready_.size(); round > 0 && !done && !ready_.empty(); --round) {
+        run(*ready_.pop());
+      }
+      if (peek_deadline() != Instant::max() && !ready_.empty()) fire_overdue();
+    }
+  }
+
+ private:
+  void run(Runnable& runnable) const noexcept {
+    if (closing_) [[unlikely]] {
+      return reject(runnable);
+    }
+    runnable.run();
+  }
+
+  void fire_overdue() noexcept {
+    const Instant time = coarse_now();
+    while (peek_deadline() <= time && fire_next(time)) {
+    }
+  }
+
+  void collect_inbox() noexcept {
+    if (!has_inbox_.load(std::memory_order_relaxed)) [[likely]] {
+      return;
+    }
+    const std::lock_guard lock(mutex_);
+    ready_.take_all(inbox_);
+    has_inbox_.store(false, std::memory_order_relaxed);
+  }
+
+  [[gnu::noinline]] void post(Runnable& runnable) noexcept {
+    std::unique_lock lock(mutex_);
+    if (closed_) {
+      lock.unlock();
+      return reject(runnable);
+    }
+    inbox_.push(runnable);
+    has_inbox_.store(true, std::memory_order_relaxed);
+    changed_.notify_one();
+  }
+
+  void sleep() {
+    std::unique_lock lock(mutex_);
+    if (!inbox_.empty()) return;
+    if (const Instant deadline = next_deadline(); deadline == Instant::max()) {
+      changed_.wait(lock);
+    } else {
+      changed_.wait_until(lock, deadline);
+    }
+  }
+
+  void on_earlier_deadline() override {
+    if (own_loop == this) return;
+    const std::lock_guard lock(mutex_);
+    changed_.notify_one();
+  }
+
+  void close_and_drain() noexcept {
+    closing_ = true;
+    TimerQueue::close();
+    for (bool drained = false; !drained;) {
+      while (Runnable* runnable = ready_.pop()) reject(*runnable);
+      const std::lock_guard lock(mutex_);
+      ready_.take_all(inbox_);
+      drained = closed_ = ready_.empty();
+    }
+    own_loop = nullptr;
+    ThreadLoop::exchange_current(nullptr);
+  }
+
+  RunQueue ready_;
+  std::size_t users_ = 0;
+  bool closing_ = false;
+  std::atomic<bool> has_inbox_{false};
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  RunQueue inbox_;
+  bool closed_ = false;
+};
+
+}  // namespace detail
+
+EventLoop::EventLoop()
+    : dispatcher_(detail::LoopExecutor::share_or_open()),
+      own_(&dispatcher_.executor() == detail::own_loop ? detail::own_loop->add_user() : nullptr) {}
+
+EventLoop::~EventLoop() {
+  if (own_) own_->drop_user();
+}
+
+}  // namespace galpi

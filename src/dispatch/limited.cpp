@@ -1,0 +1,108 @@
+#include "limited.hpp"
+
+#include <utility>
+
+#include <galpi/core/errors.hpp>
+#include <galpi/support/exit_gate.hpp>
+#include <galpi/support/pooled.hpp>
+
+namespace galpi {
+namespace detail {
+
+/// One unit of parallelism. It lives while there is work for it.
+class LimitedExecutor::Runner final : public Runnable, public Pooled {
+ public:
+  explicit Runner(std::shared_ptr<LimitedExecutor> owner) noexcept : owner_(std::move(owner)) {}
+
+  /// How many of `executor`'s runners lie beneath the calling code.
+  static std::size_t count_here(const LimitedExecutor& executor) noexcept {
+    std::size_t count = 0;
+    for (const Runner* runner = running; runner; runner = runner->outer_) {
+      if (runner->owner_.get() == &executor) ++count;
+    }
+    return count;
+  }
+
+  void on_rejected() noexcept override { is_rejected_ = true; }
+
+  void run() noexcept override {
+    outer_ = std::exchange(running, this);
+    const bool has_retired = take_turn();
+    running = outer_;
+    if (has_retired) {
+      delete this;
+    } else {
+      const Dispatcher base = owner_->base_;
+      base.executor().dispatch(*this, DispatchReason::yielded);
+    }
+  }
+
+ private:
+  // A short turn lets the base's other work in.
+  static constexpr int turn_length = 16;
+
+  bool take_turn() noexcept {
+    for (int taken = 0; taken < turn_length; taken += is_rejected_ ? 0 : 1) {
+      Runnable* const runnable = owner_->next_or_retire();
+      if (!runnable) return true;
+      GatedThread::pass();
+      if (is_rejected_) runnable->on_rejected();
+      runnable->run();
+    }
+    return false;
+  }
+
+  static inline constinit thread_local const Runner* running = nullptr;
+
+  std::shared_ptr<LimitedExecutor> owner_;
+  const Runner* outer_ = nullptr;
+  bool is_rejected_ = false;
+};
+
+LimitedExecutor::LimitedExecutor(Dispatcher base, std::size_t limit, std::string name,
+                                 bool is_elastic)
+    : base_(std::move(base)), limit_(limit), name_(std::move(name)), is_elastic_(is_elastic) {}
+
+LimitedExecutor::~LimitedExecutor() { const std::lock_guard wait_for_dispatchers(mutex_); }
+
+void LimitedExecutor::dispatch(Runnable& runnable, DispatchReason /*reason*/) noexcept {
+  std::unique_lock lock(mutex_);
+  queue_.push(runnable);
+  if (runners_ == limit_) return;
+  ++runners_;
+  auto* const runner =
+      new Runner(shared_from_this());  // NOLINT(bugprone-unhandled-exception-at-new)
+  const Dispatcher base = base_;
+  lock.unlock();
+  base.executor().dispatch(*runner, DispatchReason::started);
+}
+
+Runnable* LimitedExecutor::next_or_retire() noexcept {
+  const std::lock_guard lock(mutex_);
+  if (queue_.empty()) --runners_;
+  return queue_.pop();
+}
+
+Executor* LimitedExecutor::single_thread() noexcept {
+  Executor& base = base_.executor();
+  return base.single_thread() == &base ? this : nullptr;
+}
+
+bool LimitedExecutor::needs_calling_thread() const noexcept {
+  return Runner::count_here(*this) >= limit_ || base_.executor().needs_calling_thread();
+}
+
+}  // namespace detail
+
+Dispatcher Dispatcher::limited_parallelism(std::size_t limit) const {
+  if (limit == 0) throw Misuse("limited_parallelism needs a limit of at least 1");
+  if (*this == dispatchers::unconfined()) {
+    throw Misuse("unconfined() has no threads to limit; use a view of cpu() or io()");
+  }
+  const auto* const limited = dynamic_cast<const detail::LimitedExecutor*>(&executor());
+  const Dispatcher* const elastic = limited ? limited->base_of_views() : nullptr;
+  return make_dispatcher<detail::LimitedExecutor>(
+      elastic ? *elastic : *this, limit, name() + " limited to " + std::to_string(limit), false);
+}
+
+}  // namespace galpi

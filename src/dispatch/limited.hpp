@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include <galpi/core/dispatcher.hpp>
+
+namespace galpi::detail {
+
+/// Runs its work on another dispatcher, in order, through at most `limit` runners at a time.
+class LimitedExecutor final : public Executor,
+                              public std::enable_shared_from_this<LimitedExecutor> {
+ public:
+  /// If it `is_elastic`, views of it stand on `base` and are not bound by its own limit.
+  LimitedExecutor(Dispatcher base, std::size_t limit, std::string name, bool is_elastic);
+  ~LimitedExecutor() override;
+
+  void dispatch(Runnable& runnable, DispatchReason reason) noexcept override;
+  TimerQueue& timers() override { return base_.executor().timers(); }
+  Executor* single_thread() noexcept override;
+  [[nodiscard]] bool needs_calling_thread() const noexcept override;
+  [[nodiscard]] std::string name() const override { return name_; }
+
+  [[nodiscard]] const Dispatcher* base_of_views() const noexcept {
+    return is_elastic_ ? &base_ : nullptr;
+  }
+
+ private:
+  class Runner;
+
+  /// With nothing left, the calling runner retires.
+  Runnable* next_or_retire() noexcept;
+
+  const Dispatcher base_;
+  const std::size_t limit_;
+  const std::string name_;
+  const bool is_elastic_;
+
+  std::mutex mutex_;
+  RunQueue queue_;
+  std::size_t runners_ = 0;
+};
+
+}  // namespace galpi::detail

@@ -1,0 +1,218 @@
+// What the workers of a pool share: its life, its common queue, and who sleeps.
+
+#include "stealing_pool.hpp"
+
+#include <algorithm>
+
+#include <galpi/core/errors.hpp>
+#include <galpi/dispatch/thread_pool.hpp>
+#include <galpi/support/exit_gate.hpp>
+
+namespace galpi {
+namespace detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t most_threads = 4096;
+constexpr std::size_t largest_batch = 64;
+
+// The watcher looks less and less often while it finds nothing stuck.
+constexpr std::chrono::microseconds shortest_watch = 50us;
+constexpr std::chrono::microseconds longest_watch = 1ms;
+
+}  // namespace
+
+std::shared_ptr<StealingPool> StealingPool::start(std::size_t threads, std::string name,
+                                                  bool lasts_until_exit) {
+  if (threads == 0 || threads > most_threads) {
+    throw Misuse("a ThreadPool has from 1 to " + std::to_string(most_threads) + " threads, not " +
+                 std::to_string(threads));
+  }
+  if (lasts_until_exit) close_gate_at_exit();
+  auto pool = std::make_shared<StealingPool>(threads, std::move(name), lasts_until_exit);
+  try {
+    for (const auto& worker : pool->workers_) {
+      const std::lock_guard lock(pool->mutex_);
+      worker->thread_ = std::thread(&Worker::main, worker.get());
+      ++pool->live_workers_;
+    }
+  } catch (...) {
+    pool->close();
+    throw;
+  }
+  return pool;
+}
+
+StealingPool::StealingPool(std::size_t threads, std::string name, bool lasts_until_exit)
+    : name_(std::move(name)), lasts_until_exit_(lasts_until_exit), timers_(lasts_until_exit) {
+  for (std::size_t index = 0; index < threads; ++index) {
+    workers_.push_back(std::make_unique<Worker>(*this, index, threads));
+  }
+}
+
+StealingPool::~StealingPool() { const std::lock_guard wait_for_dispatchers(mutex_); }
+
+void StealingPool::close() {
+  const Worker* const caller = Worker::current();
+  if ((caller && &caller->pool_ == this) || timers_.is_calling_thread()) {
+    throw Misuse("the pool \"" + name_ +
+                 "\" cannot be closed from one of its own threads, which it has to join. Let its "
+                 "owner live outside it");
+  }
+  closing_.store(true);
+  // Workers stay until the timers are gone, so that their coroutines unwind on the pool.
+  timers_.close_and_join();
+  {
+    const std::lock_guard lock(mutex_);
+    workers_may_exit_ = true;
+    while (Worker* sleeper = sleepers_.front()) wake(*sleeper);
+  }
+  const std::lock_guard one_closer(close_mutex_);
+  for (const auto& worker : workers_) {
+    if (worker->thread_.joinable()) worker->thread_.join();
+  }
+}
+
+Executor* StealingPool::single_thread() noexcept {
+  if (workers_.size() == 1) return this;
+  const std::lock_guard lock(mutex_);
+  return workers_[next_to_pin_++ % workers_.size()].get();
+}
+
+void StealingPool::share(RunQueue& work) noexcept {
+  std::unique_lock lock(mutex_);
+  if (live_workers_ == 0) {
+    lock.unlock();
+    while (Runnable* runnable = work.pop()) reject(*runnable);
+    return;
+  }
+  shared_.take_all(work);
+  has_shared_.store(true, std::memory_order_relaxed);
+  if (wants_waking(true)) wake(*sleepers_.back());
+}
+
+void StealingPool::take_shared(RunQueue& into, bool takes_batch) noexcept {
+  const std::lock_guard lock(mutex_);
+  const std::size_t fair_share = shared_.size() / workers_.size() + 1;
+  for (std::size_t count = takes_batch ? std::min(fair_share, largest_batch) : 1;
+       count > 0 && !shared_.empty(); --count) {
+    into.push(*shared_.pop());
+  }
+  has_shared_.store(!shared_.empty(), std::memory_order_relaxed);
+}
+
+void StealingPool::pin(Worker& worker, Runnable& runnable) noexcept {
+  std::unique_lock lock(mutex_);
+  if (worker.has_exited_) {
+    lock.unlock();
+    return reject(runnable);
+  }
+  worker.lock_.lock();
+  worker.pinned_.push(runnable);
+  worker.has_pinned_.store(true, std::memory_order_relaxed);
+  worker.lock_.unlock();
+  if (worker.is_linked()) wake(worker);
+}
+
+void StealingPool::wake_one() noexcept {
+  const std::lock_guard lock(mutex_);
+  if (wants_waking(true)) wake(*sleepers_.back());
+}
+
+// The worker counts as searching from now, so that one wake-up is under way at a time.
+void StealingPool::wake(Worker& worker) noexcept {
+  searching_.fetch_add(1);
+  sleeping_.fetch_sub(1);
+  sleepers_.remove(worker);
+  if (watcher_ == &worker) {
+    watcher_ = nullptr;
+    is_watched_.store(false);
+  }
+  worker.wake_up_.notify_one();
+}
+
+// Others may have counted on this searcher, so the last one passes the duty on.
+void StealingPool::stop_searching() noexcept {
+  if (searching_.fetch_sub(1) != 1 || sleeping_.load() == 0) return;
+  const std::lock_guard lock(mutex_);
+  watch_period_ = {};
+  const Backlog backlog = survey();
+  if (backlog != Backlog::none && wants_waking(backlog == Backlog::urgent)) wake(*sleepers_.back());
+}
+
+StealingPool::Backlog StealingPool::survey() noexcept {
+  if (!shared_.empty()) return Backlog::urgent;
+  bool has_woken = false;
+  std::uint32_t woken_added = 0;
+  for (const auto& worker : workers_) {
+    const std::lock_guard lock(worker->lock_);
+    if (worker->queue_.started_count() != 0) return Backlog::urgent;
+    has_woken |= worker->queue_.woken_count() != 0;
+    woken_added += worker->queue_.woken_added();
+  }
+  // Coroutines that keep waking each other are often caught between two wake-ups.
+  const bool is_lively = std::exchange(woken_at_last_survey_, woken_added) != woken_added &&
+                         sleeping_.load(std::memory_order_relaxed) < live_workers_;
+  return has_woken || is_lively ? Backlog::woken : Backlog::none;
+}
+
+// Called as a searcher, and returns as one unless the worker is to exit.
+StealingPool::Awakening StealingPool::sleep(Worker& worker, bool may_exit) noexcept {
+  const GateSleep asleep;
+  std::unique_lock lock(mutex_);
+  if (!shared_.empty() || worker.has_pinned_.load(std::memory_order_relaxed)) {
+    return Awakening::called;
+  }
+  if (workers_may_exit_ && may_exit) {
+    searching_.fetch_sub(1);
+    worker.has_exited_ = true;
+    --live_workers_;
+    // Those that still sleep are inside a blocking call, and may have counted on this searcher.
+    if (Worker* sleeper = sleepers_.front()) wake(*sleeper);
+    return Awakening::exit;
+  }
+  sleepers_.push_back(worker);
+  sleeping_.fetch_add(1);
+  searching_.fetch_sub(1);
+  const Backlog backlog = survey();
+  const auto is_woken = [&] { return !worker.is_linked(); };
+  if (backlog == Backlog::urgent) {
+    wake(worker);
+  } else if (backlog == Backlog::woken && !watcher_) {
+    watcher_ = &worker;
+    is_watched_.store(true);
+    watch_period_ = std::clamp(watch_period_ * 2, shortest_watch, longest_watch);
+    if (worker.wake_up_.wait_for(lock, watch_period_, is_woken)) return Awakening::called;
+    wake(worker);
+    return Awakening::watch_is_due;
+  }
+  worker.wake_up_.wait(lock, is_woken);
+  watch_period_ = {};
+  return Awakening::called;
+}
+
+}  // namespace detail
+
+ThreadPool::ThreadPool(std::size_t threads, std::string name)
+    : pool_(detail::StealingPool::start(threads, std::move(name), false)) {}
+
+ThreadPool::~ThreadPool() {
+  try {
+    close();
+  } catch (const Misuse& misuse) {
+    abort_on_misuse(misuse.what());
+  }
+}
+
+Dispatcher ThreadPool::dispatcher() const { return Dispatcher(pool_); }
+
+void ThreadPool::close() { pool_->close(); }
+
+Dispatcher dispatchers::cpu() {
+  static const auto* const instance =
+      new Dispatcher(detail::StealingPool::start(available_cores(), "cpu", true));
+  return *instance;
+}
+
+}  // namespace galpi

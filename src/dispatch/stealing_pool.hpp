@@ -1,0 +1,152 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include <galpi/core/thread_loop.hpp>
+#include <galpi/support/intrusive_list.hpp>
+#include <galpi/support/spin_lock.hpp>
+
+#include "timer_thread.hpp"
+#include "work_queue.hpp"
+
+namespace galpi::detail {
+
+inline constexpr std::size_t cache_line = 64;
+
+class StealingPool;
+
+/// One thread of a StealingPool. As an Executor, it takes work that is never stolen.
+class alignas(cache_line) Worker final : public Executor,
+                                         public ThreadLoop,
+                                         public ListLink<Worker> {
+ public:
+  Worker(StealingPool& pool, std::size_t index, std::size_t pool_size);
+
+  /// The calling thread's, or null.
+  [[nodiscard]] static Worker* current() noexcept;
+
+  void dispatch(Runnable& runnable, DispatchReason reason) noexcept override;
+  TimerQueue& timers() override;
+  Executor* single_thread() noexcept override { return this; }
+  [[nodiscard]] std::string name() const override;
+
+  Dispatcher dispatcher() override;
+  void run_until(const bool& done) override;
+
+ private:
+  friend StealingPool;
+
+  enum class Source : std::uint8_t { woken, started, pinned, shared };
+
+  void main() noexcept;
+  bool run_next(bool may_exit) noexcept;
+  void push(Runnable& runnable, DispatchReason reason) noexcept;
+  Runnable* pop() noexcept;
+  Runnable* pop_own(Source source) noexcept;
+  Runnable* find_work(bool may_exit) noexcept;
+  Runnable* search(unsigned rounds) noexcept;
+  Runnable* steal_from(Worker& victim, bool may_take_woken) noexcept;
+  Runnable* keep(RunQueue& loot, DispatchReason as) noexcept;
+
+  StealingPool& pool_;
+  const std::size_t index_;
+  std::vector<std::uint32_t> woken_seen_;  // Each worker's woken_added() at this one's last look.
+  unsigned turn_ = 0;
+
+  // Guarded by the pool's mutex, as is this worker's place among the sleepers.
+  std::condition_variable wake_up_;
+  bool has_exited_ = false;
+  std::thread thread_;
+
+  alignas(cache_line) SpinLock lock_;
+  std::atomic<bool> has_pinned_{false};
+  RunQueue pinned_;
+  WorkQueue queue_;
+};
+
+// A worker is running, searching (spinning over the others' queues) or asleep. One sleeper may be
+// the watcher, whose sleep is short.
+//
+// New coroutines are worth waking a worker for. A woken one usually is not: its waker is about to
+// suspend, and moving it costs more than the wait. So it is stolen only once it has waited for a
+// round of a search, and it is the watcher that notices a worker stuck in a long run.
+//
+// No work is forgotten. Whoever queues work reads the counts below inside that queue's lock, and
+// wakes a sleeper unless somebody is searching (or, for a woken coroutine, watching). A worker that
+// stops searching first changes the counts and then looks at every queue, under each one's lock.
+// One of the two comes second, and sees the other.
+class StealingPool final : public Executor, public std::enable_shared_from_this<StealingPool> {
+ public:
+  /// One that `lasts_until_exit` is never closed, and stops at the exit gate.
+  [[nodiscard]] static std::shared_ptr<StealingPool> start(std::size_t threads, std::string name,
+                                                           bool lasts_until_exit);
+
+  StealingPool(std::size_t threads, std::string name, bool lasts_until_exit);
+  ~StealingPool() override;
+
+  void dispatch(Runnable& runnable, DispatchReason reason) noexcept override;
+  TimerQueue& timers() override { return timers_; }
+  Executor* single_thread() noexcept override;
+  [[nodiscard]] std::string name() const override { return name_; }
+
+  void close();
+
+ private:
+  friend Worker;
+
+  enum class Awakening : std::uint8_t { called, watch_is_due, exit };
+  enum class Backlog : std::uint8_t { none, woken, urgent };
+
+  [[nodiscard]] bool wants_waking(bool is_urgent) const noexcept {
+    return sleeping_.load(std::memory_order_relaxed) != 0 &&
+           searching_.load(std::memory_order_relaxed) == 0 &&
+           (is_urgent || !is_watched_.load(std::memory_order_relaxed));
+  }
+  [[nodiscard]] bool has_shared() const noexcept {
+    return has_shared_.load(std::memory_order_relaxed);
+  }
+
+  void share(RunQueue& work) noexcept;
+  void take_shared(RunQueue& into, bool takes_batch) noexcept;
+  void pin(Worker& worker, Runnable& runnable) noexcept;
+  void wake_one() noexcept;
+  void stop_searching() noexcept;
+  Awakening sleep(Worker& worker, bool may_exit) noexcept;
+
+  // Under mutex_.
+  void wake(Worker& worker) noexcept;
+  Backlog survey() noexcept;
+
+  const std::string name_;
+  const bool lasts_until_exit_;
+  std::vector<std::unique_ptr<Worker>> workers_;
+  std::atomic<bool> closing_{false};
+  TimerThread timers_;
+  std::mutex close_mutex_;
+
+  alignas(cache_line) std::atomic<unsigned> searching_{0};
+  std::atomic<unsigned> sleeping_{0};
+  std::atomic<bool> is_watched_{false};
+  std::atomic<bool> has_shared_{false};
+
+  alignas(cache_line) std::mutex mutex_;
+  RunQueue shared_;  // From outside the pool, and what overflows.
+  IntrusiveList<Worker> sleepers_;
+  Worker* watcher_ = nullptr;
+  std::chrono::microseconds watch_period_{};
+  std::uint32_t woken_at_last_survey_ = 0;
+  bool workers_may_exit_ = false;
+  std::size_t live_workers_ = 0;
+  std::size_t next_to_pin_ = 0;
+};
+
+}  // namespace galpi::detail

@@ -1,0 +1,203 @@
+// What one thread of a work-stealing pool does.
+
+#include <galpi/support/exit_gate.hpp>
+
+#include "stealing_pool.hpp"
+#include "thread_name.hpp"
+
+namespace galpi::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A round is about what moving a coroutine to another core costs, and a search about what waking a
+// thread does, several times over.
+constexpr auto search_round = 5us;
+constexpr unsigned rounds_per_search = 8;
+constexpr unsigned rounds_per_watch = 2;
+
+// With this many woken coroutines queued, a second worker is worth waking.
+constexpr std::uint32_t long_backlog = 8;
+
+constexpr unsigned source_count = 4;
+
+constinit thread_local Worker* this_worker = nullptr;
+
+}  // namespace
+
+Worker::Worker(StealingPool& pool, std::size_t index, std::size_t pool_size)
+    : pool_(pool), index_(index), woken_seen_(pool_size) {}
+
+Worker* Worker::current() noexcept { return this_worker; }
+
+TimerQueue& Worker::timers() { return pool_.timers(); }
+
+std::string Worker::name() const { return pool_.name() + " thread " + std::to_string(index_); }
+
+Dispatcher Worker::dispatcher() {
+  return Dispatcher(std::shared_ptr<Executor>(pool_.shared_from_this(), this));
+}
+
+void StealingPool::dispatch(Runnable& runnable, DispatchReason reason) noexcept {
+  if (Worker* worker = this_worker; worker && &worker->pool_ == this) [[likely]] {
+    return worker->push(runnable, reason);
+  }
+  RunQueue work;
+  work.push(runnable);
+  share(work);
+}
+
+void Worker::dispatch(Runnable& runnable, DispatchReason /*reason*/) noexcept {
+  if (this_worker != this) return pool_.pin(*this, runnable);
+  const std::lock_guard lock(lock_);
+  pinned_.push(runnable);
+  has_pinned_.store(true, std::memory_order_relaxed);
+}
+
+void Worker::push(Runnable& runnable, DispatchReason reason) noexcept {
+  RunQueue overflow;
+  lock_.lock();
+  if (reason == DispatchReason::started) {
+    queue_.push_started(runnable, overflow);
+  } else if (reason == DispatchReason::yielded) {
+    queue_.push_behind(runnable);
+  } else {
+    queue_.push_woken(runnable);
+  }
+  const bool wakes =
+      pool_.wants_waking(reason == DispatchReason::started || queue_.woken_count() >= long_backlog);
+  lock_.unlock();
+  if (!overflow.empty()) [[unlikely]] {
+    pool_.share(overflow);
+  } else if (wakes) [[unlikely]] {
+    pool_.wake_one();
+  }
+}
+
+void Worker::main() noexcept {
+  name_this_thread(pool_.name() + ' ' + std::to_string(index_));
+  const GatedThread gated(pool_.lasts_until_exit_);
+  this_worker = this;
+  ThreadLoop::exchange_current(this);
+  while (run_next(true)) {
+  }
+  ThreadLoop::exchange_current(nullptr);
+  this_worker = nullptr;
+}
+
+void Worker::run_until(const bool& done) {
+  while (!done) run_next(false);
+}
+
+bool Worker::run_next(bool may_exit) noexcept {
+  Runnable* runnable = pop();
+  if (!runnable) runnable = find_work(may_exit);
+  if (!runnable) return false;
+  GatedThread::pass();
+  if (pool_.closing_.load(std::memory_order_relaxed)) [[unlikely]] {
+    reject(*runnable);
+  } else {
+    runnable->run();
+  }
+  return true;
+}
+
+// After the coroutine just woken, the sources take turns, so none waits on another's length.
+Runnable* Worker::pop() noexcept {
+  std::unique_lock lock(lock_);
+  if (Runnable* runnable = queue_.pop_just_woken()) return runnable;
+  for (unsigned tried = 0; tried < source_count; ++tried) {
+    const auto source = static_cast<Source>(turn_++ % source_count);
+    if (Runnable* runnable = pop_own(source)) return runnable;
+    if (source != Source::shared || !pool_.has_shared()) continue;
+    // A batch saves trips to the pool's mutex, but only an idle worker may hoard one.
+    const bool is_idle = queue_.started_count() == 0 && queue_.woken_count() == 0;
+    lock.unlock();
+    RunQueue batch;
+    pool_.take_shared(batch, is_idle);
+    if (Runnable* runnable = keep(batch, DispatchReason::yielded)) return runnable;
+    lock.lock();
+  }
+  return nullptr;
+}
+
+Runnable* Worker::pop_own(Source source) noexcept {
+  if (source == Source::woken) return queue_.pop_woken();
+  if (source == Source::started) return queue_.pop_started();
+  if (source == Source::shared || pinned_.empty()) return nullptr;
+  has_pinned_.store(pinned_.size() > 1, std::memory_order_relaxed);
+  return pinned_.pop();
+}
+
+// Null if the pool has closed and this worker is done.
+Runnable* Worker::find_work(bool may_exit) noexcept {
+  const unsigned searchers = pool_.searching_.fetch_add(1) + 1;
+  // More searchers than busy workers would only get in their way.
+  const std::size_t awake = pool_.workers_.size() - pool_.sleeping_.load(std::memory_order_relaxed);
+  unsigned rounds = searchers == 1 || std::size_t{2} * searchers <= awake ? rounds_per_search : 1;
+  for (;;) {
+    if (Runnable* runnable = search(rounds)) {
+      pool_.stop_searching();
+      return runnable;
+    }
+    const StealingPool::Awakening awakening = pool_.sleep(*this, may_exit);
+    if (awakening == StealingPool::Awakening::exit) return nullptr;
+    rounds = awakening == StealingPool::Awakening::called ? rounds_per_search : rounds_per_watch;
+  }
+}
+
+Runnable* Worker::search(unsigned rounds) noexcept {
+  const std::size_t size = pool_.workers_.size();
+  const auto is_called = [this] {
+    return pool_.has_shared() || has_pinned_.load(std::memory_order_relaxed);
+  };
+  for (unsigned round = 0; round < rounds; ++round) {
+    const auto round_end = std::chrono::steady_clock::now() + search_round;
+    do {
+      if (Runnable* runnable = is_called() ? pop() : nullptr) return runnable;
+      relax_cpu();
+    } while (round > 0 && std::chrono::steady_clock::now() < round_end);
+    for (std::size_t step = 1; step < size; ++step) {
+      Worker& victim = *pool_.workers_[(index_ + step) % size];
+      if (Runnable* runnable = steal_from(victim, round > 0)) return runnable;
+    }
+  }
+  return nullptr;
+}
+
+Runnable* Worker::steal_from(Worker& victim, bool may_take_woken) noexcept {
+  const std::uint32_t seen = std::exchange(woken_seen_[victim.index_], victim.queue_.woken_added());
+  const bool takes_started = victim.queue_.started_count() != 0;
+  if (!takes_started && !(may_take_woken && victim.queue_.has_woken_waiting_since(seen))) {
+    return nullptr;
+  }
+  RunQueue loot;
+  victim.lock_.lock();
+  if (takes_started) {
+    victim.queue_.steal_started(loot);
+  } else {
+    victim.queue_.steal_woken(loot);
+  }
+  victim.lock_.unlock();
+  return keep(loot, takes_started ? DispatchReason::started : DispatchReason::yielded);
+}
+
+// Returns the first of `loot`, and queues the rest here. A thief has room for what it steals.
+Runnable* Worker::keep(RunQueue& loot, DispatchReason as) noexcept {
+  Runnable* const first = loot.pop();
+  if (loot.empty()) return first;
+  lock_.lock();
+  while (Runnable* runnable = loot.pop()) {
+    if (as == DispatchReason::started) {
+      queue_.push_started(*runnable, loot);
+    } else {
+      queue_.push_behind(*runnable);
+    }
+  }
+  const bool wakes = pool_.wants_waking(true);
+  lock_.unlock();
+  if (wakes) pool_.wake_one();
+  return first;
+}
+
+}  // namespace galpi::detail

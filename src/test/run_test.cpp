@@ -1,0 +1,154 @@
+#include <galpi/test/run_test.hpp>
+
+#include <exception>
+#include <memory>
+#include <mutex>
+
+#include <galpi/job/exception_handler.hpp>
+#include <galpi/job/owned_scope.hpp>
+
+#include "virtual_loop.hpp"
+#include "waiter_list.hpp"
+
+namespace galpi {
+namespace detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The real time that a stuck test's coroutines get to unwind.
+constexpr auto unwinding_time = 10s;
+
+/// The first error of a test, with the later ones beside it.
+class Failures {
+ public:
+  void add(const std::exception_ptr& error) {
+    const std::lock_guard lock(mutex_);
+    if (first_) return add_suppressed(first_, error);
+    first_ = error;
+  }
+
+  void throw_first() {
+    const std::lock_guard lock(mutex_);
+    if (first_) std::rethrow_exception(first_);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::exception_ptr first_;
+};
+
+class TestRun final : private VirtualLoop::Watch {
+ public:
+  TestRun(const TestOptions& options, std::source_location where)
+      : options_(options),
+        loop_(std::make_shared<VirtualLoop>(static_cast<VirtualLoop::Watch&>(*this))),
+        foreground_(supervising, make_context(), where),
+        background_(supervising, foreground_.context(), where),
+        outer_loop_(ThreadLoop::exchange_current(loop_.get())) {}
+
+  ~TestRun() {
+    loop_->close_and_drain();
+    ThreadLoop::exchange_current(outer_loop_);
+  }
+
+  void run(const Callback<Task<>(TestScope&)>& body, std::source_location where) {
+    loop_->set_timeout(options_.timeout);
+    std::optional<TestScope> test;
+    const auto start = [&](Scope& scope) { return body(test.emplace(scope, background_, *loop_)); };
+    const Job root = foreground_.async(start, where);
+    root.invoke_on_completion([failures = failures_](const Result<>& outcome) {
+      if (outcome.is_failure()) failures->add(outcome.error());
+    });
+    const bool has_finished = wait_for(root);
+    root.cancel();
+    background_.cancel();
+    if (!has_finished) loop_->set_timeout(unwinding_time);
+    if (!wait_for(root) || !wait_for(background_.job())) force_to_end();
+    failures_->throw_first();
+    if (root.is_cancelled()) throw Cancelled();
+  }
+
+ private:
+  Context make_context() {
+    if (options_.context.executor()) {
+      throw Misuse("run_test brings its own dispatcher; use with_context inside the test instead");
+    }
+    const CoroutineExceptionHandler fail_test(
+        [failures = failures_](const Context& /*context*/, const std::exception_ptr& error) {
+          failures->add(error);
+        });
+    return loop_->dispatcher() + fail_test + options_.context;
+  }
+
+  bool wait_for(const Job& job) {
+    try {
+      job.join_blocking();
+      return true;
+    } catch (const TestStuck&) {
+      failures_->add(std::current_exception());
+      return false;
+    }
+  }
+
+  // What is left waits inside non_cancellable, and its frames refer to the test's locals.
+  void force_to_end() {
+    loop_->set_timeout(unwinding_time);
+    for (std::vector<Job> pending{foreground_.job(), background_.job()}; !pending.empty();) {
+      const Job job = std::move(pending.back());
+      pending.pop_back();
+      job.cancel();
+      for (Job& child : job.children()) pending.push_back(std::move(child));
+    }
+    try {
+      foreground_.job().join_blocking();
+      background_.job().join_blocking();
+    } catch (const TestStuck& stuck) {
+      abort_on_misuse(std::string("a wait cannot be cancelled, so ") + stuck.what());
+    }
+  }
+
+  WaiterList survey() {
+    WaiterList list;
+    list.add(foreground_.job(), loop_->timers());
+    list.add(background_.job(), loop_->timers());
+    return list;
+  }
+
+  Duration patience() override {
+    return survey().involves_other_threads ? Duration::forever() : options_.patience;
+  }
+
+  std::string list_waiters() override { return survey().describe(); }
+
+  const TestOptions& options_;
+  std::shared_ptr<Failures> failures_ = std::make_shared<Failures>();
+  std::shared_ptr<VirtualLoop> loop_;
+  CoroutineScope foreground_;
+  CoroutineScope background_;
+  ThreadLoop* outer_loop_;
+};
+
+}  // namespace
+
+void run_test_body(const TestOptions& options, const Callback<Task<>(TestScope&)>& body,
+                   std::source_location where) {
+  TestRun(options, where).run(body, where);
+}
+
+}  // namespace detail
+
+TestScope::TestScope(Scope& scope, Scope& background, detail::VirtualLoop& loop) noexcept
+    : Scope(node_of(scope.job())), background_(background), loop_(loop) {}
+
+std::chrono::nanoseconds TestScope::elapsed() const noexcept {
+  return loop_.now().time_since_epoch();
+}
+
+void TestScope::run_current() { loop_.run_current(); }
+
+void TestScope::advance_time_by(Duration length) { loop_.advance_time_by(length); }
+
+Dispatcher TestScope::dispatcher() const { return loop_.dispatcher(); }
+
+}  // namespace galpi
