@@ -6,11 +6,8 @@ galpi_leave_out_unless(nlohmann_json_FOUND "nlohmann-json")
 galpi_leave_out_unless(Python3_FOUND "Python 3.11")
 
 galpi_glob(sources interpreter)
-if(NOT sources)
-  return()
-endif()
 add_executable(galpi-trace ${sources})
-target_link_libraries(galpi-trace PRIVATE galpi::test nlohmann_json::nlohmann_json)
+target_link_libraries(galpi-trace PRIVATE galpi::galpi nlohmann_json::nlohmann_json)
 
 foreach(tier IN LISTS tiers)
   galpi_add_output_test(

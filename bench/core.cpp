@@ -1,0 +1,148 @@
+// The workloads of calls, jobs and timers.
+
+#include <chrono>
+
+#include "workload.hpp"
+
+namespace bench {
+namespace {
+
+using namespace galpi;
+using namespace std::chrono_literals;
+using peer::sum_below;
+
+[[gnu::noinline]] Task<Long> step(Long i) {
+  if (i < 0) co_await yield();
+  co_return i;
+}
+
+Task<Long> call(Long count) {
+  Long sum = 0;
+  for (Long i = 0; i < count; ++i) sum += co_await step(i);
+  co_return sum;
+}
+
+[[gnu::noinline]] Generator<Long> range(Long count) {
+  for (Long i = 0; i < count; ++i) co_yield i;
+}
+
+double generator() {
+  constexpr Long count = 10'000'000;
+  return peer::best(count, sum_below(count), [] {
+    Long sum = 0;
+    for (const Long item : range(count)) sum += item;
+    return sum;
+  });
+}
+
+Task<Long> yielder(Long count) {
+  Long done = 0;
+  for (; done < count; ++done) co_await yield();
+  co_return done;
+}
+
+Task<Long> yields(Long count) {
+  return sum_all<2>([count](Long /*index*/) { return yielder(count / 2); });
+}
+
+Task<Long> spawn(Long count) {
+  Long sum = 0;
+  co_await coroutine_scope([&](Scope& scope) -> Task<> {
+    for (Long i = 0; i < count; ++i) {
+      scope.launch([&sum, i]() -> Task<> {
+        sum += i;
+        co_return;
+      });
+    }
+    co_return;
+  });
+  co_return sum;
+}
+
+Task<Long> skynet(Long first, Long size) {
+  if (size == 1) co_return first;
+  co_return co_await sum_all<10>(
+      [first, size](Long index) { return skynet(first + index * (size / 10), size / 10); });
+}
+
+Task<Long> skynet_root(Long /*tasks*/) { return skynet(0, 1'000'000); }
+
+Task<Long> timeout(Long count) {
+  Long sum = 0;
+  for (Long i = 0; i < count; ++i) {
+    sum += co_await with_timeout(60s, [i]() -> Task<Long> {
+      co_await yield();
+      co_return i;
+    });
+  }
+  co_return sum;
+}
+
+struct Tally {
+  Long waiting = 0;
+  Long cleanups = 0;
+};
+
+struct Cleanup {
+  ~Cleanup() { ++tally.cleanups; }
+
+  Tally& tally;
+};
+
+Task<> park(int depth, Tally& tally) {
+  const Cleanup cleanup{tally};
+  if (depth > 1) co_return co_await park(depth - 1, tally);
+  ++tally.waiting;
+  co_await await_cancellation();
+}
+
+peer::Sample cancel(Long count) {
+  Tally tally;
+  return run_blocking([&](Scope& scope) -> Task<peer::Sample> {
+    const Job parent = scope.launch([&](Scope& inner) {
+      for (Long i = 0; i < count; ++i) inner.launch(park(3, tally));
+    });
+    while (tally.waiting < count) co_await yield();
+    const auto start = peer::Clock::now();
+    co_await parent.cancel_and_join();
+    co_return {tally.cleanups, peer::Clock::now() - start};
+  });
+}
+
+double parked(Long count) {
+  Long waiting = 0;
+  return run_blocking([&](Scope& scope) -> Task<double> {
+    const double before = peer::resident_bytes();
+    for (Long i = 1; i <= count; ++i) {
+      scope.launch([&waiting]() -> Task<> {
+        ++waiting;
+        co_await delay(1h);
+      });
+      if (i % 1'000 == 0) co_await yield();
+    }
+    peer::require(waiting == count, "checksum");
+    const double after = peer::resident_bytes();
+    scope.job().cancel_children();
+    co_return (after - before) / static_cast<double>(count);
+  });
+}
+
+constexpr Long skynet_tasks = 1'111'111;
+
+const Register registered{
+    {"call", "ns/call", [] { return on_one_thread(10'000'000, sum_below(10'000'000), call); }},
+    {"generator", "ns/item", generator},
+    {"yield", "ns/yield", [] { return on_one_thread(2'000'000, 2'000'000, yields); }},
+    {"spawn", "ns/child", [] { return on_one_thread(1'000'000, sum_below(1'000'000), spawn); }},
+    {"skynet_1t", "ns/task",
+     [] { return on_one_thread(skynet_tasks, sum_below(1'000'000), skynet_root); }},
+    {"skynet_2t", "ns/task",
+     [] { return on_two_threads(skynet_tasks, sum_below(1'000'000), skynet_root); }},
+    {"timeout", "ns/op", [] { return on_one_thread(200'000, sum_below(200'000), timeout); }},
+    {"cancel", "ns/child",
+     [] { return peer::best_sample(100'000, 300'000, [] { return cancel(100'000); }); }},
+    {"parked", "bytes", [] { return parked(1'000'000); }},
+};
+
+}  // namespace
+}  // namespace bench
