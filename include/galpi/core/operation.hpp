@@ -19,6 +19,9 @@ class Caller {
   [[nodiscard]] Executor& executor() const noexcept { return coroutine().executor(); }
   [[nodiscard]] bool is_cancelled() const noexcept { return coroutine().is_cancelling(); }
 
+  /// Tells the innermost coroutine or scope from all others that are alive. Only for comparing.
+  [[nodiscard]] const void* id() const noexcept { return &coroutine(); }
+
   /// Destroys the caller's frames as cancelled; resume() is not called.
   [[nodiscard]] bool unwind() const noexcept { return suspend_to(detail::Step::unwind); }
 

@@ -72,6 +72,10 @@ class Waiter {
     if (owns_coroutine_ || coroutine.wait_state().hand_off()) coroutine.dispatch(reason);
   }
 
+  /// The Caller::id() of the coroutine that holds what is waited for, or null. For dumps, which
+  /// call this and describe() from any thread; neither may take the source's lock.
+  [[nodiscard]] virtual const void* holder() const noexcept { return nullptr; }
+
   /// What is waited for, in a few words, for messages and dumps.
   [[nodiscard]] virtual std::string describe() const { return "a custom wait"; }
 

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace galpi {
+
+/// What happens to an element that meets a full buffer.
+enum class BufferOverflow : std::uint8_t {
+  suspend,      ///< Its sender waits.
+  drop_oldest,  ///< It pushes the oldest element out.
+  drop_latest,  ///< It is dropped.
+};
+
+/// The capacity of a buffer that grows as needed.
+inline constexpr std::size_t unlimited = SIZE_MAX;
+
+}  // namespace galpi
