@@ -21,20 +21,6 @@ extern "C" void* __cxa_get_globals();  // NOLINT(readability-identifier-naming):
 namespace galpi::detail {
 namespace {
 
-struct ThreadState {
-  Activation* innermost = nullptr;
-  ExceptionState* exceptions = nullptr;
-};
-
-constinit thread_local ThreadState this_thread;
-
-ExceptionState& exceptions_of(ThreadState& thread) noexcept {
-  if (!thread.exceptions) [[unlikely]] {
-    thread.exceptions = static_cast<ExceptionState*>(static_cast<void*>(abi::__cxa_get_globals()));
-  }
-  return *thread.exceptions;
-}
-
 /// Calls `innermost()` inside the guards of all the entries that have a resume hook.
 template <class F>
 void call_inside_hooks(std::span<const ContextEntry> entries, F& innermost) {
@@ -48,25 +34,8 @@ void call_inside_hooks(std::span<const ContextEntry> entries, F& innermost) {
 }  // namespace
 
 [[gnu::noinline]] ExceptionState& thread_exception_state() noexcept {
-  return exceptions_of(this_thread);
+  return *static_cast<ExceptionState*>(static_cast<void*>(abi::__cxa_get_globals()));
 }
-
-Activation::Activation(Coroutine* running) noexcept : running_(running) {
-  ThreadState& thread = this_thread;
-  innermost_ = &thread.innermost;
-  outer_ = std::exchange(thread.innermost, this);
-  exceptions_ = &exceptions_of(thread);
-  hidden_.caught = std::exchange(exceptions_->caught, nullptr);
-  hidden_.uncaught = std::exchange(exceptions_->uncaught, 0);
-}
-
-Activation::~Activation() {
-  exceptions_->caught = hidden_.caught;
-  exceptions_->uncaught = hidden_.uncaught;
-  *innermost_ = outer_;
-}
-
-const Activation* Activation::innermost() noexcept { return this_thread.innermost; }
 
 [[gnu::always_inline]] inline bool Coroutine::park(Activation& activation) noexcept {
   step_ = Step::wake;
@@ -99,33 +68,35 @@ const Activation* Activation::innermost() noexcept { return this_thread.innermos
 
 // Takes steps until the coroutine leaves this thread. Returns another to run on at once, if any.
 [[gnu::always_inline]] inline Coroutine* Coroutine::advance(Activation& activation) noexcept {
-  if (step_ == Step::resume_checked) {
-    step_ = is_cancelling() ? Step::unwind : Step::resume;
-  } else if (step_ == Step::start || step_ == Step::start_checked) {
-    start();
+  Step step = step_;
+  if (step == Step::resume_checked) {
+    step = is_cancelling() ? Step::unwind : Step::resume;
+  } else if (step == Step::wake) {
+    step = wake();
+  } else if (step <= Step::start_checked) {
+    step = start();
   }
+  // Tested in turn, since a switch would cost an indirect jump on every suspension.
   for (;;) {
-    if (step_ == Step::wake) step_ = wake();
-    while (step_ == Step::resume) {
+    for (step_ = step; step == Step::resume; step = step_) {
       if (!top_) return finish(activation, has_error() ? Ending::threw : Ending::returned);
       top_->handle().resume();
     }
-    if (step_ == Step::park) {
-      if (park(activation)) return nullptr;
-    } else if (step_ == Step::yield) {
+    if (step == Step::yield) {
       step_ = Step::resume_checked;
       activation.set_running(nullptr);
       dispatch(DispatchReason::yielded);
       return nullptr;
-    } else if (step_ == Step::unwind) {
+    }
+    if (step == Step::park) {
+      if (park(activation)) return nullptr;
+      step = wake();
+    } else if (step >= Step::enter_scope) {
+      return enter_scope(activation);
+    } else {
       unwind(activation);
       if (!top_) return finish(activation, Ending::unwound);
-    } else if (step_ == Step::enter_scope) {
-      return inner_;
-    } else {
-      activation.set_running(nullptr);
-      inner_->dispatch(DispatchReason::resumed);
-      return nullptr;
+      step = Step::resume;
     }
   }
 }
@@ -155,11 +126,15 @@ Coroutine* Coroutine::finish(Activation& activation, Ending ending) noexcept {
   return on_body_end(ending);
 }
 
-void Coroutine::start() noexcept {
-  if (step_ == Step::start_checked && is_cancelling()) {
-    step_ = Step::unwind;
-    return;
-  }
+Coroutine* Coroutine::enter_scope(Activation& activation) noexcept {
+  if (step_ == Step::enter_scope) return inner_;
+  activation.set_running(nullptr);
+  inner_->dispatch(DispatchReason::resumed);
+  return nullptr;
+}
+
+Step Coroutine::start() noexcept {
+  if (step_ == Step::start_checked && is_cancelling()) return Step::unwind;
   step_ = Step::resume;
   try {
     top_ = &make_body();
@@ -167,15 +142,15 @@ void Coroutine::start() noexcept {
   } catch (...) {
     capture_exception();
   }
+  return step_;
 }
 
-void Coroutine::unwind(Activation& activation) noexcept {
+[[gnu::noinline]] void Coroutine::unwind(Activation& activation) noexcept {
   // Guards that commit or roll back by this count must take cancellation for a failure.
   ++activation.exceptions().uncaught;
   while (top_ && !top_->is_boundary()) std::exchange(top_, top_->caller())->handle().destroy();
   --activation.exceptions().uncaught;
   unwound_ = true;
-  step_ = Step::resume;
 }
 
 void Coroutine::capture_exception() noexcept {

@@ -108,9 +108,12 @@ class LoopExecutor final : public Executor,
   }
 
   void collect_inbox() noexcept {
-    if (!has_inbox_.load(std::memory_order_relaxed)) [[likely]] {
-      return;
+    if (has_inbox_.load(std::memory_order_relaxed)) [[unlikely]] {
+      take_inbox();
     }
+  }
+
+  [[gnu::noinline]] void take_inbox() noexcept {
     const std::lock_guard lock(mutex_);
     ready_.take_all(inbox_);
     has_inbox_.store(false, std::memory_order_relaxed);

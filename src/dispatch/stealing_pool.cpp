@@ -80,14 +80,13 @@ Executor* StealingPool::single_thread() noexcept {
   return workers_[next_to_pin_++ % workers_.size()].get();
 }
 
-void StealingPool::share(RunQueue& work) noexcept {
+void StealingPool::share(Runnable& runnable) noexcept {
   std::unique_lock lock(mutex_);
   if (live_workers_ == 0) {
     lock.unlock();
-    while (Runnable* runnable = work.pop()) reject(*runnable);
-    return;
+    return reject(runnable);
   }
-  shared_.take_all(work);
+  shared_.push(runnable);
   has_shared_.store(true, std::memory_order_relaxed);
   if (wants_waking(true)) wake(*sleepers_.back());
 }

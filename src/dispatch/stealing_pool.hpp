@@ -115,7 +115,7 @@ class StealingPool final : public Executor, public std::enable_shared_from_this<
     return has_shared_.load(std::memory_order_relaxed);
   }
 
-  void share(RunQueue& work) noexcept;
+  void share(Runnable& runnable) noexcept;
   void take_shared(RunQueue& into, bool takes_batch) noexcept;
   void pin(Worker& worker, Runnable& runnable) noexcept;
   void wake_one() noexcept;
@@ -139,7 +139,7 @@ class StealingPool final : public Executor, public std::enable_shared_from_this<
   std::atomic<bool> has_shared_{false};
 
   alignas(cache_line) std::mutex mutex_;
-  RunQueue shared_;  // From outside the pool, and what overflows.
+  RunQueue shared_;  // From outside the pool.
   IntrusiveList<Worker> sleepers_;
   Worker* watcher_ = nullptr;
   std::chrono::microseconds watch_period_{};

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cstdint>
+#include <memory>
+#include <new>
 #include <utility>
 
 #include <galpi/core/executor.hpp>
@@ -19,13 +20,12 @@ namespace galpi::detail {
 /// bounded, so nothing starves.
 class WorkQueue {
  public:
-  /// If there is no room, the older half of the new coroutines go to `overflow`.
-  void push_started(Runnable& runnable, RunQueue& overflow) noexcept {
-    if (started_count() == started_.size()) [[unlikely]] {
-      steal_started(overflow);
+  void push_started(Runnable& runnable) noexcept {
+    if (started_count() == capacity_ && !grow()) [[unlikely]] {
+      return push_behind(runnable);
     }
     const std::uint32_t end = load(started_end_);
-    started_[end % started_.size()] = &runnable;
+    started(end) = &runnable;
     store(started_end_, end + 1);
   }
 
@@ -61,21 +61,27 @@ class WorkQueue {
     if (++started_pops_ % oldest_period == 0) return pop_oldest_started();
     const std::uint32_t end = load(started_end_) - 1;
     store(started_end_, end);
-    return started_[end % started_.size()];
+    return started(end);
   }
 
-  /// Each takes half, rounded up.
+  /// Each takes half, rounded up, and no more than a batch.
   void steal_started(RunQueue& loot) noexcept {
-    for (std::uint32_t count = (started_count() + 1) / 2; count > 0; --count) {
+    for (std::size_t count = loot_of(started_count()); count > 0; --count) {
       loot.push(*pop_oldest_started());
     }
   }
   void steal_woken(RunQueue& loot) noexcept {
     if (just_woken_) woken_.push(*std::exchange(just_woken_, nullptr));
-    for (std::size_t count = std::min<std::size_t>((woken_.size() + 1) / 2, most_stolen); count > 0;
-         --count) {
+    for (std::size_t count = loot_of(woken_.size()); count > 0; --count) {
       loot.push(*pop_woken());
     }
+  }
+
+  /// Gives back the room that a burst of new coroutines took.
+  void shrink() noexcept {
+    if (capacity_ <= least_capacity || started_count() != 0) return;
+    started_.reset();
+    capacity_ = 0;
   }
 
   [[nodiscard]] std::uint32_t started_count() const noexcept {
@@ -98,6 +104,7 @@ class WorkQueue {
 
   static constexpr std::uint32_t longest_streak = 16;
   static constexpr std::uint32_t oldest_period = 1024;
+  static constexpr std::uint32_t least_capacity = 1024;
   static constexpr std::size_t most_stolen = 128;
 
   static std::uint32_t load(const Count& count) noexcept {
@@ -107,10 +114,28 @@ class WorkQueue {
     count.store(value, std::memory_order_relaxed);
   }
 
+  static std::size_t loot_of(std::size_t count) noexcept {
+    return std::min((count + 1) / 2, most_stolen);
+  }
+
+  Runnable*& started(std::uint32_t index) noexcept { return started_[index & (capacity_ - 1)]; }
+
+  [[gnu::noinline]] bool grow() noexcept {
+    const std::uint32_t capacity = std::max(least_capacity, 2 * capacity_);
+    std::unique_ptr<Runnable*[]> ring(new (std::nothrow) Runnable*[capacity]);
+    if (!ring || capacity <= capacity_) return false;
+    for (std::uint32_t index = load(started_begin_); index != load(started_end_); ++index) {
+      ring[index & (capacity - 1)] = started(index);
+    }
+    started_ = std::move(ring);
+    capacity_ = capacity;
+    return true;
+  }
+
   Runnable* pop_oldest_started() noexcept {
     const std::uint32_t begin = load(started_begin_);
     store(started_begin_, begin + 1);
-    return started_[begin % started_.size()];
+    return started(begin);
   }
 
   Runnable* just_woken_ = nullptr;
@@ -121,7 +146,8 @@ class WorkQueue {
   Count started_end_{0};
   std::uint32_t streak_ = 0;
   std::uint32_t started_pops_ = 0;
-  std::array<Runnable*, 256> started_{};
+  std::uint32_t capacity_ = 0;  // A power of two.
+  std::unique_ptr<Runnable*[]> started_;
 };
 
 }  // namespace galpi::detail

@@ -42,9 +42,7 @@ void StealingPool::dispatch(Runnable& runnable, DispatchReason reason) noexcept 
   if (Worker* worker = this_worker; worker && &worker->pool_ == this) [[likely]] {
     return worker->push(runnable, reason);
   }
-  RunQueue work;
-  work.push(runnable);
-  share(work);
+  share(runnable);
 }
 
 void Worker::dispatch(Runnable& runnable, DispatchReason /*reason*/) noexcept {
@@ -55,10 +53,9 @@ void Worker::dispatch(Runnable& runnable, DispatchReason /*reason*/) noexcept {
 }
 
 void Worker::push(Runnable& runnable, DispatchReason reason) noexcept {
-  RunQueue overflow;
   lock_.lock();
   if (reason == DispatchReason::started) {
-    queue_.push_started(runnable, overflow);
+    queue_.push_started(runnable);
   } else if (reason == DispatchReason::yielded) {
     queue_.push_behind(runnable);
   } else {
@@ -67,9 +64,7 @@ void Worker::push(Runnable& runnable, DispatchReason reason) noexcept {
   const bool wakes =
       pool_.wants_waking(reason == DispatchReason::started || queue_.woken_count() >= long_backlog);
   lock_.unlock();
-  if (!overflow.empty()) [[unlikely]] {
-    pool_.share(overflow);
-  } else if (wakes) [[unlikely]] {
+  if (wakes) [[unlikely]] {
     pool_.wake_one();
   }
 }
@@ -140,6 +135,9 @@ Runnable* Worker::find_work(bool may_exit) noexcept {
       pool_.stop_searching();
       return runnable;
     }
+    lock_.lock();
+    queue_.shrink();
+    lock_.unlock();
     const StealingPool::Awakening awakening = pool_.sleep(*this, may_exit);
     if (awakening == StealingPool::Awakening::exit) return nullptr;
     rounds = awakening == StealingPool::Awakening::called ? rounds_per_search : rounds_per_watch;
@@ -182,14 +180,14 @@ Runnable* Worker::steal_from(Worker& victim, bool may_take_woken) noexcept {
   return keep(loot, takes_started ? DispatchReason::started : DispatchReason::yielded);
 }
 
-// Returns the first of `loot`, and queues the rest here. A thief has room for what it steals.
+// Returns the first of `loot`, and queues the rest here.
 Runnable* Worker::keep(RunQueue& loot, DispatchReason as) noexcept {
   Runnable* const first = loot.pop();
   if (loot.empty()) return first;
   lock_.lock();
   while (Runnable* runnable = loot.pop()) {
     if (as == DispatchReason::started) {
-      queue_.push_started(*runnable, loot);
+      queue_.push_started(*runnable);
     } else {
       queue_.push_behind(*runnable);
     }

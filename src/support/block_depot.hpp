@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cstddef>
 
+#include <galpi/support/pooled.hpp>
+
 // The shared store behind the per-thread free lists. Blocks travel in batches, whichever thread
 // allocated them, and memory that stays unused for a second goes back to the system.
 
 namespace galpi::detail {
 
-inline constexpr std::size_t block_granule = 16;
-inline constexpr std::size_t largest_block = 2048;
 inline constexpr std::size_t size_class_count = largest_block / block_granule + 1;
 
 /// A free block. The first of a batch also links batches, and counts its own.
@@ -18,10 +18,6 @@ struct Block {
   Block* next_batch;
   std::size_t batch_length;
 };
-
-constexpr std::size_t size_class_of(std::size_t size) {
-  return (size + block_granule - 1) / block_granule;
-}
 
 constexpr std::size_t block_size_of(std::size_t size_class) {
   return std::max(size_class, size_class_of(sizeof(Block))) * block_granule;

@@ -60,9 +60,8 @@ bool open_cache() noexcept {
   return true;
 }
 
-[[gnu::noinline]] void* allocate_slowly(std::size_t size) {
-  if (size > largest_block || is_bypassed()) return ::operator new(size);
-  const std::size_t size_class = size_class_of(size);
+[[gnu::noinline]] void* allocate_slowly(std::size_t size_class) {
+  if (is_bypassed()) return ::operator new(size_class * block_granule);
   FreeList& list = cache.lists[size_class];
   Block* batch = list.spare ? std::exchange(list.spare, nullptr) : take_batch(size_class);
   if (open_cache()) {
@@ -74,9 +73,8 @@ bool open_cache() noexcept {
   return batch;
 }
 
-[[gnu::noinline]] void free_slowly(void* memory, std::size_t size) noexcept {
-  if (size > largest_block || is_bypassed()) return ::operator delete(memory);
-  const std::size_t size_class = size_class_of(size);
+[[gnu::noinline]] void free_slowly(void* memory, std::size_t size_class) noexcept {
+  if (is_bypassed()) return ::operator delete(memory);
   auto* const block = ::new (memory) Block{};
   if (!open_cache()) return give_batch(size_class, block, 1);
   FreeList& list = cache.lists[size_class];
@@ -92,29 +90,23 @@ bool open_cache() noexcept {
 
 }  // namespace
 
-[[gnu::noinline]] void* pool_allocate(std::size_t size) {
-  if (size <= largest_block) [[likely]] {
-    FreeList& list = cache.lists[size_class_of(size)];
-    if (Block* block = list.head) [[likely]] {
-      list.head = block->next;
-      ++list.room;
-      return block;
-    }
+[[gnu::noinline]] void* allocate_block(std::size_t size_class) {
+  FreeList& list = cache.lists[size_class];
+  if (!list.head) [[unlikely]] {
+    return allocate_slowly(size_class);
   }
-  return allocate_slowly(size);
+  ++list.room;
+  return std::exchange(list.head, list.head->next);
 }
 
-[[gnu::noinline]] void pool_free(void* block, std::size_t size) noexcept {
-  if (size <= largest_block) [[likely]] {
-    FreeList& list = cache.lists[size_class_of(size)];
-    if (list.room != 0) [[likely]] {
-      --list.room;
-      auto* const freed = ::new (block) Block;
-      freed->next = std::exchange(list.head, freed);
-      return;
-    }
+[[gnu::noinline]] void free_block(void* block, std::size_t size_class) noexcept {
+  FreeList& list = cache.lists[size_class];
+  if (list.room == 0) [[unlikely]] {
+    return free_slowly(block, size_class);
   }
-  free_slowly(block, size);
+  --list.room;
+  auto* const freed = ::new (block) Block;
+  freed->next = std::exchange(list.head, freed);
 }
 
 }  // namespace galpi::detail

@@ -5,9 +5,25 @@
 
 namespace galpi::detail {
 
+inline constexpr std::size_t block_granule = 16;
+inline constexpr std::size_t largest_block = 2048;
+
+constexpr std::size_t size_class_of(std::size_t size) {
+  return (size + block_granule - 1) / block_granule;
+}
+
 // Out of line, so that no caller keeps a thread-local address across a change of thread.
-[[nodiscard, gnu::malloc, gnu::returns_nonnull]] void* pool_allocate(std::size_t size);
-void pool_free(void* block, std::size_t size) noexcept;
+[[nodiscard, gnu::returns_nonnull]] void* allocate_block(std::size_t size_class);
+void free_block(void* block, std::size_t size_class) noexcept;
+
+[[nodiscard]] inline void* pool_allocate(std::size_t size) {
+  return size <= largest_block ? allocate_block(size_class_of(size)) : ::operator new(size);
+}
+
+inline void pool_free(void* block, std::size_t size) noexcept {
+  if (size > largest_block) return ::operator delete(block);
+  free_block(block, size_class_of(size));
+}
 
 /// The bytes that the pool holds from the system, whether in use or not.
 [[nodiscard]] std::size_t pool_reserved_bytes() noexcept;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 namespace galpi::detail {
 
 class Coroutine;
@@ -17,26 +19,47 @@ struct ExceptionState {
 /// inline, so each entry hides the thread's exceptions from them and puts them back afterwards.
 class Activation {
  public:
-  explicit Activation(Coroutine* running) noexcept;
+  explicit Activation(Coroutine* running) noexcept : thread_(this_thread), running_(running) {
+    outer_ = std::exchange(thread_.innermost, this);
+    if (!thread_.exceptions) [[unlikely]] {
+      thread_.exceptions = &thread_exception_state();
+    }
+    if (exceptions().caught || exceptions().uncaught != 0) [[unlikely]] {
+      hidden_ = std::exchange(exceptions(), {});
+      hides_ = true;
+    }
+  }
   Activation(const Activation&) = delete;
   Activation& operator=(const Activation&) = delete;
-  ~Activation();
+  ~Activation() {
+    if (hides_) [[unlikely]] {
+      exceptions() = hidden_;
+    }
+    thread_.innermost = outer_;
+  }
 
   /// The calling thread's innermost, or null.
-  [[nodiscard]] static const Activation* innermost() noexcept;
+  [[nodiscard]] static const Activation* innermost() noexcept { return this_thread.innermost; }
   [[nodiscard]] const Activation* outer() const noexcept { return outer_; }
 
   /// Null once its body has ended, when it may be gone.
   [[nodiscard]] Coroutine* running() const noexcept { return running_; }
   void set_running(Coroutine* running) noexcept { running_ = running; }
 
-  [[nodiscard]] ExceptionState& exceptions() const noexcept { return *exceptions_; }
+  [[nodiscard]] ExceptionState& exceptions() const noexcept { return *thread_.exceptions; }
 
  private:
+  struct ThreadState {
+    Activation* innermost;
+    ExceptionState* exceptions;
+  };
+
+  static inline constinit thread_local ThreadState this_thread{};
+
+  ThreadState& thread_;
   Coroutine* running_;
-  Activation** innermost_;
   Activation* outer_;
-  ExceptionState* exceptions_;
+  bool hides_ = false;
   ExceptionState hidden_;
 };
 

@@ -136,7 +136,8 @@ class Coroutine : public Runnable {
   Coroutine* advance(Activation& activation) noexcept;
   Coroutine* advance_inside_hooks(Activation& activation) noexcept;
   Coroutine* finish(Activation& activation, Ending ending) noexcept;
-  void start() noexcept;
+  Coroutine* enter_scope(Activation& activation) noexcept;
+  [[nodiscard]] Step start() noexcept;
   [[nodiscard]] bool park(Activation& activation) noexcept;
   [[nodiscard]] Step wake() noexcept;
   void unwind(Activation& activation) noexcept;
