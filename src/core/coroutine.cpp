@@ -102,6 +102,13 @@ void call_inside_hooks(std::span<const ContextEntry> entries, F& innermost) {
 }
 
 void Coroutine::run() noexcept {
+  if (is_observed.load(std::memory_order_relaxed)) [[unlikely]] {
+    return observe_run(*this);
+  }
+  run_here();
+}
+
+void Coroutine::run_here() noexcept {
   Activation activation(this);
   for (Coroutine* next = this; next;) {
     activation.set_running(next);

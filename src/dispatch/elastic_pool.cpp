@@ -9,6 +9,7 @@
 #include <galpi/dispatch/thread_pool.hpp>
 #include <galpi/support/exit_gate.hpp>
 #include <galpi/support/intrusive_list.hpp>
+#include <galpi/support/stand_ins.hpp>
 
 #include "limited.hpp"
 #include "thread_name.hpp"
@@ -84,6 +85,7 @@ class ElasticPool final : public Executor {
 }  // namespace detail
 
 Dispatcher dispatchers::io() {
+  if (const auto* stand_ins = detail::stand_ins()) return stand_ins->io;
   static const auto* const instance = new Dispatcher(make_dispatcher<detail::LimitedExecutor>(
       make_dispatcher<detail::ElasticPool>(),
       std::max(detail::least_io_parallelism, available_cores()), "io", true));

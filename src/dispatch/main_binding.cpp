@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <galpi/core/errors.hpp>
+#include <galpi/support/stand_ins.hpp>
 
 namespace galpi {
 namespace {
@@ -33,6 +34,7 @@ MainBinding::~MainBinding() {
 }
 
 Dispatcher dispatchers::main() {
+  if (const auto* stand_ins = detail::stand_ins()) return stand_ins->main;
   const std::lock_guard lock(bindings().mutex);
   if (bindings().alive.empty()) {
     throw Misuse(

@@ -7,6 +7,7 @@
 #include <galpi/core/errors.hpp>
 #include <galpi/dispatch/thread_pool.hpp>
 #include <galpi/support/exit_gate.hpp>
+#include <galpi/support/stand_ins.hpp>
 
 namespace galpi {
 namespace detail {
@@ -209,6 +210,7 @@ Dispatcher ThreadPool::dispatcher() const { return Dispatcher(pool_); }
 void ThreadPool::close() { pool_->close(); }
 
 Dispatcher dispatchers::cpu() {
+  if (const auto* stand_ins = detail::stand_ins()) return stand_ins->cpu;
   static const auto* const instance =
       new Dispatcher(detail::StealingPool::start(available_cores(), "cpu", true));
   return *instance;

@@ -154,7 +154,10 @@ void JobNode::pass_on_failure() noexcept {
 
 // Returns the parent if it was waiting only for this child, and is now sealed.
 JobNode* JobNode::leave_parent() noexcept {
-  if (!parent_) return nullptr;
+  if (!parent_) {
+    if (!is_only_result()) leave_roots();
+    return nullptr;
+  }
   const std::lock_guard lock(parent_->lock_);
   parent_->children_.remove(*this);
   return has_mark(watched) && !parent_->watch_oldest_child() ? parent_ : nullptr;

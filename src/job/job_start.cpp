@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include <galpi/core/detail/roots.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/job/detail/job_node.hpp>
 
@@ -35,13 +36,15 @@ void JobNode::attach(Coroutine& outer, Context&& context, std::source_location w
   };
   if (!outer.is_job()) {
     if (outer.is_cancelling() && !is_shielded) cancel_from_birth();
-    return;
+    return enter_roots();
   }
   auto& parent = static_cast<JobNode&>(outer);
-  const std::lock_guard lock(parent.lock_);
+  std::unique_lock lock(parent.lock_);
   if (parent.has(sealed)) [[unlikely]] {
     keep_context();
-    return cancel_from_birth();
+    lock.unlock();
+    cancel_from_birth();
+    return enter_roots();
   }
   if (parent.is_cancelling()) [[unlikely]] {
     set_mark(visited);
@@ -59,7 +62,7 @@ void JobNode::launch(JobNode& parent, Context&& context, CoroutineStart how,
   if (how != CoroutineStart::lazy) mark_started();
   attach(parent, std::move(context), where);
   if (how == CoroutineStart::undispatched) {
-    run();
+    run_here();
   } else if (how != CoroutineStart::lazy) {
     dispatch(DispatchReason::started);
   } else if (is_cancelling()) {
@@ -72,6 +75,17 @@ void JobNode::open(Context context, std::source_location where) noexcept {
   own_context(std::move(context));
   mark_started();
   // The tree has no share in it until it completes, so one that never does is freed all the same.
+  if (!is_only_result()) enter_roots();
+}
+
+void JobNode::enter_roots() noexcept {
+  const std::lock_guard lock(roots.lock);
+  roots.jobs.push_back(*this);
+}
+
+void JobNode::leave_roots() noexcept {
+  const std::lock_guard lock(roots.lock);
+  roots.jobs.remove(*this);
 }
 
 bool JobNode::start_lazy() noexcept {

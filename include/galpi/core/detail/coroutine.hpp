@@ -7,6 +7,7 @@
 
 #include <galpi/core/context.hpp>
 #include <galpi/core/detail/frame.hpp>
+#include <galpi/core/detail/observer.hpp>
 #include <galpi/core/detail/wait_state.hpp>
 #include <galpi/core/executor.hpp>
 
@@ -43,6 +44,8 @@ enum class Ending : std::uint8_t { returned, threw, unwound };
 class Coroutine : public Runnable {
  public:
   void run() noexcept final;
+  /// Runs it as part of what the calling code does, and not as a turn that was dispatched.
+  void run_here() noexcept;
   void on_rejected() noexcept override;
 
   /// Runs `callee` on behalf of `caller`. Returns true if the caller must suspend.
@@ -80,7 +83,12 @@ class Coroutine : public Runnable {
     inner_ = &inner;
     step_ = how;
   }
-  void dispatch(DispatchReason reason) noexcept { executor().dispatch(*this, reason); }
+  void dispatch(DispatchReason reason) noexcept {
+    if (is_observed.load(std::memory_order_relaxed)) [[unlikely]] {
+      observe_dispatch(*this);
+    }
+    executor().dispatch(*this, reason);
+  }
 
   [[nodiscard]] bool is_cancelling() const noexcept {
     return cancelling_.load(std::memory_order_acquire);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <galpi/core/continuation.hpp>
+#include <galpi/core/detail/roots.hpp>
 #include <galpi/core/task.hpp>
 
 namespace galpi::detail {
@@ -18,6 +19,7 @@ class FreeCoroutine final : public Coroutine, public Pooled {
       : Coroutine(false), task_(std::move(task)), completion_(std::move(completion)) {
     const Context& context = completion_.context();
     own_context(context.dispatcher() ? context : context + dispatchers::unconfined());
+    root_.enter(*this);
   }
 
   void start_dispatched() noexcept {
@@ -27,7 +29,7 @@ class FreeCoroutine final : public Coroutine, public Pooled {
   }
 
   std::optional<Result<T>> start_here() {
-    run();
+    run_here();
     if (!is_last_to_leave()) return std::nullopt;
     const std::unique_ptr<FreeCoroutine> self(this);
     // The starter takes the result, so the completion is spent without being called.
@@ -66,6 +68,7 @@ class FreeCoroutine final : public Coroutine, public Pooled {
   Slot<T> value_;
   Ending ending_ = Ending::unwound;
   std::atomic<bool> one_has_left_{false};
+  FreeRoot root_;
 };
 
 }  // namespace galpi::detail

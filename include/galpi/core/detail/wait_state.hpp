@@ -16,6 +16,7 @@ namespace galpi::detail {
 //   cancellable  it is parked in a wait that interrupt() may end.
 //   interrupted  its job is cancelled. Never cleared.
 //   handoff      flipped by both park() and the commit of a claim that came before it.
+//   pinned       it is parked, and a dump is reading it. Every other change waits for unpin().
 //
 //   call         finds                       the caller then
 //   claim()      parked                      owns the coroutine: delivers, and dispatches it
@@ -40,7 +41,7 @@ class WaitState {
   }
 
   [[nodiscard]] Claim claim(bool wait_epoch) noexcept {
-    Bits seen = bits_.load(std::memory_order_relaxed);
+    Bits seen = expected();
     do {
       if (!is_in(seen, wait_epoch)) return Claim::lost;
     } while (!change(seen, claimed(seen)));
@@ -48,7 +49,7 @@ class WaitState {
   }
 
   [[nodiscard]] Park park(bool wait_epoch, bool cancellable) noexcept {
-    Bits seen = bits_.load(std::memory_order_relaxed);
+    Bits seen = expected();
     while (is_in(seen, wait_epoch)) {
       if (cancellable && (seen & interrupted_bit) != 0) {
         if (change(seen, claimed(seen))) return Park::interrupted;
@@ -66,26 +67,45 @@ class WaitState {
 
   /// Returns true if it has claimed a parked wait.
   [[nodiscard]] bool interrupt() noexcept {
-    Bits seen = bits_.load(std::memory_order_relaxed);
+    Bits seen = expected();
     while (
         !change(seen, ((seen & cancellable_bit) != 0 ? claimed(seen) : seen) | interrupted_bit)) {
     }
     return (seen & cancellable_bit) != 0;
   }
 
+  /// Returns true if the coroutine is parked. It then stays as it is until unpin().
+  [[nodiscard]] bool pin() noexcept {
+    Bits seen = expected();
+    while ((seen & parked_bit) != 0) {
+      if (change(seen, seen | pinned_bit)) return true;
+    }
+    return false;
+  }
+  void unpin() noexcept { bits_.fetch_xor(pinned_bit, std::memory_order_release); }
+
  private:
   using Bits = std::uint8_t;
   static constexpr unsigned epoch_bit = 1, parked_bit = 2, cancellable_bit = 4, interrupted_bit = 8,
-                            handoff_bit = 16;
+                            handoff_bit = 16, pinned_bit = 32;
 
   static bool is_in(Bits bits, bool epoch) noexcept { return ((bits & epoch_bit) != 0) == epoch; }
   static unsigned claimed(Bits bits) noexcept {
     return (bits ^ epoch_bit) & ~(parked_bit | cancellable_bit);
   }
-  bool change(Bits& seen, unsigned wanted) noexcept {
-    return bits_.compare_exchange_weak(seen, static_cast<Bits>(wanted), std::memory_order_acq_rel,
-                                       std::memory_order_relaxed);
+  // No change expects a pin, so one that meets it fails, and the others pay no branch for it.
+  [[nodiscard]] Bits expected() const noexcept {
+    return static_cast<Bits>(bits_.load(std::memory_order_relaxed) & ~pinned_bit);
   }
+  bool change(Bits& seen, unsigned wanted) noexcept {
+    if (bits_.compare_exchange_weak(seen, static_cast<Bits>(wanted), std::memory_order_acq_rel,
+                                    std::memory_order_relaxed)) [[likely]] {
+      return true;
+    }
+    seen = wait_until_unpinned();
+    return false;
+  }
+  [[nodiscard, gnu::cold]] Bits wait_until_unpinned() const noexcept;
 
   std::atomic<Bits> bits_{0};
 };

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <exception>
+#include <mutex>
 #include <source_location>
 #include <vector>
 
@@ -119,6 +120,16 @@ class JobNode : public Coroutine, public JobTraits, public ListLink<JobNode>, pu
   [[nodiscard]] Context context_while_incomplete();
   [[nodiscard]] const std::source_location& launched_at() const noexcept { return launched_at_; }
 
+  /// For dumps: calls `look(children)`. Meanwhile the job does not complete and no child leaves, so
+  /// a body that waits for a scope stays as it is.
+  template <class Look>
+  void look_inside(const Look& look) {
+    const std::lock_guard lock(lock_);
+    look(children_);
+  }
+  /// The coroutine that awaits a scope.
+  [[nodiscard]] virtual const Coroutine* scope_caller() const noexcept { return nullptr; }
+
  protected:
   explicit JobNode(JobTraits traits) noexcept : Coroutine(true), JobTraits(traits) {}
 
@@ -178,6 +189,11 @@ class JobNode : public Coroutine, public JobTraits, public ListLink<JobNode>, pu
   }
   [[nodiscard]] static Context extend_context(Coroutine& outer, const Context& extra);
   bool start_lazy() noexcept;
+
+  // A job with no parent is linked among the roots instead, unless it is only a result.
+  [[nodiscard]] bool is_only_result() const noexcept { return is_bodiless && is_deferred; }
+  void enter_roots() noexcept;
+  void leave_roots() noexcept;
 
   bool cancel_with(const std::exception_ptr& error, State reason) noexcept;
   Cancelling record_cause(const std::exception_ptr& error, State reason) noexcept;

@@ -41,6 +41,8 @@ class ScopeJob : public ValueJob<T> {
     return &this->executor() != &caller_->executor();
   }
 
+  [[nodiscard]] const Coroutine* scope_caller() const noexcept final { return caller_; }
+
   Coroutine* return_to_caller(bool as_body_ends) noexcept final {
     return resume_caller_of_scope(*this, *caller_,
                                   {.as_body_ends = as_body_ends,

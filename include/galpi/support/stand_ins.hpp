@@ -1,0 +1,19 @@
+#pragma once
+
+namespace galpi {
+class Dispatcher;
+}
+
+namespace galpi::detail {
+
+/// What a test in virtual time puts in place of the standard dispatchers.
+struct StandIns {
+  const Dispatcher& cpu;
+  const Dispatcher& io;
+  const Dispatcher& main;
+};
+
+/// The calling thread's, or null.
+[[nodiscard]] const StandIns*& stand_ins() noexcept;
+
+}  // namespace galpi::detail
