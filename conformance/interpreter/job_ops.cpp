@@ -1,7 +1,5 @@
 // The ops of the tier "jobs".
 
-#include <chrono>
-
 #include <galpi/galpi.hpp>
 
 #include "world.hpp"
@@ -10,8 +8,6 @@ namespace trace {
 namespace {
 
 using namespace galpi;
-
-Duration length_of(const Node& op) { return std::chrono::milliseconds(op.number("ms")); }
 
 Task<> log(const Env& env, const Node& op) { co_return env.log(op.text("text")); }
 

@@ -12,7 +12,11 @@ namespace {
 constexpr Long most_ops = 1'000'000;
 
 const OpTable& all_ops() {
-  static const OpTable table = job_ops();
+  static const OpTable table = [] {
+    OpTable ops = job_ops();
+    ops.merge(channel_ops());
+    return ops;
+  }();
   return table;
 }
 
@@ -58,6 +62,8 @@ std::string Env::name_of(const std::exception_ptr& error) const {
     return named.what();
   } catch (const galpi::Timeout&) {
     return "Timeout";
+  } catch (const galpi::ChannelClosed&) {
+    return "Closed";
   } catch (const galpi::Abandoned&) {
     return "Abandoned";
   } catch (const InvalidProgram& invalid) {
@@ -70,6 +76,16 @@ std::string Env::name_of(const std::exception_ptr& error) const {
 std::string Env::describe(const galpi::Result<>& outcome) const {
   if (outcome.is_failure()) return "failed " + name_of(outcome.error());
   return outcome.is_cancelled() ? "cancelled" : "completed";
+}
+
+galpi::Duration length_of(const Node& op) { return std::chrono::milliseconds(op.number("ms")); }
+
+galpi::BufferOverflow overflow_of(const Node& op) {
+  const std::string overflow = op.text("overflow", "suspend");
+  if (overflow == "suspend") return galpi::BufferOverflow::suspend;
+  if (overflow == "drop_oldest") return galpi::BufferOverflow::drop_oldest;
+  if (overflow == "drop_latest") return galpi::BufferOverflow::drop_latest;
+  op.unknown("overflow");
 }
 
 galpi::Task<> run_block(Env env, const Node& owner, const char* key) {

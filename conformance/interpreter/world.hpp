@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 
+#include <galpi/channel/buffer_overflow.hpp>
 #include <galpi/core/result.hpp>
 #include <galpi/core/task.hpp>
 #include <galpi/job/deferred.hpp>
@@ -82,6 +83,13 @@ using OpRunner = galpi::Task<> (*)(const Env& env, const Node& op);
 using OpTable = std::map<std::string, OpRunner, std::less<>>;
 
 [[nodiscard]] OpTable job_ops();
+[[nodiscard]] OpTable channel_ops();
+
+/// The field "ms".
+[[nodiscard]] galpi::Duration length_of(const Node& op);
+
+/// The field "overflow".
+[[nodiscard]] galpi::BufferOverflow overflow_of(const Node& op);
 
 /// Runs the ops in the field `key` of `owner`, one after another.
 galpi::Task<> run_block(Env env, const Node& owner, const char* key = "body");

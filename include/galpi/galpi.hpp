@@ -2,6 +2,9 @@
 
 // Everything in galpi::galpi.
 
+#include <galpi/channel/channel.hpp>
+#include <galpi/channel/channel_clauses.hpp>
+#include <galpi/channel/produce.hpp>
 #include <galpi/core/context.hpp>
 #include <galpi/core/continuation.hpp>
 #include <galpi/core/dispatcher.hpp>
@@ -32,5 +35,13 @@
 #include <galpi/job/scope.hpp>
 #include <galpi/job/scopes.hpp>
 #include <galpi/job/try_finally.hpp>
+#include <galpi/select/job_clauses.hpp>
+#include <galpi/select/race.hpp>
+#include <galpi/select/select.hpp>
+#include <galpi/select/timeout_clause.hpp>
+#include <galpi/sync/map_concurrent.hpp>
+#include <galpi/sync/mutex.hpp>
+#include <galpi/sync/semaphore.hpp>
 #include <galpi/time/delay.hpp>
+#include <galpi/time/retry.hpp>
 #include <galpi/time/timeout.hpp>

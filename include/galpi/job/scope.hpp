@@ -21,7 +21,6 @@ class Scope {
 
  public:
   explicit Scope(detail::JobNode& node) noexcept : node_(&node) {}
-  Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
 
   /// Starts `body` as a child, with `context` added to this scope's. Its value is discarded. Its
@@ -74,6 +73,10 @@ class Scope {
     if (node_->is_cancelling()) throw Cancelled();
   }
   bool cancel() const noexcept { return node_->cancel(); }
+
+ protected:
+  /// For a class that adds to a Scope. Nothing else copies one, since it does not own its job.
+  Scope(const Scope&) = default;
 
  private:
   template <class B>

@@ -34,13 +34,16 @@ class IntrusiveList {
 
   [[nodiscard]] bool empty() const noexcept { return head_ == nullptr; }
 
-  // These four give null past the end.
+  // These five give null past the end.
   [[nodiscard]] T* front() const noexcept { return static_cast<T*>(head_); }
   [[nodiscard]] T* back() const noexcept {
     return head_ ? static_cast<T*>(head_->previous_link_) : nullptr;
   }
   [[nodiscard]] T* after(const Link& link) const noexcept {
     return link.next_link_ == head_ ? nullptr : static_cast<T*>(link.next_link_);
+  }
+  [[nodiscard]] T* before(const Link& link) const noexcept {
+    return &link == head_ ? nullptr : static_cast<T*>(link.previous_link_);
   }
   T* pop_front() noexcept {
     T* first = front();

@@ -1,0 +1,76 @@
+// The workloads of channels and locks.
+
+#include "workload.hpp"
+
+namespace bench {
+namespace {
+
+using namespace galpi;
+using peer::sum_below;
+
+Task<Long> pingpong(Long count) {
+  const Channel<Long> ping;
+  const Channel<Long> pong;
+  co_return co_await coroutine_scope([&](Scope& scope) -> Task<Long> {
+    scope.launch([&]() -> Task<> {
+      for (Long i = 0; i < count; ++i) {
+        const Long value = co_await ping.receive();
+        co_await pong.send(value);
+      }
+    });
+    Long sum = 0;
+    for (Long i = 0; i < count; ++i) {
+      co_await ping.send(i);
+      sum += co_await pong.receive();
+    }
+    co_return sum;
+  });
+}
+
+Task<> send_range(SendChannel<Long> channel, Long first, Long count) {
+  for (Long i = 0; i < count; ++i) co_await channel.send(first + i);
+}
+
+Task<Long> sum_received(ReceiveChannel<Long> channel, Long count) {
+  Long sum = 0;
+  for (Long i = 0; i < count; ++i) sum += co_await channel.receive();
+  co_return sum;
+}
+
+Task<Long> pipeline(Long count) {
+  const Channel<Long> channel(64);
+  const Long half = count / 2;
+  co_return co_await coroutine_scope([&](Scope& scope) {
+    scope.launch(send_range(channel, 0, half));
+    scope.launch(send_range(channel, half, half));
+    return sum_all<2>([&](Long /*index*/) { return sum_received(channel, half); });
+  });
+}
+
+Task<Long> mutex(Long count) {
+  Mutex lock;
+  Long counter = 0;
+  co_await coroutine_scope([&](Scope& scope) {
+    for (int each = 0; each < 100; ++each) {
+      scope.launch([&]() -> Task<> {
+        for (Long i = 0; i < count / 100; ++i) {
+          const Permit guard = co_await lock.lock();
+          ++counter;
+        }
+      });
+    }
+  });
+  co_return counter;
+}
+
+const Register registered{
+    {"pingpong_1t", "ns/trip", [] { return on_one_thread(200'000, sum_below(200'000), pingpong); }},
+    {"pingpong_2t", "ns/trip",
+     [] { return on_two_threads(200'000, sum_below(200'000), pingpong); }},
+    {"pipeline", "ns/item",
+     [] { return on_two_threads(1'000'000, sum_below(1'000'000), pipeline); }},
+    {"mutex", "ns/lock", [] { return on_two_threads(1'000'000, 1'000'000, mutex); }},
+};
+
+}  // namespace
+}  // namespace bench

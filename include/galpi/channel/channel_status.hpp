@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+
+namespace galpi {
+
+/// The error of sending to a channel that was closed without one, or of receiving once it is
+/// drained.
+class ChannelClosed : public std::runtime_error {
+ public:
+  ChannelClosed() : std::runtime_error("the channel is closed") {}
+};
+
+/// What came of a channel operation that does not wait.
+enum class ChannelStatus : std::uint8_t { ok, would_wait, closed };
+
+/// What try_receive() gives: the element, if there was one, and the reason if not.
+template <class T>
+struct ChannelResult : std::optional<T> {
+  ChannelStatus status = ChannelStatus::would_wait;
+};
+
+}  // namespace galpi

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <vector>
+
+#include <galpi/channel/buffer_overflow.hpp>
+#include <galpi/core/result.hpp>
+#include <galpi/core/waiter.hpp>
+#include <galpi/select/clause.hpp>
+#include <galpi/support/callback.hpp>
+#include <galpi/support/intrusive_list.hpp>
+#include <galpi/support/ref.hpp>
+#include <galpi/support/spin_lock.hpp>
+
+namespace galpi::detail {
+
+/// Why an operation on a channel moved no element.
+class Refusal {
+ public:
+  enum class Kind : std::uint8_t { none, closed, cancelled, error, failed_move };
+
+  Refusal() = default;
+  explicit Refusal(Kind kind, std::exception_ptr error = nullptr) noexcept
+      : kind_(kind), error_(std::move(error)) {}
+
+  explicit operator bool() const noexcept { return kind_ != Kind::none; }
+  [[nodiscard]] Kind kind() const noexcept { return kind_; }
+
+  [[nodiscard]] bool is_of_move() const noexcept { return kind_ == Kind::failed_move; }
+
+  [[nodiscard]] Result<> outcome() const;
+  [[noreturn]] void raise() const;
+
+ private:
+  Kind kind_ = Kind::none;
+  std::exception_ptr error_;
+};
+
+/// A sender or a receiver: a plain operation's waiter, a select's clause, or neither if it cannot
+/// wait. Whoever claims it unlinks it, and fills in its element or refusal.
+struct Party : ListLink<Party> {
+  [[nodiscard]] bool claim() const noexcept { return clause ? clause->claim() : waiter->claim(); }
+
+  /// An error reaches a cancelled caller too. Abandoned, and the end of next(), do not.
+  [[nodiscard]] bool is_refused_with_error() const noexcept {
+    return refusal.kind() >= Refusal::Kind::error ||
+           (refusal.kind() == Refusal::Kind::closed && !takes_close_as_end);
+  }
+
+  void commit() const noexcept {
+    if (clause) return clause->commit();
+    waiter->commit(is_refused_with_error() ? Resumption::unchecked : Resumption::checked);
+  }
+
+  void* element = nullptr;  ///< A sender's T, or a receiver's std::optional<T>.
+  Waiter* waiter = nullptr;
+  Clause* clause = nullptr;
+  Refusal refusal;
+  bool takes_close_as_end = false;
+  bool owes_report = false;  ///< A sender whose element is neither delivered nor reported yet.
+};
+
+// The half of a channel that does not depend on its elements' type.
+//
+// One spin lock guards everything. Receivers wait only while the buffer is empty, and senders only
+// while it is full. A party is claimed under the lock and committed after it; no handler runs under
+// it. Once a thread has dropped the lock it may not touch the channel without a share, since the
+// party that it served may destroy it.
+//
+// Handles count as owners. A plain operation only borrows, which spares each call two atomic
+// writes: a channel with no owner lives on while any party is linked, and the last to leave deletes
+// it. So a plain party that has lost its claim stays linked until it withdraws.
+class ChannelCore : public Pooled {
+ public:
+  ChannelCore(std::size_t capacity, BufferOverflow overflow) noexcept;
+  ChannelCore(const ChannelCore&) = delete;
+  ChannelCore& operator=(const ChannelCore&) = delete;
+  virtual ~ChannelCore() = default;
+
+  void retain() noexcept { owners_.add(); }
+  void release() noexcept {
+    if (owners_.drop()) orphan();
+  }
+
+  /// Returns true if the channel was open.
+  bool close(const Refusal& cause) noexcept;
+  void invoke_on_close(Callback<void(const Result<>&)> handler);
+  [[nodiscard]] bool is_closed() noexcept;
+
+  /// Unlinks a party that is giving up. The channel may be gone afterwards.
+  void withdraw_sender(Party& sender) noexcept { withdraw(senders_, sender); }
+  void withdraw_receiver(Party& receiver) noexcept { withdraw(receivers_, receiver); }
+
+  [[nodiscard]] bool drops() const noexcept { return overflow_ != BufferOverflow::suspend; }
+
+ protected:
+  /// Whether `waiting` has a party that `active` could meet.
+  [[nodiscard]] static bool has_partner(const IntrusiveList<Party>& waiting,
+                                        const Party& active) noexcept {
+    return !waiting.empty() && (!active.clause || has_partner_for_clause(waiting, *active.clause));
+  }
+
+  /// Claims and unlinks the first party that can be, or gives null.
+  [[nodiscard]] static Party* claim_first(IntrusiveList<Party>& waiting) noexcept {
+    Party* const first = waiting.front();
+    if (!first) return nullptr;
+    if (!first->claim()) [[unlikely]] {
+      return claim_past(waiting, *first);
+    }
+    waiting.remove(*first);
+    return first;
+  }
+
+  struct Unlinked {
+    Party* party;
+    bool is_claimed;
+  };
+
+  /// Unlinks the last party that can be claimed or is a clause, if there is one.
+  [[nodiscard]] static Unlinked unlink_newest(IntrusiveList<Party>& waiting) noexcept;
+
+  static void commit_all(IntrusiveList<Party>& claimed) noexcept {
+    while (const Party* party = claimed.pop_front()) party->commit();
+  }
+
+  SpinLock lock_;
+  const BufferOverflow overflow_;
+  const std::size_t capacity_;
+  IntrusiveList<Party> senders_;
+  IntrusiveList<Party> receivers_;
+  Refusal cause_;
+
+ private:
+  static bool has_partner_for_clause(const IntrusiveList<Party>& waiting,
+                                     const Clause& clause) noexcept;
+  static Party* claim_past(IntrusiveList<Party>& waiting, Party& dead) noexcept;
+  void withdraw(IntrusiveList<Party>& waiting, Party& party) noexcept;
+  void orphan() noexcept;
+
+  RefCount owners_;
+  bool is_orphan_ = false;
+  std::vector<Callback<void(const Result<>&)>> close_handlers_;
+};
+
+[[noreturn]] void throw_empty_channel();
+[[noreturn]] void throw_element_spent();
+
+}  // namespace galpi::detail

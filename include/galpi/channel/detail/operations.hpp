@@ -1,0 +1,150 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <galpi/channel/detail/channel_state.hpp>
+
+namespace galpi::detail {
+
+/// How an operation reaches its channel. One that is awaited where it is made only borrows it. One
+/// that is moved is being stored, and takes a share.
+template <class T>
+class ChannelLoan {
+ public:
+  explicit ChannelLoan(ChannelState<T>& state) noexcept : state_(&state) {}
+  explicit ChannelLoan(Ref<ChannelState<T>> share) noexcept
+      : state_(share.get()), share_(std::move(share)) {}
+  ChannelLoan(ChannelLoan&& other) noexcept
+      : ChannelLoan(Ref<ChannelState<T>>::share(other.state_)) {}
+
+  ChannelState<T>* operator->() const noexcept { return state_; }
+
+  /// Keeps a channel that has an undelivered-element handler, which may be needed after the wait.
+  void keep_if_it_reports() noexcept {
+    if (state_->reports() && !share_) share_ = Ref<ChannelState<T>>::share(state_);
+  }
+
+  /// Null if the channel may be gone, in which case it has no such handler.
+  [[nodiscard]] ChannelState<T>* kept() const noexcept { return share_.get(); }
+
+ private:
+  ChannelState<T>* state_;
+  Ref<ChannelState<T>> share_;
+};
+
+/// What a receive gives: T, or for next() an optional that is empty after a plain close.
+template <class T, bool EndsQuietly>
+auto finish_receive(const Party& receiver, std::optional<T>& slot, ChannelState<T>* reporter) {
+  using Result = std::conditional_t<EndsQuietly, std::optional<T>, T>;
+  if (receiver.refusal) [[unlikely]] {
+    if constexpr (EndsQuietly) {
+      if (receiver.refusal.kind() == Refusal::Kind::closed) return Result();
+    }
+    receiver.refusal.raise();
+  }
+  try {
+    if constexpr (EndsQuietly) {
+      return Result(std::in_place, std::move(*slot));
+    } else {
+      return static_cast<T>(std::move(*slot));
+    }
+  } catch (...) {
+    if (reporter) reporter->report(*slot);
+    throw;
+  }
+}
+
+template <class T>
+class [[nodiscard]] Send final : private Waiter {
+ public:
+  template <class Channel, class Element>
+  Send(Channel&& channel, Element&& element)
+      : channel_(std::forward<Channel>(channel)), element_(std::forward<Element>(element)) {}
+  Send(Send&& other) noexcept(std::is_nothrow_move_constructible_v<T>)
+      : Send(std::move(other.channel_), std::move(other.element_)) {}
+
+  bool suspend(Caller caller) {
+    if (party_.element) throw_element_spent();
+    party_.element = std::addressof(element_);
+    party_.waiter = this;
+    party_.owes_report = true;
+    channel_.keep_if_it_reports();
+    const bool drops = channel_->drops();
+    bind(caller);
+    const Attempt attempt = channel_->send(party_);
+    if (attempt == Attempt::moved) [[likely]] {
+      return false;
+    }
+    if (attempt == Attempt::would_wait) return wait(WaitMode::cancellable_queued);
+    report();
+    if (!party_.refusal || party_.refusal.is_of_move()) return false;
+    return (!drops || party_.refusal.kind() == Refusal::Kind::cancelled) && caller.check();
+  }
+
+  void resume() {
+    if (!party_.refusal) [[likely]] {
+      return;
+    }
+    report();
+    party_.refusal.raise();
+  }
+
+ private:
+  void report() noexcept {
+    if (channel_.kept()) channel_->report_if_owed(party_);
+  }
+
+  void on_cancel() noexcept override {
+    channel_->withdraw_sender(party_);
+    report();
+    commit(Resumption::cancelled);
+  }
+
+  [[nodiscard]] std::string describe() const override { return "room in a channel"; }
+
+  ChannelLoan<T> channel_;
+  Party party_;
+  T element_;
+};
+
+template <class T, bool EndsQuietly>
+class [[nodiscard]] Receive final : private Waiter {
+ public:
+  explicit Receive(ChannelState<T>& channel) noexcept : channel_(channel) {}
+  explicit Receive(Ref<ChannelState<T>> channel) noexcept : channel_(std::move(channel)) {}
+  Receive(Receive&& other) noexcept : channel_(std::move(other.channel_)) {}
+
+  bool suspend(Caller caller) noexcept {
+    party_.element = &slot_;
+    party_.waiter = this;
+    party_.takes_close_as_end = EndsQuietly;
+    channel_.keep_if_it_reports();
+    bind(caller);
+    const Attempt attempt = channel_->receive(party_);
+    if (attempt == Attempt::would_wait) return wait(WaitMode::cancellable_queued);
+    return party_.refusal.kind() == Refusal::Kind::cancelled && caller.check();
+  }
+
+  auto resume() { return finish_receive<T, EndsQuietly>(party_, slot_, channel_.kept()); }
+
+ private:
+  void on_cancel() noexcept override {
+    channel_->withdraw_receiver(party_);
+    commit(Resumption::cancelled);
+  }
+
+  void on_lost() noexcept override {
+    if (!party_.refusal && channel_.kept()) channel_->report(*slot_);
+  }
+
+  [[nodiscard]] std::string describe() const override { return "an element from a channel"; }
+
+  ChannelLoan<T> channel_;
+  Party party_;
+  std::optional<T> slot_;
+};
+
+}  // namespace galpi::detail

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <galpi/sync/semaphore.hpp>
+
+namespace galpi {
+
+/// A lock that may be held across suspensions, and whose waiters do not block their threads. It is
+/// a Semaphore with one permit, so it is fair. It is not reentrant.
+///
+/// Threading: every member is callable from any thread.
+/// Lifetime: it must outlive its guard and waiters. If it does not, it says so and aborts.
+class Mutex {
+ public:
+  /// `auto guard = co_await mutex.lock();` holds the lock until the guard is destroyed or released.
+  ///
+  /// Cancellation: as Semaphore::acquire().
+  [[nodiscard]] Semaphore::Acquire lock() noexcept { return semaphore_.acquire(); }
+
+  /// A guard that holds nothing if the mutex is locked.
+  [[nodiscard]] Permit try_lock() noexcept { return semaphore_.try_acquire(); }
+
+  [[nodiscard]] bool is_locked() const noexcept { return semaphore_.available_permits() == 0; }
+
+ private:
+  Semaphore semaphore_{1};
+};
+
+}  // namespace galpi

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <string>
+#include <utility>
+
+#include <galpi/core/waiter.hpp>
+#include <galpi/support/intrusive_list.hpp>
+#include <galpi/support/spin_lock.hpp>
+
+namespace galpi {
+
+class Semaphore;
+
+/// One of a Semaphore's permits, or the lock of a Mutex, given back when this is destroyed. It may
+/// be moved to another coroutine or thread.
+class [[nodiscard]] Permit {
+ public:
+  /// Holds nothing.
+  Permit() = default;
+  Permit(Permit&& other) noexcept : source_(std::exchange(other.source_, nullptr)) {}
+  Permit& operator=(Permit other) noexcept {
+    std::swap(source_, other.source_);
+    return *this;
+  }
+  ~Permit() { release(); }
+
+  explicit operator bool() const noexcept { return source_ != nullptr; }
+
+  /// Gives it back now, straight to the first waiter if there is one.
+  void release() noexcept;
+
+ private:
+  friend Semaphore;
+
+  explicit Permit(Semaphore& source) noexcept : source_(&source) {}
+
+  Semaphore* source_ = nullptr;
+};
+
+/// Limits how many coroutines do something at once. It is fair: waiters are served in order of
+/// arrival, and nobody can get in ahead of them.
+///
+/// Threading: every member is callable from any thread.
+/// Lifetime: it must outlive its permits and waiters. If it does not, it says so and aborts.
+class Semaphore {
+ public:
+  class [[nodiscard]] Acquire final : private Waiter, public detail::ListLink<Acquire> {
+   public:
+    explicit Acquire(Semaphore& semaphore) noexcept : semaphore_(semaphore) {}
+
+    bool suspend(Caller caller) noexcept;
+    Permit resume() noexcept { return Permit(semaphore_); }
+
+   private:
+    friend Semaphore;
+
+    void on_cancel() noexcept override;
+    void on_lost() noexcept override { semaphore_.give_back(); }
+    [[nodiscard]] const void* holder() const noexcept override;
+    [[nodiscard]] std::string describe() const override;
+
+    Semaphore& semaphore_;
+    const void* caller_id_ = nullptr;
+  };
+
+  /// Throws: Misuse if `permits` is 0.
+  explicit Semaphore(std::size_t permits);
+  Semaphore(const Semaphore&) = delete;
+  Semaphore& operator=(const Semaphore&) = delete;
+  ~Semaphore();
+
+  /// Gives a Permit, suspending while none is free.
+  ///
+  /// Cancellation: cancellable and prompt; a permit that was already handed over passes on. A call
+  ///   that need not suspend does not check.
+  [[nodiscard]] Acquire acquire() noexcept { return Acquire(*this); }
+
+  /// A Permit that holds nothing if none is free.
+  [[nodiscard]] Permit try_acquire() noexcept;
+
+  [[nodiscard]] std::size_t available_permits() const noexcept;
+
+ private:
+  friend Permit;
+
+  void give_back() noexcept;
+
+  mutable detail::SpinLock lock_;
+  const std::size_t permits_;
+  std::size_t available_;
+  detail::IntrusiveList<Acquire> waiters_;
+  std::atomic<const void*> last_taker_{nullptr};
+};
+
+inline void Permit::release() noexcept {
+  if (source_) std::exchange(source_, nullptr)->give_back();
+}
+
+}  // namespace galpi

@@ -1,0 +1,125 @@
+#include <galpi/channel/detail/channel_core.hpp>
+
+#include <algorithm>
+#include <mutex>
+
+#include <galpi/channel/channel_clauses.hpp>
+#include <galpi/channel/channel_status.hpp>
+#include <galpi/channel/produce.hpp>
+#include <galpi/core/unhandled.hpp>
+
+namespace galpi::detail {
+
+Result<> Refusal::outcome() const {
+  if (error_) return Result<>::failure(error_);
+  return kind_ == Kind::cancelled ? Result<>::cancelled() : Result<>::success();
+}
+
+void Refusal::raise() const {
+  if (error_) std::rethrow_exception(error_);
+  if (kind_ == Kind::cancelled) throw Abandoned("the channel was cancelled");
+  throw ChannelClosed();
+}
+
+ChannelCore::ChannelCore(std::size_t capacity, BufferOverflow overflow) noexcept
+    : overflow_(overflow), capacity_(drops() ? std::max<std::size_t>(capacity, 1) : capacity) {}
+
+bool ChannelCore::close(const Refusal& cause) noexcept {
+  const auto self = Ref<ChannelCore>::share(this);
+  std::unique_lock lock(lock_);
+  if (cause_) return false;
+  cause_ = cause;
+  IntrusiveList<Party> receivers;
+  while (Party* receiver = claim_first(receivers_)) {
+    receiver->refusal = cause;
+    receivers.push_back(*receiver);
+  }
+  const auto handlers = std::move(close_handlers_);
+  lock.unlock();
+  commit_all(receivers);
+  for (const auto& handler : handlers) call_and_report([&] { handler(cause.outcome()); });
+  return true;
+}
+
+void ChannelCore::invoke_on_close(Callback<void(const Result<>&)> handler) {
+  std::unique_lock lock(lock_);
+  if (!cause_) return close_handlers_.push_back(std::move(handler));
+  const Result<> how = cause_.outcome();
+  lock.unlock();
+  call_and_report([&] { handler(how); });
+}
+
+bool ChannelCore::is_closed() noexcept {
+  const std::lock_guard lock(lock_);
+  return static_cast<bool>(cause_);
+}
+
+ChannelCore::Unlinked ChannelCore::unlink_newest(IntrusiveList<Party>& waiting) noexcept {
+  for (Party* party = waiting.back(); party; party = waiting.before(*party)) {
+    const bool is_claimed = party->claim();
+    if (!is_claimed && !party->clause) continue;
+    waiting.remove(*party);
+    return {party, is_claimed};
+  }
+  return {nullptr, false};
+}
+
+bool ChannelCore::has_partner_for_clause(const IntrusiveList<Party>& waiting,
+                                         const Clause& clause) noexcept {
+  for (const Party* party = waiting.front(); party; party = waiting.after(*party)) {
+    if (!party->clause || !party->clause->is_beside(clause)) return true;
+  }
+  return false;
+}
+
+// A select that has been won withdraws only on its turn, so its clauses are unlinked here rather
+// than passed over again and again.
+Party* ChannelCore::claim_past(IntrusiveList<Party>& waiting, Party& dead) noexcept {
+  for (Party* party = &dead;;) {
+    Party* const next = waiting.after(*party);
+    if (party->clause) waiting.remove(*party);
+    party = next;
+    if (!party) return nullptr;
+    if (!party->claim()) continue;
+    waiting.remove(*party);
+    return party;
+  }
+}
+
+void ChannelCore::withdraw(IntrusiveList<Party>& waiting, Party& party) noexcept {
+  lock_.lock();
+  if (party.is_linked()) waiting.remove(party);
+  const bool is_last = is_orphan_ && senders_.empty() && receivers_.empty();
+  lock_.unlock();
+  if (is_last) delete this;
+}
+
+void ChannelCore::orphan() noexcept {
+  lock_.lock();
+  is_orphan_ = true;
+  const bool is_last = senders_.empty() && receivers_.empty();
+  lock_.unlock();
+  if (is_last) delete this;
+}
+
+Entry entry_after(Attempt attempt, const Party& party) noexcept {
+  if (attempt == Attempt::would_wait) return Entry::registered;
+  if (attempt == Attempt::beaten) return Entry::beaten;
+  if (attempt == Attempt::again) return Entry::again;
+  return party.refusal.kind() == Refusal::Kind::cancelled ? Entry::won_checked : Entry::won;
+}
+
+std::exception_ptr closing_error(const Result<>& outcome) {
+  if (!outcome.is_cancelled()) return outcome.error();
+  return std::make_exception_ptr(Abandoned("the channel's producer was cancelled"));
+}
+
+void throw_empty_channel() {
+  throw Misuse("this channel handle has been moved from; copy it instead");
+}
+
+void throw_element_spent() {
+  throw Misuse("this send has already been awaited, and its element is gone; call send() again");
+}
+
+}  // namespace galpi::detail

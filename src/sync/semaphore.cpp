@@ -1,0 +1,79 @@
+#include <galpi/sync/semaphore.hpp>
+
+#include <mutex>
+
+#include <galpi/core/errors.hpp>
+
+namespace galpi {
+
+Semaphore::Semaphore(std::size_t permits) : permits_(permits), available_(permits) {
+  if (permits == 0) throw Misuse("a Semaphore needs at least one permit");
+}
+
+Semaphore::~Semaphore() {
+  const std::lock_guard lock(lock_);
+  if (available_ == permits_ && waiters_.empty()) return;
+  abort_on_misuse(
+      "a Mutex or Semaphore was destroyed while it was held or waited for. Declare it outside the "
+      "scope whose coroutines use it");
+}
+
+Permit Semaphore::try_acquire() noexcept {
+  const std::lock_guard lock(lock_);
+  if (available_ == 0) return {};
+  --available_;
+  last_taker_.store(nullptr, std::memory_order_relaxed);
+  return Permit(*this);
+}
+
+std::size_t Semaphore::available_permits() const noexcept {
+  const std::lock_guard lock(lock_);
+  return available_;
+}
+
+// A waiter whose claim is lost is being cancelled, and unlinks itself.
+void Semaphore::give_back() noexcept {
+  std::unique_lock lock(lock_);
+  Acquire* heir = waiters_.front();
+  while (heir && !heir->claim()) heir = waiters_.after(*heir);
+  if (!heir) {
+    ++available_;
+    return;
+  }
+  waiters_.remove(*heir);
+  last_taker_.store(heir->caller_id_, std::memory_order_relaxed);
+  lock.unlock();
+  heir->commit();
+}
+
+bool Semaphore::Acquire::suspend(Caller caller) noexcept {
+  const std::lock_guard lock(semaphore_.lock_);
+  if (semaphore_.available_ > 0) {
+    --semaphore_.available_;
+    semaphore_.last_taker_.store(caller.id(), std::memory_order_relaxed);
+    return false;
+  }
+  caller_id_ = caller.id();
+  bind(caller);
+  semaphore_.waiters_.push_back(*this);
+  return wait(WaitMode::cancellable_queued);
+}
+
+void Semaphore::Acquire::on_cancel() noexcept {
+  semaphore_.lock_.lock();
+  semaphore_.waiters_.remove(*this);
+  semaphore_.lock_.unlock();
+  commit(Resumption::cancelled);
+}
+
+const void* Semaphore::Acquire::holder() const noexcept {
+  return semaphore_.permits_ == 1 ? semaphore_.last_taker_.load(std::memory_order_relaxed)
+                                  : nullptr;
+}
+
+std::string Semaphore::Acquire::describe() const {
+  if (semaphore_.permits_ == 1) return "a mutex";
+  return "one of a semaphore's " + std::to_string(semaphore_.permits_) + " permits";
+}
+
+}  // namespace galpi
