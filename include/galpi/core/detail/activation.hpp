@@ -40,6 +40,10 @@ class Activation {
 
   /// The calling thread's innermost, or null.
   [[nodiscard]] static const Activation* innermost() noexcept { return this_thread.innermost; }
+  /// Where the calling thread keeps that.
+  [[nodiscard]] static const Activation* const* innermost_address() noexcept {
+    return &this_thread.innermost;
+  }
   [[nodiscard]] const Activation* outer() const noexcept { return outer_; }
 
   /// Null once its body has ended, when it may be gone.

@@ -62,6 +62,19 @@ class Coroutine : public Runnable {
     return top_ != &caller || step_ != Step::resume;
   }
 
+  /// While one lives, call() leaves its callee to the resume loop, and so off a fiber's stack.
+  class NoDirectCalls {
+   public:
+    explicit NoDirectCalls(Coroutine& coroutine) noexcept
+        : coroutine_(coroutine), depth_(std::exchange(coroutine.depth_, max_direct_depth)) {}
+    NoDirectCalls(const NoDirectCalls&) = delete;
+    ~NoDirectCalls() { coroutine_.depth_ = depth_; }
+
+   private:
+    Coroutine& coroutine_;
+    std::uint8_t depth_;
+  };
+
   /// The innermost frame has finished, and is about to destroy itself.
   void leave(const Frame& frame) noexcept { top_ = frame.caller(); }
 

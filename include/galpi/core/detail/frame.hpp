@@ -21,7 +21,7 @@ class Frame : public PooledFrame {
 
   [[nodiscard]] Coroutine& coroutine() const noexcept { return *coroutine_; }
   [[nodiscard]] Frame* caller() const noexcept {
-    return reinterpret_cast<Frame*>(link_ & ~boundary);
+    return reinterpret_cast<Frame*>(link_ & ~(boundary | fiber));
   }
 
   /// The co_await that this frame reached last.
@@ -32,12 +32,16 @@ class Frame : public PooledFrame {
   [[nodiscard]] bool is_boundary() const noexcept { return (link_ & boundary) != 0; }
   void set_boundary(bool on) noexcept { link_ = on ? link_ | boundary : link_ & ~boundary; }
 
+  /// This frame stands for a whole fiber, and location() is the fiber's last this_fiber::await.
+  [[nodiscard]] bool is_fiber() const noexcept { return (link_ & fiber) != 0; }
+  void mark_as_fiber() noexcept { link_ |= fiber; }
+
   [[nodiscard]] std::coroutine_handle<Frame> handle() noexcept {
     return std::coroutine_handle<Frame>::from_promise(*this);
   }
 
  private:
-  static constexpr std::uintptr_t boundary = 1;
+  static constexpr std::uintptr_t boundary = 1, fiber = 2;
 
   // Both are set by attach(), before anything reads them.
   Coroutine* coroutine_;
