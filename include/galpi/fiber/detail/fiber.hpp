@@ -1,0 +1,134 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+
+#include <boost/context/detail/fcontext.hpp>
+
+#include <galpi/core/detail/activation.hpp>
+#include <galpi/fiber/detail/pooled_stack.hpp>
+
+namespace galpi::detail {
+
+/// A call that a fiber has its thread make on the thread's own stack.
+struct Errand {
+  void (*call)(void* callable);
+  void* callable;
+  std::exception_ptr error = nullptr;
+};
+
+// A function with a stack of its own, under in_fiber, StackfulGenerator and the C API alike.
+//
+// A fiber has two sides: the code inside it, and the code that resumed it. One side runs, and the
+// object holds the other's registers, exceptions and current fiber; a switch in either direction
+// swaps them. The inside may have resumed further fibers, which then leave and come back with it.
+// That is how a generator can await in the fiber that iterates over it.
+//
+//   from       call          to         which side then runs
+//   fresh      resume()      running    the inside, from run()
+//   running    suspend()     suspended  the outside
+//   suspended  resume()      running    the inside
+//   running    run_errand()  running    the outside, within resume(), and then the inside again
+//   running    exit()        done       the outside, which gives the stack back
+//
+// A `ret` that follows a switch is mispredicted, which costs more than the switch. So all the work
+// comes before it, in a function that ends with the jump, and the rest is inline.
+class Fiber {
+ public:
+  enum class Kind : std::uint8_t { task, generator, c_coroutine };
+  enum class State : std::uint8_t { fresh, suspended, running, done };
+
+  Fiber(const Fiber&) = delete;
+  Fiber& operator=(const Fiber&) = delete;
+
+  /// The fiber whose stack the caller is on, or null.
+  [[nodiscard]] static Fiber* current() noexcept;
+
+  /// The innermost of that kind that the caller is inside and may suspend, or null.
+  [[nodiscard]] static Fiber* suspendable(Kind kind) noexcept;
+
+  /// Throws: what the errand throws.
+  static void run_errand(Errand errand);
+
+  /// Runs the inside until it suspends or ends. Returns true if it has suspended. It must not be
+  /// done.
+  ///
+  /// Throws: Misuse if it is running.
+  [[gnu::always_inline]] bool resume() {
+    other_registers_ = enter().fctx;
+    return state_ == State::suspended || attend();
+  }
+
+  /// Throws: Misuse unless the caller is inside this fiber, with no coroutine in between.
+  [[gnu::always_inline]] void suspend(void* yielded = nullptr) {
+    other_registers_ = leave(yielded).fctx;
+  }
+  /// What the last suspend() was given.
+  [[nodiscard]] void* yielded() const noexcept { return yielded_; }
+
+  /// Ends the fiber from inside, with no unwinding.
+  [[noreturn]] void exit() noexcept;
+
+  /// Before destruction: resumes a suspended fiber for the last time, with is_stopping() set, and
+  /// reports the error that it ends with. The inside must not suspend again.
+  void stop() noexcept;
+  [[nodiscard]] bool is_stopping() const noexcept { return is_stopping_; }
+
+  [[nodiscard]] State state() const noexcept { return state_; }
+
+  /// Whether run() ended by throwing Cancelled.
+  [[nodiscard]] bool was_cancelled() const noexcept { return was_cancelled_; }
+  [[nodiscard]] bool has_error() const noexcept { return static_cast<bool>(error_); }
+
+  // Each passes on what run() threw, if anything, once.
+  void rethrow();
+  void report_error() noexcept;
+
+ protected:
+  /// Throws: as PooledStack.
+  Fiber(Kind kind, std::size_t stack_size);
+  ~Fiber() = default;
+
+  virtual void run() = 0;
+
+ private:
+  using Transfer = boost::context::detail::transfer_t;
+  struct Thread;
+
+  /// The other side, as AddressSanitizer and ThreadSanitizer know it.
+  struct SanitizerView {
+    const void* stack_bottom = nullptr;
+    std::size_t stack_size = 0;
+    void* fiber = nullptr;
+  };
+
+  static Thread& this_thread() noexcept;
+  static void start(Transfer from) noexcept;
+
+  Transfer enter();
+  Transfer enter_slowly();
+  Transfer leave(void* yielded);
+  Transfer leave_slowly(void* yielded);
+  Transfer switch_sides(Thread& thread);
+  Transfer jump_under_sanitizers() noexcept;
+  bool attend() noexcept;
+  void retire() noexcept;
+
+  void* other_registers_ = nullptr;
+  Fiber* other_fiber_ = this;  // While this one runs, the fiber that resumed it, or null.
+  ExceptionState other_exceptions_;
+  const Activation* resumed_under_ = nullptr;
+  void* yielded_ = nullptr;
+  State state_ = State::fresh;
+  const Kind kind_;
+  const bool is_sanitized_;
+  bool is_stopping_ = false;
+  bool was_cancelled_ = false;
+  Errand* errand_ = nullptr;
+  std::exception_ptr error_;
+  PooledStack stack_;
+  SanitizerView other_view_;
+};
+
+}  // namespace galpi::detail

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+
+namespace galpi::detail {
+
+class StackSlab;
+
+/// A guarded stack on loan from the process's pool.
+class PooledStack {
+ public:
+  /// Throws: Misuse if `size` is over max_stack_size; OutOfStacks.
+  explicit PooledStack(std::size_t size);
+  PooledStack(const PooledStack&) = delete;
+  PooledStack& operator=(const PooledStack&) = delete;
+  ~PooledStack() { give_back(); }
+
+  /// Does nothing the second time.
+  void give_back() noexcept;
+
+  /// The lowest address.
+  [[nodiscard]] std::byte* bottom() const noexcept { return bottom_; }
+  [[nodiscard]] std::size_t size() const noexcept;
+
+ private:
+  StackSlab* slab_;
+  std::byte* bottom_;
+};
+
+}  // namespace galpi::detail

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <source_location>
+
+#include <galpi/core/dispatcher.hpp>
+#include <galpi/core/errors.hpp>
+#include <galpi/core/operation.hpp>
+#include <galpi/fiber/detail/fiber.hpp>
+
+namespace galpi::detail {
+
+// A fiber that takes the place of one frame, its host, in a coroutine's chain of calls.
+//
+// The fiber begins each operation itself, with the host as the caller, so one that need not
+// suspend costs no switch. Otherwise the operation has noted the coroutine's next step, the fiber
+// switches out, and the host suspends. The host is a boundary meanwhile: cancellation destroys the
+// frames inside it and resumes it, and the fiber then unwinds its own stack by throwing.
+//
+// To its host it is an Operation, awaited again and again, that runs the fiber to its next wait.
+class TaskFiber : public Fiber {
+ public:
+  /// Throws: Misuse unless the caller may suspend such a fiber.
+  static TaskFiber& awaiting();
+
+  template <class Awaited>
+  [[gnu::always_inline]] void wait_for(Awaited& operation, std::source_location where) {
+    Frame& host = *host_;
+    host.set_location(where);
+    if (!begin(operation)) return;
+    if (host.is_boundary()) return suspend();  // The operation deals with unwinding itself.
+    host.set_boundary(true);
+    suspend();
+    host.set_boundary(false);
+    if (host.coroutine().take_unwound()) throw Cancelled();
+  }
+
+  class Turn {
+   public:
+    explicit Turn(TaskFiber& fiber) noexcept : fiber_(fiber) {}
+
+    [[gnu::always_inline]] bool suspend(Caller host) {
+      fiber_.host_ = &frame_of(host);
+      fiber_.host_->mark_as_fiber();
+      return fiber_.resume() || fiber_.pass_on_ending(host);
+    }
+    static void resume() noexcept {}
+
+   private:
+    TaskFiber& fiber_;
+  };
+
+ protected:
+  explicit TaskFiber(std::size_t stack_size) : Fiber(Kind::task, stack_size) {}
+  ~TaskFiber() = default;
+
+ private:
+  /// While an operation begins, it may run users' callbacks, and those must not start another.
+  class Beginning {
+   public:
+    explicit Beginning(TaskFiber& fiber) noexcept
+        : fiber_(fiber), no_direct_calls_(fiber.host_->coroutine()) {
+      fiber_.is_beginning_ = true;
+    }
+    ~Beginning() { fiber_.is_beginning_ = false; }
+
+   private:
+    TaskFiber& fiber_;
+    Coroutine::NoDirectCalls no_direct_calls_;
+  };
+
+  template <class Awaited>
+  bool begin(Awaited& operation) {
+    const Beginning beginning(*this);
+    return operation.suspend(Caller(*host_));
+  }
+
+  bool pass_on_ending(Caller host);
+
+  Frame* host_ = nullptr;
+  bool is_beginning_ = false;
+};
+
+/// An operation that gives the dispatcher to which the caller must move in order to stay on one
+/// thread, or nothing if it is on such a one. It throws Misuse if there is none.
+class FindOneThread {
+ public:
+  FindOneThread() noexcept {}  // NOLINT(modernize-use-equals-default): no aggregate, for GCC 12
+
+  bool suspend(Caller caller);
+  std::optional<Dispatcher> resume() noexcept { return std::move(found_); }
+
+ private:
+  std::optional<Dispatcher> found_;
+};
+
+}  // namespace galpi::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include <galpi/fiber/detail/fiber.hpp>
+#include <galpi/fiber/detail/stored_call.hpp>
+
+namespace galpi::this_fiber {
+
+/// True on the stack of a fiber, a StackfulGenerator or a galpi_coro.
+///
+/// Threading: callable from any thread.
+[[nodiscard]] inline bool is_on_fiber_stack() noexcept {
+  return detail::Fiber::current() != nullptr;
+}
+
+/// Calls `callable` on the calling thread's own stack, and gives its result: for code that needs a
+/// large stack or checks which one it is on, as a JVM does. On that stack it is a plain call.
+/// `callable` is outside every fiber, so it can neither await nor yield.
+///
+/// Threading: callable from any thread. The thread does not change, and nothing else runs on it.
+/// Throws: what `callable` throws.
+template <class F>
+  requires std::invocable<F&>
+detail::Outliving<std::invoke_result_t<F&>> on_thread_stack(F&& callable) {
+  if (!is_on_fiber_stack()) return std::invoke(callable);
+  using Stored = detail::StoredCall<std::remove_reference_t<F>>;
+  Stored stored(callable);
+  detail::Fiber::run_errand({[](void* erased) { static_cast<Stored*>(erased)->make(); }, &stored});
+  return stored.take();
+}
+
+}  // namespace galpi::this_fiber

@@ -1,0 +1,12 @@
+galpi_leave_out_unless(LINUX "Linux")
+find_package(Boost 1.81 QUIET CONFIG COMPONENTS context)
+galpi_leave_out_unless(Boost_FOUND "Boost.Context 1.81")
+
+galpi_glob(sources .)
+galpi_add_library(
+  fiber
+  DESCRIPTION "Stackful coroutines in galpi's job tree"
+  SOURCES ${sources}
+  FIND "Boost 1.81 CONFIG COMPONENTS context"
+  PKG_CONFIG_LIBS -lboost_context)
+target_link_libraries(galpi_fiber PUBLIC Boost::context)

@@ -1,0 +1,209 @@
+// Switching stacks.
+
+#include <galpi/fiber/detail/fiber.hpp>
+
+#include <cstdlib>
+#include <utility>
+
+#include <galpi/core/errors.hpp>
+#include <galpi/core/unhandled.hpp>
+
+#include "sanitizers.hpp"
+
+namespace galpi::detail {
+
+namespace context = boost::context::detail;
+
+// A switch may change the thread, and compilers keep a thread_local's address across it. So the
+// functions that use this are never inlined, and are done with it before they switch.
+struct Fiber::Thread {
+  void prepare() noexcept {
+    exceptions = &thread_exception_state();
+    activation = Activation::innermost_address();
+  }
+
+  Fiber* current = nullptr;
+  // Set before the thread enters its first fiber.
+  ExceptionState* exceptions = nullptr;
+  const Activation* const* activation = nullptr;
+};
+
+[[gnu::always_inline]] inline Fiber::Thread& Fiber::this_thread() noexcept {
+  static constinit thread_local Thread thread;
+  Thread* address = &thread;
+  asm volatile("" : "+r"(address));  // Or two calls of a caller could be merged into one.
+  return *address;
+}
+
+Fiber::Fiber(Kind kind, std::size_t stack_size)
+    : kind_(kind), is_sanitized_(has_asan() || has_tsan()), stack_(stack_size) {}
+
+[[gnu::noinline]] Fiber* Fiber::current() noexcept { return this_thread().current; }
+
+// A coroutine that runs on a fiber's stack has left pointers to that stack with the thread, so the
+// fiber must not go until the coroutine has.
+[[gnu::noinline]] Fiber* Fiber::suspendable(Kind kind) noexcept {
+  const Thread& thread = this_thread();
+  Fiber* fiber = thread.current;
+  while (fiber && fiber->kind_ != kind) fiber = fiber->other_fiber_;
+  return fiber && fiber->resumed_under_ == *thread.activation ? fiber : nullptr;
+}
+
+// AddressSanitizer frees the locals of a fiber that ends before the jump, so it must not hold ours.
+[[gnu::noinline, gnu::no_sanitize_address]] Fiber::Transfer
+Fiber::jump_under_sanitizers() noexcept {
+  void* locals = nullptr;
+  if (has_asan()) {
+    __sanitizer_start_switch_fiber(state_ == State::done ? nullptr : &locals,
+                                   other_view_.stack_bottom, other_view_.stack_size);
+  }
+  if (has_tsan()) {
+    void* const other = other_view_.fiber;
+    other_view_.fiber = __tsan_get_current_fiber();
+    __tsan_switch_to_fiber(other, 0);
+  }
+  const Transfer from = context::jump_fcontext(other_registers_, this);
+  if (has_asan()) {
+    __sanitizer_finish_switch_fiber(locals, &other_view_.stack_bottom, &other_view_.stack_size);
+  }
+  return from;
+}
+
+// Not noexcept, which would keep the jump from being a tail call.
+[[gnu::always_inline]] inline Fiber::Transfer Fiber::switch_sides(Thread& thread) {
+  std::swap(thread.current, other_fiber_);
+  std::swap(thread.exceptions->caught, other_exceptions_.caught);
+  std::swap(thread.exceptions->uncaught, other_exceptions_.uncaught);
+  if (is_sanitized_) [[unlikely]] {
+    return jump_under_sanitizers();
+  }
+  return context::jump_fcontext(other_registers_, this);
+}
+
+[[gnu::noinline]] Fiber::Transfer Fiber::enter() {
+  Thread& thread = this_thread();
+  if (state_ != State::suspended || other_fiber_ != this || !thread.exceptions) [[unlikely]] {
+    return enter_slowly();
+  }
+  resumed_under_ = *thread.activation;
+  state_ = State::running;
+  return switch_sides(thread);
+}
+
+[[gnu::noinline]] Fiber::Transfer Fiber::enter_slowly() {
+  if (state_ == State::running) {
+    throw Misuse(
+        "this StackfulGenerator is running, so it cannot be resumed. Give it one consumer, outside "
+        "its own body");
+  }
+  if (state_ == State::fresh) {
+    other_registers_ =
+        context::make_fcontext(stack_.bottom() + stack_.size(), stack_.size(), &start);
+    other_view_ = {stack_.bottom(), stack_.size(), has_tsan() ? __tsan_create_fiber(0) : nullptr};
+  }
+  Thread& thread = this_thread();
+  thread.prepare();
+  resumed_under_ = *thread.activation;
+  for (Fiber* inner = other_fiber_; inner != this; inner = inner->other_fiber_) {
+    inner->resumed_under_ = resumed_under_;
+  }
+  state_ = State::running;
+  return switch_sides(thread);
+}
+
+[[gnu::noinline]] Fiber::Transfer Fiber::leave(void* yielded) {
+  Thread& thread = this_thread();
+  if (thread.current != this || resumed_under_ != *thread.activation) [[unlikely]] {
+    return leave_slowly(yielded);
+  }
+  yielded_ = yielded;
+  state_ = State::suspended;
+  return switch_sides(thread);
+}
+
+[[gnu::noinline]] Fiber::Transfer Fiber::leave_slowly(void* yielded) {
+  Thread& thread = this_thread();
+  const Fiber* fiber = thread.current;
+  while (fiber && fiber != this) fiber = fiber->other_fiber_;
+  if (!fiber || resumed_under_ != *thread.activation) {
+    throw Misuse(
+        "a StackfulGenerator can yield only from its body and the plain functions that it calls: "
+        "not from a Task, another thread or on_thread_stack. Return the value to the body first");
+  }
+  yielded_ = yielded;
+  state_ = State::suspended;
+  return switch_sides(thread);
+}
+
+void Fiber::start(Transfer from) noexcept {
+  Fiber& self = *static_cast<Fiber*>(from.data);
+  if (has_asan()) {
+    __sanitizer_finish_switch_fiber(nullptr, &self.other_view_.stack_bottom,
+                                    &self.other_view_.stack_size);
+  }
+  self.other_registers_ = from.fctx;
+  try {
+    self.run();
+  } catch (const Cancelled&) {
+    self.was_cancelled_ = true;
+  } catch (...) {
+    self.error_ = std::current_exception();
+  }
+  self.exit();
+}
+
+[[gnu::noinline]] void Fiber::exit() noexcept {
+  state_ = State::done;
+  switch_sides(this_thread());
+  std::abort();
+}
+
+[[gnu::noinline]] void Fiber::run_errand(Errand errand) {
+  Thread& thread = this_thread();
+  Fiber* outermost = thread.current;
+  while (outermost->other_fiber_) outermost = outermost->other_fiber_;
+  outermost->errand_ = &errand;
+  outermost->other_registers_ = outermost->switch_sides(thread).fctx;
+  if (errand.error) std::rethrow_exception(errand.error);
+}
+
+// Only a fiber that was resumed from the thread's own stack has errands, and that stack cannot
+// change threads.
+[[gnu::noinline]] bool Fiber::attend() noexcept {
+  while (state_ == State::running) {
+    try {
+      errand_->call(errand_->callable);
+    } catch (...) {
+      errand_->error = std::current_exception();
+    }
+    other_registers_ = switch_sides(this_thread()).fctx;
+  }
+  if (state_ == State::suspended) return true;
+  retire();
+  return false;
+}
+
+void Fiber::retire() noexcept {
+  // The frames that never returned are still poisoned.
+  if (has_asan()) __asan_unpoison_memory_region(stack_.bottom(), stack_.size());
+  if (has_tsan()) __tsan_destroy_fiber(other_view_.fiber);
+  stack_.give_back();
+}
+
+void Fiber::stop() noexcept {
+  if (state_ != State::suspended) return;
+  is_stopping_ = true;
+  resume();
+  report_error();
+}
+
+void Fiber::report_error() noexcept {
+  if (error_) report_unhandled_error({std::exchange(error_, nullptr), {}, {}});
+}
+
+void Fiber::rethrow() {
+  if (std::exchange(was_cancelled_, false)) throw Cancelled();
+  if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
+}
+
+}  // namespace galpi::detail
