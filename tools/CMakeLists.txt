@@ -18,6 +18,16 @@ galpi_leave_out_unless(GALPI_LLVM_LIBRARY "libLLVM 19")
 execute_process(COMMAND "${GALPI_CLANG_DRIVER}" -print-resource-dir
   OUTPUT_VARIABLE clang_resource_dir OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 
+# The code that lowered files begin with goes into the command as text, in the order of `Support`.
+set(support_code "")
+foreach(piece machine by_address lists packs ranges variants)
+  set(header "${CMAKE_CURRENT_SOURCE_DIR}/galpi/lower/support/${piece}.hpp")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${header}")
+  file(READ "${header}" text)
+  string(APPEND support_code "R\"support(${text})support\",\n")
+endforeach()
+file(CONFIGURE OUTPUT support_code.inc CONTENT "@support_code@" @ONLY)
+
 galpi_glob(sources galpi galpi/*)
 add_executable(galpi_command ${sources})
 add_executable(galpi::command ALIAS galpi_command)
@@ -26,7 +36,7 @@ set_target_properties(galpi_command PROPERTIES
   EXPORT_NAME command
   INSTALL_RPATH_USE_LINK_PATH ON)
 target_compile_features(galpi_command PRIVATE cxx_std_20)
-target_include_directories(galpi_command PRIVATE galpi)
+target_include_directories(galpi_command PRIVATE galpi "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(galpi_command SYSTEM PRIVATE
   "${GALPI_CLANG_INCLUDE_DIR}" "${GALPI_LLVM_INCLUDE_DIR}")
 target_link_libraries(galpi_command PRIVATE "${GALPI_CLANG_LIBRARY}" "${GALPI_LLVM_LIBRARY}")
@@ -41,6 +51,9 @@ target_compile_definitions(galpi_command PRIVATE
   GALPI_CLANG_DRIVER="${clang_bin_dir}/clang++"
   GALPI_CLANG_RESOURCE_DIR="${clang_resource_dir}")
 
+include(../cmake/GalpiLower.cmake)
+galpi_install_cmake_module(../cmake/GalpiLower.cmake)
 if(GALPI_INSTALL)
   install(TARGETS galpi_command EXPORT galpi_command)
+  install(EXPORT galpi_command NAMESPACE galpi:: DESTINATION ${GALPI_INSTALL_CMAKEDIR}/command)
 endif()

@@ -4,10 +4,14 @@
 
 #include "driver/command.hpp"
 #include "explain/explain_command.hpp"
+#include "lower/lower_command.hpp"
 
 int main(int argc, const char** argv) {
   using namespace galpi::tool;
   const llvm::InitLLVM llvm_runtime(argc, argv);
+  LowerCommand lower;
+  CompileCommand compile;
   ExplainCommand explain;
-  return static_cast<int>(Command::dispatch({&explain}, {argv, static_cast<std::size_t>(argc)}));
+  return static_cast<int>(
+      Command::dispatch({&lower, &compile, &explain}, {argv, static_cast<std::size_t>(argc)}));
 }

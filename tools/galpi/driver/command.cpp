@@ -42,7 +42,7 @@ Status Command::dispatch(llvm::ArrayRef<Command*> commands, llvm::ArrayRef<const
     if (!command->subcommand_) continue;
     inputs.files.assign(command->files_.begin(), command->files_.end());
     inputs.build_dir = command->build_dir_;
-    if (inputs.files.empty()) return fail("no input file");
+    if (inputs.files.empty() && command->needs_files()) return fail("no input file");
     if (inputs.flags && !inputs.build_dir.empty()) {
       return fail("give either -p BUILD_DIR or -- COMPILER_FLAGS, not both");
     }

@@ -23,6 +23,7 @@ struct Inputs {
   std::vector<std::string> files;
   std::string build_dir;                          ///< From `-p`; empty if not given.
   std::optional<std::vector<std::string>> flags;  ///< What follows `--`, if it is there.
+  bool flags_are_from_build = false;  ///< Then those that Clang does not know are dropped.
 };
 
 /// A subcommand that takes `FILE... -p BUILD_DIR` or `FILE... -- FLAGS`.
@@ -47,6 +48,7 @@ class Command {
 
  private:
   virtual Status run(const Inputs& inputs) = 0;
+  [[nodiscard]] virtual bool needs_files() const { return true; }
 
   llvm::cl::SubCommand subcommand_;
   llvm::cl::list<std::string> files_;

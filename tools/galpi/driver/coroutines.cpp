@@ -39,7 +39,7 @@ std::vector<const clang::FunctionDecl*> main_file_definitions(clang::ASTContext&
     } else if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(decl)) {
       const clang::Stmt* body =
           function->doesThisDeclarationHaveABody() ? function->getBody() : nullptr;
-      if (body != nullptr && sources.getFileID(sources.getExpansionLoc(body->getBeginLoc())) ==
+      if (body != nullptr && sources.getFileID(sources.getExpansionLoc(body_begin(*function))) ==
                                  sources.getMainFileID()) {
         found.push_back(function);
         add_all(function->decls());
@@ -49,8 +49,8 @@ std::vector<const clang::FunctionDecl*> main_file_definitions(clang::ASTContext&
     }
   }
   std::ranges::sort(found, [&](const auto* a, const auto* b) {
-    const clang::SourceLocation left = a->getBody()->getBeginLoc();
-    const clang::SourceLocation right = b->getBody()->getBeginLoc();
+    const clang::SourceLocation left = body_begin(*a);
+    const clang::SourceLocation right = body_begin(*b);
     return left == right ? a->getID() < b->getID() : sources.isBeforeInTranslationUnit(left, right);
   });
   return found;
@@ -58,12 +58,20 @@ std::vector<const clang::FunctionDecl*> main_file_definitions(clang::ASTContext&
 
 }  // namespace
 
+clang::SourceLocation body_begin(const clang::FunctionDecl& function) {
+  const clang::Stmt* body = function.getBody();
+  const auto* coroutine = llvm::dyn_cast<clang::CoroutineBodyStmt>(body);
+  if (coroutine != nullptr && body->getBeginLoc().isInvalid())
+    body = coroutine->getBody()->body_front();
+  return body->getBeginLoc();
+}
+
 std::vector<Coroutine> find_coroutines(clang::ASTContext& context) {
   // An instantiation keeps the source locations of its pattern.
   llvm::MapVector<clang::SourceLocation, Coroutine> by_place;
   for (const clang::FunctionDecl* function : main_file_definitions(context)) {
     if (!llvm::isa<clang::CoroutineBodyStmt>(function->getBody())) continue;
-    Coroutine& coroutine = by_place[function->getBody()->getBeginLoc()];
+    Coroutine& coroutine = by_place[body_begin(*function)];
     if (!function->isDependentContext()) coroutine.instances.push_back(function);
     if (coroutine.written == nullptr ||
         function->getTemplateDepth() > coroutine.written->getTemplateDepth()) {

@@ -5,6 +5,7 @@
 namespace clang {
 class ASTContext;
 class FunctionDecl;
+class SourceLocation;
 }  // namespace clang
 
 namespace galpi::tool {
@@ -17,6 +18,10 @@ struct Coroutine {
   /// The body of each is a clang::CoroutineBodyStmt.
   std::vector<const clang::FunctionDecl*> instances;
 };
+
+/// Where a function's body begins. Clang's own answer is invalid for a coroutine whose body is a
+/// function-try-block.
+clang::SourceLocation body_begin(const clang::FunctionDecl& function);
 
 /// Returns every coroutine defined in the main file, in source order.
 std::vector<Coroutine> find_coroutines(clang::ASTContext& context);

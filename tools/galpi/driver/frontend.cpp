@@ -3,11 +3,13 @@
 #include <clang/AST/ASTConsumer.h>
 #include <clang/Basic/Diagnostic.h>
 #include <clang/Basic/FileManager.h>
+#include <clang/Driver/Options.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Tooling/ArgumentsAdjusters.h>
 #include <clang/Tooling/CompilationDatabase.h>
 #include <clang/Tooling/Tooling.h>
+#include <llvm/Option/ArgList.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
@@ -71,8 +73,29 @@ std::unique_ptr<tooling::CompilationDatabase> load_database(const Inputs& inputs
   return database;
 }
 
+// A build for GCC may have flags that Clang lacks, or knows only to refuse.
+void drop_unknown_flags(std::vector<std::string>& arguments) {
+  namespace options = clang::driver::options;
+  std::vector<const char*> words;
+  words.reserve(arguments.size());
+  for (const std::string& argument : arguments) words.push_back(argument.c_str());
+  unsigned missing_index = 0;
+  unsigned missing_count = 0;
+  const auto parsed = clang::driver::getDriverOptTable().ParseArgs(
+      words, missing_index, missing_count, llvm::opt::Visibility(options::ClangOption));
+  std::vector<unsigned> unknown;
+  for (const llvm::opt::Arg* flag : parsed) {
+    if (flag->getOption().matches(options::OPT_UNKNOWN) ||
+        flag->getOption().hasFlag(options::Unsupported)) {
+      unknown.push_back(flag->getIndex());
+    }
+  }
+  for (const unsigned index : llvm::reverse(unknown)) arguments.erase(arguments.begin() + index);
+}
+
 // Turns a build's command, which may be meant for GCC, into one that only parses.
-std::vector<std::string> parsing_arguments(const tooling::CompileCommand& command) {
+std::vector<std::string> parsing_arguments(const tooling::CompileCommand& command,
+                                           bool is_from_build) {
   std::vector<std::string> arguments = command.CommandLine;
   for (const auto& adjust :
        {tooling::getClangStripOutputAdjuster(), tooling::getClangSyntaxOnlyAdjuster(),
@@ -85,11 +108,7 @@ std::vector<std::string> parsing_arguments(const tooling::CompileCommand& comman
                                            tooling::ArgumentInsertPosition::END)}) {
     arguments = adjust(arguments, command.Filename);
   }
-  std::erase_if(arguments, [](llvm::StringRef flag) {
-    return flag.starts_with("-fconcepts-diagnostics-depth") || flag == "-fmodules-ts" ||
-           flag.starts_with("-fmodule-mapper=") || flag.starts_with("-fdeps-") ||
-           flag == "-fno-fat-lto-objects" || flag == "-fcoroutines";
-  });
+  if (is_from_build) drop_unknown_flags(arguments);
   // Clang finds the standard library from its own place.
   arguments.front() = GALPI_CLANG_DRIVER;
   return arguments;
@@ -116,7 +135,7 @@ Status analyse_file(const Inputs& inputs, const std::string& file, Hooks hooks) 
   const auto files =
       llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions(), file_system);
   std::optional<Status> status;
-  tooling::ToolInvocation(parsing_arguments(command),
+  tooling::ToolInvocation(parsing_arguments(command, !inputs.flags || inputs.flags_are_from_build),
                           std::make_unique<AnalysisAction>(hooks, status), files.get())
       .run();
   return status ? *status : fail("'" + file + "' does not compile");

@@ -4,13 +4,17 @@
 
 namespace galpi::tool {
 
-/// `galpi explain`: describes each coroutine in the input.
+/// `galpi explain`: shows each coroutine's labels, what they save, and its frame.
 class ExplainCommand final : public Command {
  public:
-  ExplainCommand() : Command("explain", "Describe each coroutine") {}
+  ExplainCommand();
 
  private:
+  enum class Format { text, json, dot };
+
   Status run(const Inputs& inputs) override;
+
+  llvm::cl::opt<Format> format_;
 };
 
 }  // namespace galpi::tool

@@ -1,0 +1,37 @@
+"""Real programs, lowered: galpi's examples, and one on Boost.Asio."""
+
+import os
+import sys
+import unittest
+from pathlib import Path
+
+from differential import CLANG, CORPUS
+from tool_case import GALPI, ToolCase
+
+ROOT = CORPUS.parents[2]
+RUNTIME = Path(os.environ["GALPI_RUNTIME"])
+FLAGS = ["-std=c++20", f"-I{ROOT / 'include'}", f"-I{ROOT / 'examples'}"]
+
+
+class Examples(ToolCase):
+    def build_lowered(self, source: Path) -> None:
+        self.succeed(GALPI, "lower", "--strict", "--line-directives", source, "-o", "lowered.cpp",
+                     "--", *FLAGS)
+        self.succeed(*CLANG, *FLAGS, "-Wall", "-Wextra", "-Werror", "lowered.cpp", "-o", "lowered",
+                     RUNTIME, f"-Wl,-rpath,{RUNTIME.parent}", "-pthread")
+
+    def test_galpi_examples_print_what_they_should(self) -> None:
+        for name in ("bus_ticket", "morning_routine", "post_item"):
+            with self.subTest(name):
+                self.build_lowered(ROOT / "examples" / f"{name}.cpp")
+                self.succeed(sys.executable, ROOT / "tests/harness/expect_output.py",
+                             ROOT / "examples" / f"{name}.expected", "./lowered")
+
+    def test_a_program_on_asio(self) -> None:
+        self.build_lowered(CORPUS / "large/asio_echo.cpp")
+        self.assertEqual(self.succeed("./lowered"),
+                         (CORPUS / "large/asio_echo.expected").read_text())
+
+
+if __name__ == "__main__":
+    unittest.main()

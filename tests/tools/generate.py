@@ -1,0 +1,231 @@
+#!/usr/bin/env python3
+"""Writes random coroutines that log each construction, destruction and evaluation.
+
+A program depends only on its seed. It has no behaviour that the standard leaves open, except the
+order of the operands of an expression that suspends, where lowering follows Clang.
+"""
+
+import argparse
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+Maker = Callable[[], str]
+
+HELPERS = """#include "prelude.hpp"
+struct Two { Obj first; int second; };
+struct Row { Obj cells[2]; const Obj* begin() const { return cells; }
+             const Obj* end() const { return cells + 2; } };
+inline Obj combine(Obj a, const Obj& b) { return (a.get() + b.get()) % 50; }
+inline Task child(Obj a, const Obj& b) { co_return a.get() + co_await Peek(b); }
+"""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What the code at one place may name and do."""
+
+    numbers: tuple[str, ...] = ("p",)
+    objects: tuple[str, ...] = ("q",)
+    labels: tuple[str, ...] = ()
+    in_loop: bool = False
+    in_switch: bool = False
+    may_await: bool = True
+
+
+@dataclass
+class Writer:
+    """Writes one coroutine."""
+
+    chance: random.Random
+    serial: int = 0
+    budget: int = 14
+
+    def pick(self, *makers: Maker) -> str:
+        return self.chance.choice(makers)()
+
+    def name(self, stem: str) -> str:
+        self.serial += 1
+        return f"{stem}{self.serial}"
+
+    def literal(self) -> str:
+        return str(self.chance.randrange(20))
+
+    def number(self, scope: Scope, depth: int) -> str:
+        """An int. Operands in no fixed order both have effects only if one of them suspends."""
+        if depth <= 0:
+            return self.pick(self.literal, lambda: self.chance.choice(scope.numbers),
+                             lambda: f"note({self.literal()})")
+
+        def n() -> str:
+            return self.number(scope, depth - 1)
+
+        def o() -> str:
+            return self.object(scope, depth - 1)
+
+        def wait() -> str:
+            return f"co_await number({n()})"
+
+        makers: list[Maker] = [
+            lambda: f"note({n()})",
+            lambda: f"({n()} {self.chance.choice(['&&', '||'])} {n()})",
+            lambda: f"({n()} % 2 ? {n()} : {n()})",
+            lambda: f"({self.chance.choice([n, o])()}, {n()})",
+            lambda: f"{o()}.plus({n()})",
+            lambda: f"same({o()}).get()",
+        ]
+        if scope.may_await:
+            makers += [
+                wait,
+                wait,
+                lambda: f"co_await Peek({o()})",
+                lambda: f"(co_yield {o()})",
+                lambda: f"co_await ({n()} % 2 ? number({n()}) : number({n()}))",
+                lambda: f"(({n()} {self.chance.choice('+^')} {wait()}) % 50)",
+                lambda: f"(({wait()} + {n()}) % 50)",
+                lambda: f"add({n()}, {wait()})",
+                lambda: f"add({wait()}, {n()})",
+                lambda: f"by_reference({o()}, {wait()})",
+                lambda: f"by_value({o()}, {wait()})",
+                lambda: f"by_value(co_await object({n()}), {n()})",
+                lambda: f"co_await child({o()}, {o()})",
+                lambda: f"Two{{{o()}, {wait()}}}.second",
+                lambda: f"[v = {wait()}] {{ return note(v); }}()",
+            ]
+        return self.pick(*makers)
+
+    def object(self, scope: Scope, depth: int) -> str:
+        if depth <= 0:
+            return self.pick(lambda: f"Obj({self.literal()})",
+                             lambda: self.chance.choice(scope.objects))
+
+        def n() -> str:
+            return self.number(scope, depth - 1)
+
+        def o() -> str:
+            return self.object(scope, depth - 1)
+
+        makers: list[Maker] = [
+            lambda: f"Obj{{{n()}}}",
+            lambda: f"({n()} % 2 ? {o()} : {o()})",
+            lambda: self.object(scope, 0),
+        ]
+        if scope.may_await:
+            makers += [lambda: f"(co_await object({n()}))",
+                       lambda: f"combine({o()}, co_await object({n()}))"]
+        return self.pick(*makers)
+
+    def declaration(self, scope: Scope) -> tuple[str, Scope]:
+        n = self.number(scope, self.chance.randrange(3))
+        o = self.object(scope, self.chance.randrange(3))
+        v = self.name("v")
+        forms = [
+            (f"int {v} = {n};", (v,), ()),
+            (f"int {v}a = {n}, {v}b = {v}a + 1;", (f"{v}a", f"{v}b"), ()),
+            (f"int& {v} = {self.chance.choice(scope.numbers)};", (v,), ()),
+            (f"Obj {v}{{{n}}};", (), (v,)),
+            (f"auto {v} = {o};", (), (v,)),
+            (f"const Obj& {v} = Obj({n});", (), (v,)),
+            (f"Obj {v}[2] = {{{o}, {n}}};", (), (f"{v}[0]", f"{v}[1]")),
+            (f"Two {v}{{{o}, {n}}};", (f"{v}.second",), (f"{v}.first",)),
+            (f"auto [{v}a, {v}b] = Two{{{o}, {n}}};", (f"{v}b",), (f"{v}a",)),
+            (f"auto {v} = [&, c = Obj({self.literal()})]() -> const Obj& "
+             f"{{ note({self.chance.choice(scope.numbers)}); return c; }};", (), (f"{v}()",)),
+        ]
+        text, numbers, objects = self.chance.choice(forms)
+        return text, replace(scope, numbers=scope.numbers + numbers,
+                             objects=scope.objects + objects)
+
+    def block(self, scope: Scope, depth: int) -> str:
+        lines = []
+        for _ in range(self.chance.randint(1, 4)):
+            self.budget -= 1
+            if self.chance.random() < 0.35:
+                line, scope = self.declaration(scope)
+            else:
+                line = self.statement(scope, depth if self.budget > 0 else 0)
+            lines.append(line)
+        return "{\n" + "\n".join(lines) + "\n}"
+
+    def jump(self, scope: Scope) -> str:
+        jumps = [f"co_return {self.number(scope, 1)};"]
+        jumps += [f"goto {label};" for label in scope.labels]
+        jumps += ["break;"] * (2 if scope.in_loop or scope.in_switch else 0)
+        jumps += ["continue;"] * (2 if scope.in_loop else 0)
+        return f"if ({self.number(scope, 1)} % 3 == 0) {self.chance.choice(jumps)}"
+
+    def loop(self, scope: Scope, depth: int) -> str:
+        i = self.name("i")
+        inner = replace(scope, in_loop=True)
+        test = self.number(scope, 2)
+        step = self.number(scope, 1)
+        body = self.block(inner, depth - 1)
+        return self.chance.choice([
+            f"for (int {i} = 0; {i} < 2 && {test} + 1; ++{i}, {step}) {body}",
+            f"{{ int {i} = 0; while (++{i} < 3 && {test}) {body} }}",
+            f"{{ int {i} = 0; do {body} while (++{i} < 2 && {test}); }}",
+            f"{{ int {i} = 0; while (Obj {i}c = ++{i} < 3 ? ({step}, 1) : 0) {body} }}",
+            f"for (Obj {i} : Row{{{{{step}, 2}}}}) {body}",
+            f"{{ int {i} = 0; {i}_top: Obj {i}o({i}); {self.block(scope, depth - 1)} "
+            f"if (++{i} < 2) goto {i}_top; }}",
+        ])
+
+    def statement(self, scope: Scope, depth: int) -> str:
+        def n() -> str:
+            return self.number(scope, self.chance.randint(1, 3))
+
+        def block(inner: Scope = scope) -> str:
+            return self.block(inner, depth - 1)
+
+        def with_label() -> str:
+            label = self.name("out")
+            return f"{{ {block(replace(scope, labels=scope.labels + (label,)))} {label}:; }}"
+
+        def switch() -> str:
+            inner = replace(scope, in_switch=True)
+            return (f"switch ({n()} % 3) {{ case 0: {block(inner)} case 1: {block(inner)} break; "
+                    f"default: {block(inner)} }}")
+
+        makers: list[Maker] = [
+            lambda: f"note({n()});",
+            lambda: f"{self.chance.choice(scope.numbers)} = {n()} % 50;",
+            lambda: f"{self.chance.choice(scope.numbers)} ^= {n()};",
+            lambda: f"(void){self.object(scope, 2)};",
+            lambda: self.jump(scope),
+        ]
+        if depth > 0:
+            handler = replace(scope, may_await=False)
+            makers += [
+                block,
+                with_label,
+                switch,
+                lambda: self.loop(scope, depth),
+                lambda: self.loop(scope, depth),
+                lambda: f"if ({n()} % 2) {block()} else {block()}",
+                lambda: f"if (Obj {self.name('c')} = {self.object(scope, 2)}) {block()}",
+                lambda: f"try {block()} catch (const Failure&) {self.block(handler, 0)}",
+            ]
+        return self.pick(*makers)
+
+
+def coroutine(seed: int) -> str:
+    writer = Writer(random.Random(seed))
+    body = writer.block(Scope(), 3)
+    return f"Task seed_{seed}(int p, Obj q) {{\n{body}\nco_return p;\n}}\n"
+
+
+def program(seeds: range) -> str:
+    """One translation unit that drives the coroutine of each seed."""
+    calls = "".join(f'run("== seed_{seed}", seed_{seed});\n' for seed in seeds)
+    return (HELPERS + "".join(map(coroutine, seeds))
+            + "void run(const char* name, Task (*start)(int, Obj)) {\n"
+            + "say(name); drive([=] { return start(1, 2); });\n}\n"
+            + f"int main() {{\n{calls}}}\n")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("first", type=int, help="the first seed")
+    parser.add_argument("count", type=int, nargs="?", default=1)
+    arguments = parser.parse_args()
+    print(program(range(arguments.first, arguments.first + arguments.count)), end="")

@@ -1,0 +1,231 @@
+// The part of Expressions that lowers calls and suspension points.
+
+#include <clang/Basic/TargetInfo.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <algorithm>
+
+#include "lower/call_names.hpp"
+#include "lower/expressions.hpp"
+
+namespace galpi::tool {
+namespace {
+
+using llvm::dyn_cast;
+using llvm::isa;
+using Role = Operand::Role;
+
+// The mask of galpi_lowered::by_address has this many bits.
+constexpr unsigned most_parameters = 64;
+
+bool is_operator(const clang::Expr* expr, clang::OverloadedOperatorKind kind) {
+  const auto* call = dyn_cast<clang::CXXOperatorCallExpr>(expr);
+  return call != nullptr && call->getOperator() == kind;
+}
+
+bool is_by_value(const Operand& operand) {
+  return operand.role == Role::argument && is_built_in_place(operand.expr);
+}
+
+bool is_through_pointer(const clang::CallExpr& call) {
+  const auto* member = dyn_cast<clang::MemberExpr>(call.getCallee()->IgnoreParens());
+  return member != nullptr && member->isArrow();
+}
+
+std::string suspend_code(const Workspace& work, const clang::CoroutineSuspendExpr& suspension,
+                         const std::string& awaiter) {
+  const std::string call = awaiter + ".await_suspend(" + work.frame + ".handle())";
+  const clang::QualType result = suspension.getSuspendExpr()->getType();
+  if (result->isVoidType()) return call + "; return " + work.run + ".suspend();";
+  if (result->isBooleanType()) return "if (" + call + ") return " + work.run + ".suspend();";
+  return "return " + work.run + ".suspend(" + call + ");";
+}
+
+}  // namespace
+
+bool Expressions::is_made_up_call(const clang::Expr* expr) const {
+  if (is_operator(expr, clang::OO_Coawait)) return true;
+  const auto* call = dyn_cast<clang::CallExpr>(expr);
+  const auto* member =
+      call == nullptr ? nullptr : dyn_cast<clang::MemberExpr>(call->getCallee()->IgnoreImplicit());
+  const auto* object = member == nullptr
+                           ? nullptr
+                           : dyn_cast<clang::DeclRefExpr>(member->getBase()->IgnoreImplicit());
+  return object != nullptr && object->getDecl() == work_->coroutine.getPromiseDecl();
+}
+
+// Clang destroys a by-value parameter at the end of the caller's full-expression.
+bool Expressions::outlasts_call(const Operand& argument, const clang::Expr* call) {
+  if (!is_by_value(argument)) return false;
+  const clang::FunctionDecl* callee = callee_of(call);
+  // These take what they need out of the parameter; another function might point into it.
+  const bool keeps_no_pointer =
+      callee != nullptr &&
+      (isa<clang::CXXConstructorDecl>(callee) || is_in_standard_library(callee) ||
+       llvm::isa_and_nonnull<clang::CoroutineBodyStmt>(callee->getBody()));
+  return !keeps_no_pointer || !is_unobservable(argument.expr->getType());
+}
+
+bool Expressions::has_lasting_default(const Operand& argument, const clang::Expr* call) {
+  const auto* omitted = dyn_cast<clang::CXXDefaultArgExpr>(argument.expr);
+  if (omitted == nullptr) return false;
+  if (!isa<clang::MaterializeTemporaryExpr>(
+          without_pure_conversions(without_cleanups(omitted->getExpr())))) {
+    return isa<clang::CallExpr>(call) && outlasts_call(argument, call);
+  }
+  const clang::FunctionDecl* callee = callee_of(call);
+  const clang::CXXRecordDecl* record = omitted->getType()->getAsCXXRecordDecl();
+  const bool is_kept_by_nobody = (callee != nullptr && is_in_standard_library(callee)) ||
+                                 (record != nullptr && record->isEmpty());
+  return !is_kept_by_nobody || !is_unobservable(omitted->getType());
+}
+
+std::string Expressions::lower_default(const Operand& operand, Mode mode, bool by_address) {
+  const auto text = spell_foreign(*work_, operand.expr);
+  if (!text) {
+    refuse(operand.expr->getExprLoc(),
+           "a default argument of this call makes a temporary; write the argument out");
+  }
+  const clang::Expr* value = without_pure_conversions(
+      without_cleanups(llvm::cast<clang::CXXDefaultArgExpr>(operand.expr)->getExpr()));
+  const bool is_temporary = mode.held && isa<clang::MaterializeTemporaryExpr>(value);
+  if (!is_temporary && !(by_address && is_by_value(operand))) return *text;
+  const std::string name = work_->numbered("argument");
+  const clang::QualType type = value->getType().getUnqualifiedType();
+  const ObjectId id =
+      work_->add({.ast_type = type, .name = name, .type = type_for(type, nullptr, "", name)});
+  temporaries_.push_back(id);
+  const std::string code = construction(id, mark(Mark::slot, id), operand.expr, *text);
+  std::string lvalue = mark(Mark::value, id);
+  if (mode.is_inline) {
+    lvalue = work_->choice("(" + code + ", " + lvalue + ")", lvalue);
+  } else {
+    work_->emit(code + ";");
+  }
+  return is_temporary ? (operand.expr->isLValue() ? "std::as_const(" : "std::move(") + lvalue + ")"
+                      : lvalue;
+}
+
+// A by-value parameter is built by the caller. If that happens before a suspension, or it must
+// outlive one, its place is the frame.
+bool Expressions::wants_address(const clang::Expr* call, Mode mode) {
+  const Operands operands = operands_of(call);
+  for (const auto& [index, operand] : llvm::enumerate(operands.list)) {
+    if (!is_by_value(operand)) continue;
+    if ((mode.held && outlasts_call(operand, call)) || aggregate_in_parts(operand.expr) != nullptr)
+      return true;
+    if (!mode.is_inline && !is_unobservable(operand.expr->getType()) &&
+        should_pin(operands, index, mode, false)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool Expressions::can_call_by_address(const clang::Expr* expr, Mode mode) {
+  const auto* call = dyn_cast<clang::CallExpr>(expr);
+  if (call == nullptr || call->getNumArgs() > most_parameters ||
+      !work_->context.getTargetInfo().getCXXABI().isItaniumFamily() ||
+      is_operator(call, clang::OO_PlusPlus) || is_operator(call, clang::OO_MinusMinus)) {
+    return false;
+  }
+  for (const Operand& operand : operands_of(call).list) {
+    if (isa<clang::CXXDefaultArgExpr>(operand.expr) && !spell_foreign(*work_, operand.expr))
+      return false;
+    if (operand.role == Role::callee && mode.is_inline &&
+        !is_stable(operand.expr, work_->context)) {
+      return false;
+    }
+  }
+  const clang::Expr* callee = call->getCallee()->IgnoreParenImpCasts();
+  if (call->getDirectCallee() != nullptr && isa<clang::DeclRefExpr, clang::MemberExpr>(callee)) {
+    return spell_function_pointer(*work_, *printer_, *call, "").has_value();
+  }
+  const clang::QualType type = call->getCallee()->getType();
+  return type->isFunctionPointerType() && !callee->getType()->isRecordType() &&
+         !isa<clang::CXXMemberCallExpr>(callee) &&
+         !type->getPointeeType()->castAs<clang::FunctionProtoType>()->isVariadic();
+}
+
+std::string Expressions::call_by_address(const clang::CallExpr& call,
+                                         const std::vector<Value>& values) {
+  std::vector<std::string> arguments;
+  std::vector<std::string> built;
+  std::string target;
+  for (const Value& value : values) {
+    if (value.operand.role == Role::callee) target = value.text;
+    if (value.operand.role != Role::argument) continue;
+    arguments.resize(std::max<std::size_t>(arguments.size(), value.operand.position + 1));
+    arguments[value.operand.position] = value.text;
+    if (is_by_value(value.operand)) built.push_back(std::to_string(value.operand.position));
+  }
+  if (call.getDirectCallee() != nullptr &&
+      isa<clang::DeclRefExpr, clang::MemberExpr>(call.getCallee()->IgnoreParenImpCasts())) {
+    if (is_through_pointer(call)) target = "*" + as_postfix(target);
+    const std::string pointer = *spell_function_pointer(*work_, *printer_, call, target);
+    target = target.empty() ? pointer : pointer + ", " + target;
+  }
+  work_->result.support.insert(Support::by_address);
+  return "galpi_lowered::by_address<" + llvm::join(built, ", ") + ">(" + target + ")(" +
+         llvm::join(arguments, ", ") + ")";
+}
+
+std::string Expressions::lower_call(const clang::Expr* call, Mode mode) {
+  const bool is_wanted = wants_address(call, mode);
+  if (is_wanted && can_call_by_address(call, mode)) {
+    return call_by_address(*llvm::cast<clang::CallExpr>(call), lower_operands(call, mode, true));
+  }
+  for (const Operand& operand : operands_of(call).list) {
+    if (mode.held && is_by_value(operand) && !moves_unobserved(operand.expr->getType())) {
+      work_->result.remarks.push_back(
+          {operand.expr->getExprLoc(),
+           "this by-value parameter is destroyed as the call returns, which the standard allows; "
+           "Clang keeps it to the end of the full-expression"});
+    }
+  }
+  const auto values = lower_operands(call, mode);
+  if (!is_made_up_call(call)) return rebuild(call, values);
+  std::string object;
+  std::vector<std::string> arguments;
+  for (const Value& value : values) {
+    if (value.operand.role == Role::callee) {
+      object = as_postfix(value.text) + ".";
+    } else if (!value.text.empty()) {
+      arguments.push_back(value.text);
+    }
+  }
+  return object + callee_of(call)->getNameAsString() + "(" + llvm::join(arguments, ", ") + ")";
+}
+
+std::string Expressions::await(const clang::CoroutineSuspendExpr& suspension, Point point) {
+  Workspace& work = *work_;
+  const std::string name = point == Point::inner     ? work.numbered("awaiter")
+                           : point == Point::initial ? work.fresh("initial_awaiter")
+                                                     : work.fresh("final_awaiter");
+  const unsigned token = point == Point::inner
+                             ? span_of(work.tokens, suspension.getKeywordLoc()).first
+                         : point == Point::initial ? work.survey.body.first
+                                                   : work.survey.body.last;
+  work.locate(token);
+  const std::string awaiter = pin_lvalue(suspension.getCommonExpr(), name);
+  const auto number = static_cast<unsigned>(work.result.labels.size());
+  const unsigned line = work.tokens.line(token);
+  work.result.labels.push_back({.suspension = &suspension, .line = line, .saved = {}});
+  work.hands_over = work.hands_over || (point != Point::initial &&
+                                        suspension.getSuspendExpr()->getType()->isPointerType());
+
+  work.locate(token);
+  work.emit("if (!" + awaiter + ".await_ready()) {");
+  if (point != Point::initial) work.emit(work.frame + ".label = " + std::to_string(number) + ";");
+  if (point == Point::final) work.emit(work.frame + ".finish();");
+  work.emit(suspend_code(work, suspension, awaiter));
+  work.emit("}" + mark(Mark::suspension, number));
+  if (point == Point::inner) {
+    const std::string label = work.fresh("label_" + std::to_string(number));
+    work.dispatch.emplace_back(number, label);
+    work.emit(label + ":" + mark(Mark::statement) + "  // line " + std::to_string(line) + "\n");
+  }
+  return awaiter + ".await_resume()";
+}
+
+}  // namespace galpi::tool

@@ -1,0 +1,205 @@
+#include "lower/lowered_file.hpp"
+
+#include <clang/Basic/SourceManager.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Path.h>
+
+#include <algorithm>
+#include <array>
+
+#include "lower/formatting.hpp"
+#include "lower/survey.hpp"
+#include "lower/variants.hpp"
+
+namespace galpi::tool {
+namespace {
+
+// In the order of Support.
+constexpr std::array support_code = {
+#include "support_code.inc"
+};
+
+bool is_header(llvm::StringRef path) {
+  const std::string extension = llvm::sys::path::extension(path).lower();
+  return extension.starts_with(".h") || extension == ".ipp" || extension == ".inl" ||
+         extension == ".tpp";
+}
+
+// After the file's opening directives, which may configure the standard library, and outside #if.
+std::size_t place_for_support(llvm::StringRef opening) {
+  std::size_t place = opening.starts_with("\xEF\xBB\xBF") ? 3 : 0;
+  int depth = 0;
+  bool in_comment = false;
+  bool in_directive = false;
+  for (std::size_t begin = place, end = 0;
+       (end = opening.find('\n', begin)) != llvm::StringRef::npos; begin = end + 1) {
+    llvm::StringRef line = opening.slice(begin, end).trim();
+    if (!in_comment && !in_directive && line.consume_front("#")) {
+      in_directive = true;
+      depth += line.ltrim().starts_with("if") ? 1 : line.ltrim().starts_with("endif") ? -1 : 0;
+    }
+    while (!line.empty()) {
+      if (!in_comment && line.starts_with("//")) break;
+      if (line.consume_front(in_comment ? "*/" : "/*")) {
+        in_comment = !in_comment;
+      } else {
+        line = line.drop_front();
+      }
+    }
+    if (in_directive && !in_comment && !opening.slice(begin, end).rtrim().ends_with("\\")) {
+      in_directive = false;
+      if (depth == 0) place = end + 1;
+    }
+  }
+  return place;
+}
+
+std::string with_line_endings(llvm::StringRef text, llvm::StringRef ending) {
+  std::string result;
+  for (;;) {
+    auto [line, rest] = text.split('\n');
+    if (line.size() == text.size()) return result + line.str();
+    line.consume_back("\r");
+    result += line;
+    result += ending;
+    text = rest;
+  }
+}
+
+}  // namespace
+
+LoweredFile::LoweredFile(clang::ASTContext& context, const Tokens& tokens, bool line_directives)
+    : context_(&context),
+      file_{.tokens = &tokens, .line_directives = line_directives, .finished = {}} {
+  for (Coroutine& coroutine : find_coroutines(context)) {
+    outcomes_.push_back({.coroutine = std::move(coroutine), .machines = {}, .refusal = {}});
+  }
+  // A coroutine begins after any that it is inside.
+  for (Outcome& outcome : llvm::reverse(outcomes_)) {
+    try {
+      lower(outcome);
+    } catch (const Refusal& refusal) {
+      outcome.machines.clear();
+      outcome.refusal = refusal;
+      if (refusal.place.isInvalid())
+        outcome.refusal->place = outcome.coroutine.written->getLocation();
+      const clang::Stmt* body = user_body(*outcome.coroutine.written);
+      const auto first = tokens.find(body->getBeginLoc());
+      const auto last = tokens.find(body->getEndLoc());
+      if (first && last) file_.finished[*first] = {{*first, *last}, as_written({*first, *last})};
+    }
+  }
+}
+
+void LoweredFile::lower(Outcome& outcome) {
+  const Coroutine& coroutine = outcome.coroutine;
+  const clang::FunctionDecl& written = *coroutine.written;
+  if (written.isDependentContext() && is_header(path())) {
+    refuse(written.getLocation(),
+           "it is a template in a header, so its instantiations are unknown");
+  }
+  if (coroutine.instances.empty()) {
+    refuse(written.getLocation(), "it is a template that this file never instantiates");
+  }
+  std::set<Support> support;
+  for (const clang::FunctionDecl* instance : coroutine.instances) {
+    outcome.machines.push_back(build_machine(file_, written, *instance));
+    support.merge(outcome.machines.back().support);
+  }
+  const std::string statements = merge_variants(coroutine, outcome.machines, support);
+  const Span body = span_of(*file_.tokens, user_body(written)->getSourceRange());
+  std::string text = "{\nGALPI_LOWERED_BEGIN\n" + statements + "GALPI_LOWERED_END\n";
+  if (file_.line_directives)
+    text += "#line " + std::to_string(file_.tokens->line(body.last)) + "\n";
+  file_.finished[body.first] = {body, text + "}"};
+  lowered_bodies_.insert(body.first);
+  for (const Edit& edit : outcome.machines.front().signature_edits)
+    file_.finished[edit.span.first] = edit;
+  support_.merge(support);
+}
+
+std::vector<Edit> LoweredFile::edits_within(Span span) const {
+  std::vector<Edit> edits;
+  for (auto edit = file_.finished.lower_bound(span.first);
+       edit != file_.finished.end() && edit->first <= span.last;
+       edit = file_.finished.upper_bound(edit->second.span.last)) {
+    edits.push_back(edit->second);
+  }
+  return edits;
+}
+
+std::string LoweredFile::as_written(Span span) const {
+  const Tokens& tokens = *file_.tokens;
+  return tokens.splice(span, edits_within(span),
+                       [&](unsigned token) { return tokens.gap_before(token).str(); });
+}
+
+std::string LoweredFile::path() const {
+  const clang::SourceManager& sources = context_->getSourceManager();
+  return sources.getFileEntryRefForID(sources.getMainFileID())->getName().str();
+}
+
+std::string LoweredFile::text() const {
+  const Tokens& tokens = *file_.tokens;
+  const llvm::StringRef source = tokens.source();
+  const llvm::StringRef ending = source.detectEOL();
+  const llvm::StringRef opening = tokens.gap_before(0);
+  const std::size_t start = source.starts_with("\xEF\xBB\xBF") ? 3 : 0;
+  const auto line_directive = [&](std::size_t line) {
+    std::string name;
+    for (const char c : path())
+      name += c == '"' || c == '\\' ? std::string{'\\', c} : c == '\n' ? "\\n" : std::string{c};
+    return file_.line_directives ? "#line " + std::to_string(line) + " \"" + name + "\"\n" : "";
+  };
+  std::string text = source.take_front(start).str() + with_line_endings(line_directive(1), ending);
+  if (lowered_bodies_.empty()) return text + source.drop_front(start).str();
+
+  const std::size_t place = place_for_support(opening);
+  std::string support = place == start ? "" : "\n";
+  if (file_.line_directives) support += "#line 1 \"<galpi lower>\"\n";
+  for (const Support piece : support_)
+    support += support_code.at(static_cast<std::size_t>(piece)) + std::string("\n");
+  support += line_directive(opening.take_front(place).count('\n') + 1);
+  text += opening.slice(start, place).str() + with_line_endings(support, ending) +
+          opening.drop_front(place).str();
+
+  // A refused coroutine stays as it is, but may have lowered ones inside it.
+  const Span whole{0, tokens.size() - 1};
+  std::vector<Edit> edits;
+  for (const auto& [first, edit] : file_.finished) {
+    const bool is_body = lowered_bodies_.contains(first);
+    if ((!edits.empty() && first <= edits.back().span.last) ||
+        (!is_body && edit.span.last != first))
+      continue;
+    edits.push_back(edit);
+    if (is_body)
+      edits.back().text =
+          with_line_endings(format_body(tokens, edit, file_.line_directives), ending);
+  }
+  text += tokens.splice(whole, edits, [&](unsigned token) {
+    std::string gap = tokens.gap_before(token).str();
+    // An expanded macro call has fewer lines than it had.
+    const bool follows_macro =
+        tokens.macro_call(token - 1) && llvm::StringRef(gap).rtrim(" \t").ends_with("\n");
+    if (file_.line_directives && follows_macro &&
+        tokens.text({token - 1, token - 1}).contains('\n')) {
+      gap += "#line " + std::to_string(tokens.line(token)) + ending.str();
+    }
+    return gap;
+  });
+  return text + tokens.gap_before(tokens.size()).str();
+}
+
+std::string display_name(const clang::FunctionDecl& function) {
+  const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&function);
+  if (method != nullptr && method->getParent()->isLambda()) return "lambda";
+  clang::PrintingPolicy policy(function.getASTContext().getLangOpts());
+  policy.SuppressUnwrittenScope = true;
+  policy.AnonymousTagLocations = false;
+  std::string name;
+  llvm::raw_string_ostream out(name);
+  function.getNameForDiagnostic(out, policy, /*Qualified=*/true);
+  return name;
+}
+
+}  // namespace galpi::tool

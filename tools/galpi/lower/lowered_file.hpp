@@ -1,0 +1,47 @@
+#pragma once
+
+#include <clang/AST/ASTContext.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "driver/coroutines.hpp"
+#include "lower/machine.hpp"
+
+namespace galpi::tool {
+
+/// What became of one coroutine.
+struct Outcome {
+  Coroutine coroutine;
+  std::vector<Machine> machines;  ///< One for each instance, unless it was refused.
+  std::optional<Remark> refusal;
+};
+
+/// The main file with its coroutines lowered.
+class LoweredFile {
+ public:
+  LoweredFile(clang::ASTContext& context, const Tokens& tokens, bool line_directives);
+
+  /// In source order.
+  [[nodiscard]] const std::vector<Outcome>& outcomes() const { return outcomes_; }
+  /// The new file. Without a lowered coroutine, it is the old one.
+  [[nodiscard]] std::string text() const;
+
+ private:
+  void lower(Outcome& outcome);
+  [[nodiscard]] std::string as_written(Span span) const;
+  [[nodiscard]] std::vector<Edit> edits_within(Span span) const;
+  [[nodiscard]] std::string path() const;
+
+  clang::ASTContext* context_;
+  FileContext file_;
+  std::vector<Outcome> outcomes_;
+  std::set<Support> support_;
+  llvm::DenseSet<unsigned> lowered_bodies_;
+};
+
+/// A coroutine's name for people: `Server::accept`, `read<int>` or `lambda`.
+std::string display_name(const clang::FunctionDecl& function);
+
+}  // namespace galpi::tool

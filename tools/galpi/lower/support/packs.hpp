@@ -1,0 +1,50 @@
+// Parameter packs in frames.
+#ifndef GALPI_LOWERED_PACKS
+#define GALPI_LOWERED_PACKS
+#include <cstddef>
+#include <utility>
+
+namespace galpi_lowered {
+
+template <std::size_t Index, class T>
+struct Element {
+  explicit Element(T&& source) : value(std::forward<T>(source)) {}
+  T value;
+};
+
+template <class Indices, class... T>
+struct Elements;
+
+template <std::size_t... Index, class... T>
+struct Elements<std::index_sequence<Index...>, T...> : Element<Index, T>... {
+  explicit Elements(T&&... sources) : Element<Index, T>(std::forward<T>(sources))... {}
+  template <class Function>
+  decltype(auto) apply(Function function) {
+    return function(std::forward<T>(static_cast<Element<Index, T>&>(*this).value)...);
+  }
+};
+
+// Unlike std::tuple, it builds its elements first to last.
+template <class... T>
+using Pack = Elements<std::index_sequence_for<T...>, T...>;
+
+template <std::size_t Index, class First, class... Rest>
+constexpr auto& at(First&& first, Rest&&... rest) noexcept {
+  if constexpr (Index == 0) {
+    return first;
+  } else {
+    return galpi_lowered::at<Index - 1>(rest...);
+  }
+}
+
+template <std::size_t Index, class First, class... Rest>
+struct TypeAt : TypeAt<Index - 1, Rest...> {};
+template <class First, class... Rest>
+struct TypeAt<0, First, Rest...> {
+  using Type = First;
+};
+template <std::size_t Index, class... T>
+using At = typename TypeAt<Index, T...>::Type;
+
+}  // namespace galpi_lowered
+#endif

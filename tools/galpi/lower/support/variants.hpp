@@ -1,0 +1,61 @@
+// Tells apart the instantiations of a template that need different state machines.
+#ifndef GALPI_LOWERED_VARIANTS
+#define GALPI_LOWERED_VARIANTS
+#include <cstddef>
+#include <type_traits>
+
+namespace galpi_lowered {
+
+template <class... T>
+struct Types {};
+
+// The type at `Index` among a specialisation's arguments, or void.
+template <class T, std::size_t Index>
+struct ArgumentOf : std::type_identity<void> {};
+template <template <class...> class Template, class First, class... Rest, std::size_t Index>
+struct ArgumentOf<Template<First, Rest...>, Index>
+    : std::conditional_t<Index == 0, std::type_identity<First>,
+                         ArgumentOf<Types<Rest...>, Index - 1>> {};
+template <class T, std::size_t Index>
+using Argument = typename ArgumentOf<T, Index>::type;
+
+// What a closure that is not generic returns, or void.
+template <class R, class C, class... P>
+std::type_identity<R> result_of(R (C::*)(P...));
+template <class R, class C, class... P>
+std::type_identity<R> result_of(R (C::*)(P...) const);
+template <class T>
+struct ResultOf : std::type_identity<void> {};
+template <class T>
+  requires requires { galpi_lowered::result_of(&T::operator()); }
+struct ResultOf<T> : decltype(galpi_lowered::result_of(&T::operator())){};
+template <class T>
+using Result = typename ResultOf<T>::type;
+
+template <class T>
+constexpr bool is_trivial = std::is_trivially_destructible_v<T>;
+
+template <class T>
+constexpr const char* describe() {
+  return __PRETTY_FUNCTION__;
+}
+
+// Whether T is the class or enumeration `name`, which need not be declared yet.
+template <class T, std::size_t Size>
+constexpr bool is_named(const char (&name)[Size]) {
+  const char* text = galpi_lowered::describe<T>();
+  std::size_t end = 0;
+  while (text[end + 1] != '\0') ++end;  // The text ends with "T = scope::name<arguments>]".
+  for (int depth = 0; depth > 0 || text[end - 1] == '>'; --end) {
+    depth += text[end - 1] == '>' ? 1 : text[end - 1] == '<' ? -1 : 0;
+    if (end <= Size) return false;
+  }
+  if (end < Size || (text[end - Size] != ':' && text[end - Size] != ' ')) return false;
+  for (std::size_t i = 0; i + 1 < Size; ++i) {
+    if (text[end - Size + 1 + i] != name[i]) return false;
+  }
+  return std::is_class_v<T> || std::is_union_v<T> || std::is_enum_v<T>;
+}
+
+}  // namespace galpi_lowered
+#endif

@@ -1,0 +1,178 @@
+#include "lower/tokens.hpp"
+
+#include <clang/Basic/SourceManager.h>
+#include <clang/Lex/Lexer.h>
+#include <clang/Lex/Preprocessor.h>
+
+#include <algorithm>
+
+namespace galpi::tool {
+namespace {
+
+namespace tok = clang::tok;
+
+int nesting(const clang::Token& token) {
+  if (token.isOneOf(tok::l_paren, tok::l_brace, tok::l_square)) return 1;
+  return token.isOneOf(tok::r_paren, tok::r_brace, tok::r_square) ? -1 : 0;
+}
+
+}  // namespace
+
+void Tokens::watch(clang::Preprocessor& preprocessor) {
+  preprocessor_ = &preprocessor;
+  preprocessor.setTokenWatcher([this](const clang::Token& token) {
+    if (token.isAnnotation() || token.is(tok::eof)) return;
+    const clang::SourceManager& sources = preprocessor_->getSourceManager();
+    if (sources.isInFileID(sources.getExpansionLoc(token.getLocation()), sources.getMainFileID())) {
+      tokens_.push_back({.token = token, .call = {}});
+    }
+  });
+}
+
+void Tokens::finish() {
+  preprocessor_->setTokenWatcher(nullptr);
+  const clang::SourceManager& sources = preprocessor_->getSourceManager();
+  source_ = sources.getBufferData(sources.getMainFileID());
+  for (unsigned i = 0; i < size(); ++i) {
+    Entry& entry = tokens_[i];
+    const clang::SourceLocation place = entry.token.getLocation();
+    by_location_[place] = i;
+    const clang::CharSourceRange range = sources.getExpansionRange(place);
+    entry.begin = sources.getFileOffset(range.getBegin());
+    entry.end = sources.getFileOffset(range.getEnd()) +
+                (place.isFileID() ? entry.token.getLength()
+                                  : clang::Lexer::MeasureTokenLength(range.getEnd(), sources,
+                                                                     preprocessor_->getLangOpts()));
+  }
+  for (unsigned first = 0; first < size();) {
+    unsigned last = first;
+    unsigned end = tokens_[first].end;
+    while (last + 1 < size() && tokens_[last + 1].begin < end) {
+      end = std::max(end, tokens_[++last].end);
+    }
+    for (unsigned i = first; i <= last; ++i) {
+      tokens_[i].begin = tokens_[first].begin;
+      tokens_[i].end = end;
+      tokens_[i].call = {first, last};
+    }
+    first = last + 1;
+  }
+}
+
+std::optional<unsigned> Tokens::find(clang::SourceLocation location) const {
+  if (location.isInvalid()) return std::nullopt;
+  const auto exact = [&](clang::SourceLocation place) -> std::optional<unsigned> {
+    const auto found = by_location_.find(place);
+    return found == by_location_.end() ? std::nullopt : std::optional(found->second);
+  };
+  if (const auto index = exact(location)) return index;
+  // The parser splits a `>>` that closes two template argument lists.
+  if (location.isMacroID()) {
+    const auto whole = preprocessor_->getSourceManager().getImmediateExpansionRange(location);
+    if (!whole.isTokenRange()) return find(whole.getBegin());
+  }
+  const auto index = exact(location.getLocWithOffset(-1));
+  return index && is(*index, tok::greatergreater) ? index : std::nullopt;
+}
+
+clang::SourceLocation Tokens::location(unsigned index) const {
+  return tokens_[index].token.getLocation();
+}
+
+bool Tokens::is(unsigned index, tok::TokenKind kind) const {
+  return index < size() && tokens_[index].token.is(kind);
+}
+
+llvm::StringRef Tokens::identifier(unsigned index) const {
+  return is(index, tok::identifier) ? tokens_[index].token.getIdentifierInfo()->getName() : "";
+}
+
+bool Tokens::is_qualified(unsigned index) const {
+  return index > 0 && tokens_[index - 1].token.isOneOf(tok::period, tok::arrow, tok::coloncolon);
+}
+
+bool Tokens::is_coroutine_keyword(unsigned index) const {
+  return tokens_[index].token.isOneOf(tok::kw_co_await, tok::kw_co_yield, tok::kw_co_return) &&
+         !is(index - 1, tok::kw_operator);
+}
+
+std::string Tokens::spelling(unsigned index) const {
+  return preprocessor_->getSpelling(tokens_[index].token);
+}
+
+unsigned Tokens::line(unsigned index) const {
+  const clang::SourceManager& sources = preprocessor_->getSourceManager();
+  return sources.getPresumedLineNumber(sources.getExpansionLoc(location(index)));
+}
+
+unsigned Tokens::partner(unsigned index) const {
+  int depth = nesting(tokens_[index].token);
+  const bool forward = depth > 0;
+  while (depth != 0 && (forward ? index + 1 < size() : index > 0)) {
+    depth += nesting(tokens_[forward ? ++index : --index].token);
+  }
+  return index;
+}
+
+unsigned Tokens::next(unsigned index, tok::TokenKind kind) const {
+  for (; index + 1 < size() && !is(index, kind); ++index) {
+    if (nesting(tokens_[index].token) > 0) index = partner(index);
+  }
+  return std::min(index, size() - 1);
+}
+
+std::optional<Span> Tokens::macro_call(unsigned index) const {
+  return location(index).isMacroID() ? std::optional(tokens_[index].call) : std::nullopt;
+}
+
+llvm::StringRef Tokens::text(Span span) const {
+  return source_.slice(tokens_[span.first].begin, tokens_[span.last].end);
+}
+
+llvm::StringRef Tokens::gap_before(unsigned index) const {
+  if (index == size()) return source_.substr(index == 0 ? 0 : tokens_.back().end);
+  if (tokens_[index].call.first != index) return " ";
+  return source_.slice(index == 0 ? 0 : tokens_[index - 1].end, tokens_[index].begin);
+}
+
+std::string Tokens::splice(Span span, llvm::ArrayRef<Edit> edits,
+                           llvm::function_ref<std::string(unsigned)> gap) const {
+  std::string result;
+  bool was_expanded = false;
+  for (unsigned i = span.first; i <= span.last;) {
+    const Span call = tokens_[i].call;
+    const bool is_edited = !edits.empty() && edits.front().span.first == i;
+    const bool is_intact = call.first == i && call.last <= span.last &&
+                           (edits.empty() || edits.front().span.first > call.last);
+    const bool is_expanded = !is_intact && location(i).isMacroID();
+    if (i != span.first) {
+      const std::string between = gap(i);
+      // New text must not run into the token beside it.
+      const bool may_join = is_expanded || was_expanded ||
+                            (is_edited && tokens_[i - 1].token.getIdentifierInfo() != nullptr) ||
+                            (!is_edited && tokens_[i].token.getIdentifierInfo() != nullptr &&
+                             is(i - 1, tok::r_paren) && !result.ends_with(')'));
+      const bool is_scope =
+          between == " " && is_expanded && is(i, tok::coloncolon) && is(i - 1, tok::identifier);
+      if (!is_scope) result += between.empty() && may_join ? " " : between;
+    }
+    was_expanded = is_expanded;
+    if (is_edited) {
+      result += edits.front().text;
+      i = edits.front().span.last + 1;
+      edits = edits.drop_front();
+    } else if (is_intact) {
+      result += text(call);
+      i = call.last + 1;
+    } else {
+      result += spelling(i++);
+    }
+  }
+  return result;
+}
+
+bool Tokens::is_macro(llvm::StringRef name) const {
+  return preprocessor_->getIdentifierInfo(name)->hadMacroDefinition();
+}
+
+}  // namespace galpi::tool
