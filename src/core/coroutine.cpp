@@ -4,6 +4,7 @@
 
 #include <cxxabi.h>
 
+#include <algorithm>
 #include <span>
 #include <typeinfo>
 
@@ -175,6 +176,21 @@ void Coroutine::interrupt() noexcept {
   if (!wait_.interrupt()) return;
   waiter_->owns_coroutine_ = true;
   waiter_->on_cancel();
+}
+
+bool Coroutine::acts_for(const void* other) const noexcept {
+  const Coroutine* outer = this;
+  while (outer && outer != other) outer = outer->scope_caller();
+  if (!outer) return false;
+  const ContextData& ours = *context_.data_;
+  const ContextData& theirs = *outer->context_.data_;
+  if (&ours == &theirs) return true;
+  const auto same = [](const ContextEntry& left, const ContextEntry& right) {
+    return left.element == right.element;
+  };
+  return ours.executor == theirs.executor &&
+         std::is_permutation(ours.entries.begin(), ours.entries.end(), theirs.entries.begin(),
+                             theirs.entries.end(), same);
 }
 
 void Coroutine::on_rejected() noexcept {

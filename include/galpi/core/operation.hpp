@@ -22,6 +22,10 @@ class Caller {
   /// Tells the innermost coroutine or scope from all others that are alive. Only for comparing.
   [[nodiscard]] const void* id() const noexcept { return &coroutine(); }
 
+  /// True if this is the coroutine or scope with that id(), or a scope that it awaits, however
+  /// deep, in an equal context. Then the two never run at once, and see the same elements.
+  [[nodiscard]] bool acts_for(const void* id) const noexcept { return coroutine().acts_for(id); }
+
   /// Destroys the caller's frames as cancelled; resume() is not called.
   [[nodiscard]] bool unwind() const noexcept { return suspend_to(detail::Step::unwind); }
 

@@ -112,6 +112,10 @@ class Coroutine : public Runnable {
   [[nodiscard]] Executor& executor() const noexcept { return *context_.data_->executor; }
   [[nodiscard]] bool is_job() const noexcept { return is_job_; }
 
+  /// For a scope, the coroutine that awaits it.
+  [[nodiscard]] virtual const Coroutine* scope_caller() const noexcept { return nullptr; }
+  [[nodiscard]] bool acts_for(const void* other) const noexcept;
+
   // For diagnostics, while no other thread can be running the coroutine.
   [[nodiscard]] Step step() const noexcept { return step_; }
   [[nodiscard]] Frame* innermost_frame() const noexcept { return top_; }

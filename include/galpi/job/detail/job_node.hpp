@@ -127,8 +127,6 @@ class JobNode : public Coroutine, public JobTraits, public ListLink<JobNode>, pu
     const std::lock_guard lock(lock_);
     look(children_);
   }
-  /// The coroutine that awaits a scope.
-  [[nodiscard]] virtual const Coroutine* scope_caller() const noexcept { return nullptr; }
 
  protected:
   explicit JobNode(JobTraits traits) noexcept : Coroutine(true), JobTraits(traits) {}
