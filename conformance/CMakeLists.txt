@@ -1,5 +1,5 @@
 # The tiers that galpi-trace interprets.
-set(tiers jobs channels)
+set(tiers jobs channels flows)
 
 find_package(nlohmann_json 3 QUIET)
 galpi_leave_out_unless(nlohmann_json_FOUND "nlohmann-json")

@@ -15,6 +15,7 @@ const OpTable& all_ops() {
   static const OpTable table = [] {
     OpTable ops = job_ops();
     ops.merge(channel_ops());
+    ops.merge(flow_ops());
     return ops;
   }();
   return table;

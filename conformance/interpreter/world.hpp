@@ -10,6 +10,7 @@
 #include <galpi/channel/buffer_overflow.hpp>
 #include <galpi/core/result.hpp>
 #include <galpi/core/task.hpp>
+#include <galpi/flow/flow.hpp>
 #include <galpi/job/deferred.hpp>
 
 #include "program.hpp"
@@ -77,6 +78,7 @@ struct Env {
   World* world;
   std::string who;
   Long item = 0;  ///< What FORMAT.md calls `it`.
+  galpi::FlowCollector<Long>* collector = nullptr;
 };
 
 using OpRunner = galpi::Task<> (*)(const Env& env, const Node& op);
@@ -84,6 +86,7 @@ using OpTable = std::map<std::string, OpRunner, std::less<>>;
 
 [[nodiscard]] OpTable job_ops();
 [[nodiscard]] OpTable channel_ops();
+[[nodiscard]] OpTable flow_ops();
 
 /// The field "ms".
 [[nodiscard]] galpi::Duration length_of(const Node& op);

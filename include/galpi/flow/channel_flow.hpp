@@ -1,0 +1,131 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <source_location>
+#include <utility>
+
+#include <galpi/flow/detail/channel_source.hpp>
+#include <galpi/job/cancellable_continuation.hpp>
+#include <galpi/job/try_finally.hpp>
+#include <galpi/support/gcc12_guard.hpp>
+
+// Flows that pass through a channel. The producer is a child of a scope that also holds the
+// downstream: an error on either side cancels the other at once, and what is buffered is lost.
+// buffer, conflate and flow_on adjust the channel that comes just before them, if there is one.
+
+namespace galpi {
+
+namespace detail {
+
+template <class T>
+class [[nodiscard]] ReceivingFlow : public FlowOf<T> {
+ public:
+  explicit ReceivingFlow(ReceiveChannel<T> channel) : channel_(std::move(channel)) {}
+
+  template <class S>
+  Task<> feed(S sink) const {
+    return feed_from_channel(channel_, std::move(sink));
+  }
+
+ private:
+  ReceiveChannel<T> channel_;
+};
+
+[[noreturn]] void throw_callback_flow_left_open();
+
+template <class T, class B>
+Task<> run_callback_flow(const B& body, ProducerScope<T>& out) {
+  co_await invoke_as_task(body, out);
+  if (!out.is_closed_for_send()) throw_callback_flow_left_open();
+}
+
+template <class T>
+Task<> closing_of(SendChannel<T> channel) {
+  const auto listen = [&](const CancellableContinuation<void>& closed) {
+    channel.invoke_on_close([closed](const Result<>& /*how*/) { closed.resume(); });
+  };
+  co_await suspend_cancellable_coroutine<void>(listen);
+}
+
+inline auto rebuffer(Buffering buffering) {
+  return Pipeable([buffering = std::move(buffering)]<class Up>(Up upstream) {
+    return ChannelSource<FlowElement<Up>>::around(std::move(upstream)).to_flow(buffering);
+  });
+}
+
+}  // namespace detail
+
+/// What `channel` gives, until it is closed. Several collectors share the elements, and none of
+/// them cancels the channel.
+template <class T>
+[[nodiscard]] auto as_flow(ReceiveChannel<T> channel) {
+  return detail::ReceivingFlow<T>(std::move(channel));
+}
+template <class T>
+[[nodiscard]] auto as_flow(Channel<T> channel) {
+  return detail::ReceivingFlow<T>(channel);
+}
+
+/// A cold flow whose `body(ProducerScope<T>&)` may send from any coroutine or thread, into a buffer
+/// of 64. It completes when the body and its children have ended, or the channel is closed and they
+/// have.
+template <class T, class B>
+[[nodiscard]] Flow<T> channel_flow(B body) {
+  static_assert(std::invocable<const B&, ProducerScope<T>&>,
+                "galpi: channel_flow<T> needs a callable (ProducerScope<T>&) that is not mutable");
+  auto start = [body = std::move(body)](ProducerScope<T>& out) -> Task<> {
+    co_await invoke_as_task(body, out);
+  };
+  return detail::ChannelSource<T>::of(std::move(start)).to_flow();
+}
+
+/// A channel_flow for a callback API: the body registers a callback that holds a SendChannel<T>,
+/// and ends in await_close().
+///
+/// Throws: Misuse, when collected, if the body returns while the channel is open.
+template <class T, class B>
+[[nodiscard]] Flow<T> callback_flow(B body) {
+  static_assert(std::invocable<const B&, ProducerScope<T>&>,
+                "galpi: callback_flow<T> needs a callable (ProducerScope<T>&) that is not mutable");
+  auto start = [body = std::move(body)](ProducerScope<T>& out) {
+    return detail::run_callback_flow(body, out);
+  };
+  return detail::ChannelSource<T>::of(std::move(start)).to_flow();
+}
+
+/// Suspends until the channel is closed or the producer is cancelled, and either way runs
+/// `cleanup`, as try_finally does.
+template <class T, Body C>
+Task<> await_close(ProducerScope<T>& producer, C&& cleanup) {
+  detail::refuse_what_gcc12_corrupts<C>();
+  std::decay_t<C> owned(std::forward<C>(cleanup));
+  return detail::run_try_finally(detail::closing_of<T>(producer), std::move(owned));
+}
+
+namespace flows {
+
+/// Runs the upstream in a coroutine of its own, up to `capacity` elements ahead. That may be 0 or
+/// `unlimited`. Adjacent buffers add up; one that drops elements replaces those before it.
+inline auto buffer(std::size_t capacity = detail::default_flow_buffer,
+                   BufferOverflow overflow = BufferOverflow::suspend) {
+  return detail::rebuffer({.capacity = capacity, .overflow = overflow});
+}
+
+/// Never holds the upstream, and gives the downstream the newest element whenever it is free.
+inline auto conflate() { return buffer(1, BufferOverflow::drop_oldest); }
+
+/// Runs the upstream with `context` added to the collector's, behind a buffer of 64 unless an
+/// adjacent buffer() says otherwise. The downstream stays where it is.
+inline auto flow_on(Context context) { return detail::rebuffer({.context = std::move(context)}); }
+
+/// A terminal: collects the flow in a new child of `scope`, and gives a ReceiveChannel as produce()
+/// does. It has a buffer of 64, unless a buffer() just before says otherwise.
+inline auto produce_in(Scope& scope, std::source_location where = std::source_location::current()) {
+  return detail::Pipeable([&scope, where]<class Up>(Up upstream) {
+    return detail::ChannelSource<FlowElement<Up>>::around(std::move(upstream)).start(scope, where);
+  });
+}
+
+}  // namespace flows
+}  // namespace galpi

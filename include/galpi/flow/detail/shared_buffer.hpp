@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <galpi/channel/buffer_overflow.hpp>
+#include <galpi/flow/detail/state_cell.hpp>
+
+namespace galpi::detail {
+
+/// The elements of a shared flow, with its subscribers and its waiting publishers.
+class SharedBuffer;
+
+[[nodiscard]] std::shared_ptr<SharedBuffer> make_shared_buffer(std::size_t replay,
+                                                               std::size_t extra,
+                                                               BufferOverflow overflow);
+[[nodiscard]] const std::shared_ptr<StateCell>& attendance_in(const SharedBuffer& buffer) noexcept;
+[[nodiscard]] std::vector<HotValue> replay_in(SharedBuffer& buffer);
+void reset_replay_in(SharedBuffer& buffer);
+
+/// Returns false if it would have to wait.
+[[nodiscard]] bool try_publish(SharedBuffer& buffer, const HotValue& element);
+
+class [[nodiscard]] Publish final : private HotWaiter {
+ public:
+  Publish(std::shared_ptr<SharedBuffer> buffer, HotValue element) noexcept
+      : buffer_(std::move(buffer)), element_(std::move(element)) {}
+
+  bool suspend(Caller caller);
+  static void resume() noexcept {}
+
+ private:
+  friend SharedBuffer;
+
+  void on_cancel() noexcept override;
+  [[nodiscard]] std::string describe() const override;
+
+  std::shared_ptr<SharedBuffer> buffer_;
+  HotValue element_;
+};
+
+/// One subscriber's place in the buffer.
+class SharedCursor : public ListLink<SharedCursor> {
+ public:
+  class Arrival;
+
+  explicit SharedCursor(SharedBuffer& buffer) noexcept;
+  ~SharedCursor();
+
+  /// The next element, or null if it has not come.
+  [[nodiscard]] HotValue try_take();
+
+ private:
+  friend SharedBuffer;
+
+  SharedBuffer& buffer_;
+  std::uint64_t next_ = 0;
+};
+
+/// Suspends until there may be an element to take.
+class [[nodiscard]] SharedCursor::Arrival final : private HotWaiter {
+ public:
+  explicit Arrival(SharedCursor& cursor) noexcept : cursor_(cursor) {}
+
+  bool suspend(Caller caller) noexcept;
+  static void resume() noexcept {}
+
+ private:
+  void on_cancel() noexcept override;
+  [[nodiscard]] std::string describe() const override;
+
+  SharedCursor& cursor_;
+};
+
+}  // namespace galpi::detail

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include <galpi/flow/flow.hpp>
+
+namespace galpi::detail {
+
+/// How far one coroutine may run ahead of another, unless the user says otherwise.
+inline constexpr std::size_t default_flow_buffer = 64;
+
+/// What an operator's function gives. `Apply` takes the upstream, and may be called only once.
+template <class Apply>
+class [[nodiscard]] Pipeable {
+ public:
+  explicit Pipeable(Apply apply) : apply_(std::move(apply)) {}
+
+  template <AnyFlow Up>
+  auto operator()(Up upstream) && {
+    return apply_(std::move(upstream));
+  }
+  template <AnyFlow Up>
+  auto operator()(Up upstream) const& {
+    return Apply(apply_)(std::move(upstream));
+  }
+
+ private:
+  Apply apply_;
+};
+
+/// An upstream and one operator, whose `Stage` has `Task<> feed(const Up&, Sink) const`.
+template <class T, class Up, class Stage>
+class [[nodiscard]] StagedFlow : public FlowOf<T> {
+ public:
+  StagedFlow(Up&& upstream, Stage&& stage)
+      : upstream_(std::move(upstream)), stage_(std::move(stage)) {}
+
+  template <class S>
+  Task<> feed(S sink) const {
+    return stage_.feed(upstream_, std::move(sink));
+  }
+
+ private:
+  Up upstream_;
+  Stage stage_;
+};
+
+template <class T, class Up, class Stage>
+StagedFlow<T, Up, Stage> add_stage(Up upstream, Stage stage) {
+  return {std::move(upstream), std::move(stage)};
+}
+
+/// The stage of an operator that only wraps the sink, in `Sink<Element, Held, Downstream>`. For a
+/// user's callable, Held is a const reference. Otherwise each collection has its own copy as state.
+template <template <class, class, class> class Sink, class Held>
+struct WrappingStage {
+  template <class Up, class S>
+  Task<> feed(const Up& upstream, S sink) const {
+    return upstream.feed(Sink<FlowElement<Up>, Held, S>{held, std::move(sink)});
+  }
+
+  std::remove_cvref_t<Held> held;
+};
+
+template <class F, class T, class S>
+Task<> judge_later(F& test, T element, S& sink) {
+  const bool verdict = static_cast<bool>(co_await std::invoke(test, std::as_const(element)));
+  if (Task<> rest = sink.decide(verdict, std::move(element))) co_await rest;
+}
+
+/// Calls `sink.decide(test(element), element)`, and gives what is left to await.
+template <class F, class T, class S>
+Task<> judge(F& test, T& element, S& sink) {
+  if constexpr (SuspendsOn<F, const T&>) {
+    return judge_later(test, std::move(element), sink);
+  } else {
+    const bool verdict = static_cast<bool>(std::invoke(test, std::as_const(element)));
+    return sink.decide(verdict, std::move(element));
+  }
+}
+
+/// An action that takes Args, perhaps after a FlowCollector.
+template <class F, class T, class... Args>
+concept FlowAction =
+    std::invocable<const F&, FlowCollector<T>&, Args...> || std::invocable<const F&, Args...>;
+
+template <class F, class T, class... Args>
+auto start_action(const F& action, FlowCollector<T>& out, const Args&... args) {
+  if constexpr (std::invocable<const F&, FlowCollector<T>&, const Args&...>) {
+    return invoke_as_task(action, out, args...);
+  } else {
+    return invoke_as_task(action, args...);
+  }
+}
+
+/// Throws: Misuse, which says that `what` must be at least 1, if `count` is 0.
+void require_positive(std::size_t count, const char* what);
+
+}  // namespace galpi::detail

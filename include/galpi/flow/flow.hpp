@@ -1,0 +1,258 @@
+#pragma once
+
+#include <concepts>
+#include <memory>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include <galpi/core/task.hpp>
+#include <galpi/flow/detail/sink.hpp>
+
+namespace galpi {
+
+namespace detail {
+
+struct FlowTag {};
+
+template <class T>
+struct FlowOf : FlowTag {
+  static_assert(std::is_object_v<T> && !std::is_const_v<T>,
+                "galpi: a flow's elements are values. For references use std::reference_wrapper, "
+                "and for bare events std::monostate.");
+  using value_type = T;
+};
+
+}  // namespace detail
+
+/// Any flow: a Flow<T>, a hot flow, or what a source or an operator gives. `flow | op` calls
+/// `op(flow)`, so every callable that takes a flow is an operator.
+template <class F>
+concept AnyFlow = std::is_base_of_v<detail::FlowTag, std::remove_cvref_t<F>>;
+
+template <AnyFlow F>
+using FlowElement = typename std::remove_cvref_t<F>::value_type;
+
+namespace detail {
+
+template <AnyFlow Up, class Op>
+auto operator|(Up&& upstream, Op&& op) {
+  static_assert(
+      std::is_constructible_v<std::remove_cvref_t<Up>, Up>,
+      "galpi: an operator owns its upstream, and this flow cannot be copied. Pass it with "
+      "std::move, or keep it in a Flow<T>.");
+  return std::forward<Op>(op)(std::forward<Up>(upstream));
+}
+
+/// Who may emit into a collector, and whether it is ready.
+struct EmitGuard {
+  /// Throws: Misuse unless `caller` may emit now.
+  void admit(Caller caller) const {
+    if (caller.id() != owner || is_inside) [[unlikely]] {
+      admit_unusual(caller);
+    }
+  }
+  void admit_unusual(Caller caller) const;
+
+  const void* owner = nullptr;
+  bool is_inside = false;  ///< An element is downstream, or one never came back.
+};
+
+template <class T>
+class [[nodiscard]] Emit {
+ public:
+  Emit(EmitGuard& guard, AnySink<T>& sink, T&& element)
+      : guard_(guard), sink_(sink), element_(std::move(element)) {}
+
+  bool suspend(Caller caller) {
+    guard_.admit(caller);
+    if (caller.is_cancelled()) return caller.unwind();
+    guard_.is_inside = true;
+    Task<> rest = sink_.push(std::move(element_));
+    if (!rest) return false;
+    return call_.emplace(rest).suspend(caller);
+  }
+
+  void resume() {
+    if (call_) call_->resume();
+    guard_.is_inside = false;
+  }
+
+ private:
+  EmitGuard& guard_;
+  AnySink<T>& sink_;
+  T element_;
+  std::optional<Call<void>> call_;
+};
+
+/// Makes its caller the owner of a guard that has none, and otherwise has it admitted.
+class [[nodiscard]] EnterGuard {
+ public:
+  explicit EnterGuard(EmitGuard& guard) noexcept : guard_(guard) {}
+
+  bool suspend(Caller caller) const {
+    if (!guard_.owner) guard_.owner = caller.id();
+    guard_.admit(caller);
+    return false;
+  }
+  static void resume() noexcept {}
+
+ private:
+  EmitGuard& guard_;
+};
+
+template <class T, class S>
+class Outlet;
+
+}  // namespace detail
+
+/// Where the body of a flow puts its elements.
+///
+/// Threading: only the collecting coroutine may emit, which includes the scopes that it awaits in
+///   the same context. For anything else there are channel_flow and flows::flow_on.
+/// Lifetime: it lasts as long as the body that it was given to.
+template <class T>
+class FlowCollector {
+ public:
+  FlowCollector(const FlowCollector&) = delete;
+  FlowCollector& operator=(const FlowCollector&) = delete;
+
+  /// Passes `element` downstream, and returns when that has dealt with it.
+  ///
+  /// Cancellation: checks first. It also unwinds when the downstream wants no more.
+  /// Throws: the downstream's error. Misuse from another coroutine or context, and after an emit
+  ///   that threw or unwound.
+  [[nodiscard]] auto emit(T element) { return detail::Emit<T>(guard_, sink_, std::move(element)); }
+
+  /// Emits every element of `source`.
+  template <AnyFlow F>
+    requires std::convertible_to<FlowElement<F>, T>
+  Task<> emit_all(F source) {
+    co_await detail::EnterGuard(guard_);
+    co_await source.feed(detail::WatchedSink<T, detail::AnySink<T>>{sink_, guard_.is_inside});
+  }
+
+ private:
+  template <class, class>
+  friend class detail::Outlet;
+
+  explicit FlowCollector(detail::AnySink<T>& sink) noexcept : sink_(sink) {}
+
+  detail::AnySink<T>& sink_;
+  detail::EmitGuard guard_;
+};
+
+namespace detail {
+
+/// A sink with a FlowCollector in front, for whoever awaits open().
+template <class T, class S>
+class Outlet {
+ public:
+  explicit Outlet(S&& sink) : sink_(std::move(sink)), collector_(sink_.erased()) {}
+
+  [[nodiscard]] EnterGuard open() noexcept { return EnterGuard(collector_.guard_); }
+  [[nodiscard]] FlowCollector<T>& collector() noexcept { return collector_; }
+  [[nodiscard]] bool& is_inside() noexcept { return collector_.guard_.is_inside; }
+
+  Task<> push(T&& element) { return sink_.push(std::move(element)); }
+
+ private:
+  ErasedSink<T, S> sink_;
+  FlowCollector<T> collector_;
+};
+
+template <class T, class B>
+class [[nodiscard]] BuiltFlow : public FlowOf<T> {
+ public:
+  explicit BuiltFlow(B&& body) : body_(std::move(body)) {}
+
+  template <class S>
+  Task<> feed(S sink) const {
+    Outlet<T, S> outlet(std::move(sink));
+    co_await outlet.open();
+    co_await invoke_as_task(body_, outlet.collector());
+  }
+
+ private:
+  B body_;
+};
+
+/// What a Flow<T> points at.
+template <class T>
+class FlowSource {
+ public:
+  virtual ~FlowSource() = default;
+  virtual Task<> feed(AnySink<T>& sink) const = 0;
+};
+
+template <class T, class F>
+class HeldFlow final : public FlowSource<T> {
+ public:
+  explicit HeldFlow(F&& flow) : flow_(std::move(flow)) {}
+
+  Task<> feed(AnySink<T>& sink) const override { return flow_.feed(SinkRef<AnySink<T>>{sink}); }
+
+ private:
+  F flow_;
+};
+
+[[noreturn]] void throw_empty_flow();
+
+template <class T>
+class ErasedFlow : public FlowOf<T> {
+ public:
+  ErasedFlow() = default;
+  explicit ErasedFlow(std::shared_ptr<const FlowSource<T>> source) noexcept
+      : source_(std::move(source)) {}
+
+  template <class S>
+  Task<> feed(S sink) const {
+    ErasedSink<T, S> erased(std::move(sink));
+    co_await source().feed(erased.erased());
+  }
+
+  [[nodiscard]] const FlowSource<T>& source() const {
+    if (!source_) throw_empty_flow();
+    return *source_;
+  }
+
+ private:
+  std::shared_ptr<const FlowSource<T>> source_;
+};
+
+}  // namespace detail
+
+/// Any flow of T, under one name: for a function's result, a parameter or a member. It costs one
+/// virtual call for each element. Copies share the flow.
+///
+/// Threading: it may be copied and collected from any thread, also by several coroutines at once.
+template <class T>
+class [[nodiscard]] Flow : public detail::ErasedFlow<T> {
+ public:
+  /// Holds nothing, like one that has been moved from. Collecting it is a Misuse.
+  Flow() = default;
+
+  template <AnyFlow F>
+    requires(!std::same_as<F, Flow> && std::same_as<FlowElement<F>, T>)
+  Flow(F flow)
+      : detail::ErasedFlow<T>(std::shared_ptr<const detail::FlowSource<T>>(
+            new detail::HeldFlow<T, F>(std::move(flow)))) {}
+
+  explicit Flow(std::shared_ptr<const detail::FlowSource<T>> source) noexcept
+      : detail::ErasedFlow<T>(std::move(source)) {}
+};
+
+template <AnyFlow F>
+Flow(F) -> Flow<FlowElement<F>>;
+
+/// A cold flow: each collection runs `body(FlowCollector<T>&)` anew, in the collector's coroutine.
+///
+/// Lifetime: the flow owns `body`, and a collection owns the flow, so captures cannot dangle.
+template <class T, class B>
+[[nodiscard]] auto flow(B body) {
+  static_assert(std::invocable<const B&, FlowCollector<T>&>,
+                "galpi: flow<T> needs a callable (FlowCollector<T>&) that is not mutable");
+  return detail::BuiltFlow<T, B>(std::move(body));
+}
+
+}  // namespace galpi

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <concepts>
+#include <utility>
+
+#include <galpi/flow/detail/channel_source.hpp>
+#include <galpi/flow/transform.hpp>
+#include <galpi/support/gcc12_guard.hpp>
+
+// Operators for which only the newest element matters. A new one cancels the work on the one
+// before, and the upstream is held until that has cleaned up, so two never overlap.
+
+namespace galpi {
+
+namespace detail {
+
+template <class T>
+Task<> run_latest(Flow<T> upstream, Callback<Task<>(T)> work) {
+  co_await coroutine_scope([&](Scope& scope) -> Task<> {
+    Job previous;
+    const auto replace = [&](T&& element) -> Task<> {
+      if (previous) co_await previous.cancel_and_join();
+      previous = scope.launch(CoroutineStart::undispatched, work(std::move(element)));
+    };
+    co_await for_each_in(upstream, replace);
+  });
+}
+
+/// `work(element, channel)` sends what an element becomes.
+template <class R, class T, class F>
+Flow<R> send_latest(Flow<T> upstream, F work) {
+  auto start = [upstream = std::move(upstream), work = std::move(work)](ProducerScope<R>& out) {
+    return run_latest<T>(upstream, [&](T element) { return work(std::move(element), out); });
+  };
+  return ChannelSource<R>::of(std::move(start)).to_flow();
+}
+
+}  // namespace detail
+
+namespace flows {
+
+/// Emits the flow `expand(element)` of the newest element, through a buffer of 64.
+template <class F>
+auto flat_map_latest(F expand) {
+  return detail::Pipeable([expand = std::move(expand)]<class Up>(Up upstream) mutable {
+    using T = FlowElement<Up>;
+    static_assert(detail::GivesFlow<F, T>,
+                  "galpi: flows::flat_map_latest needs a callable (element) that gives a flow and "
+                  "is not mutable");
+    using R = FlowElement<CallResult<const F, T>>;
+    auto work = [expand = std::move(expand)](T element, const SendChannel<R>& out) -> Task<> {
+      const auto inner = co_await invoke_as_task(expand, std::move(element));
+      co_await inner.feed(detail::SendSink<R>{out});
+    };
+    return detail::send_latest<R, T>(std::move(upstream), std::move(work));
+  });
+}
+
+/// Emits `change(element)` unless a newer element comes first, through a buffer of 64.
+template <class F>
+auto map_latest(F change) {
+  return detail::Pipeable([change = std::move(change)]<class Up>(Up upstream) mutable {
+    using T = FlowElement<Up>;
+    static_assert(detail::GivesValue<const F, T>,
+                  "galpi: flows::map_latest needs a callable (element) that gives a value and is "
+                  "not mutable");
+    using R = detail::ValueFrom<const F, T>;
+    auto work = [change = std::move(change)](T element, const SendChannel<R>& out) -> Task<> {
+      R changed = co_await invoke_as_task(change, std::move(element));
+      co_await out.send(std::move(changed));
+    };
+    return detail::send_latest<R, T>(std::move(upstream), std::move(work));
+  });
+}
+
+/// A terminal: as collect, but a new element cancels `action` on the one before.
+template <class F>
+auto collect_latest(F&& action) {
+  detail::refuse_what_gcc12_corrupts<F>();
+  return detail::Pipeable([action = std::forward<F>(action)]<class Up>(Up upstream) mutable {
+    using T = FlowElement<Up>;
+    static_assert(std::invocable<std::decay_t<F>&, T>,
+                  "galpi: flows::collect_latest needs a callable (element)");
+    auto work = [action = std::move(action)](T element) mutable -> Task<> {
+      co_await invoke_as_task(action, std::move(element));
+    };
+    return detail::run_latest<T>(std::move(upstream), std::move(work));
+  });
+}
+
+}  // namespace flows
+}  // namespace galpi

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <galpi/flow/detail/channel_source.hpp>
+#include <galpi/flow/transform.hpp>
+#include <galpi/sync/semaphore.hpp>
+
+// Operators that do several things at once, in children of a scope that also holds the downstream.
+// The first error cancels the rest. On a pool, their callables and inner flows run in parallel.
+
+namespace galpi {
+
+namespace detail {
+
+template <class T>
+Task<> send_all(Flow<T> source, const SendChannel<T>& channel, Permit /*held*/ = {}) {
+  co_await source.feed(SendSink<T>{channel});
+}
+
+template <class T>
+Flow<T> flatten_merging(Flow<Flow<T>> sources, std::size_t concurrency) {
+  auto start = [sources = std::move(sources), concurrency](ProducerScope<T>& out) -> Task<> {
+    Semaphore room(concurrency);
+    co_await coroutine_scope([&](Scope& scope) -> Task<> {
+      const auto admit = [&](Flow<T>&& source) -> Task<> {
+        Permit permit = co_await room.acquire();
+        scope.launch(send_all<T>(std::move(source), out, std::move(permit)));
+      };
+      co_await for_each_in(sources, admit);
+    });
+  };
+  return ChannelSource<T>::of(std::move(start)).to_flow();
+}
+
+template <class R, class F, class T>
+Task<R> apply_to(const F& change, T element) {
+  co_return co_await invoke_as_task(change, std::move(element));
+}
+
+/// A permit is held from an element's admission until its result is taken, so finished results
+/// count against the limit too.
+template <class R, class T, class F>
+Task<> map_in_order(const Flow<T>& upstream, std::size_t limit, const F& change,
+                    FlowCollector<R>& out) {
+  struct Pending {
+    Deferred<R> result;
+    Permit permit;
+  };
+  Semaphore room(limit);
+  const Channel<Pending> queue(unlimited);
+  const auto start_all = [&](Scope& scope) -> Task<> {
+    const auto start = [&](T&& element) -> Task<> {
+      Permit permit = co_await room.acquire();
+      static_cast<void>(queue.try_send(
+          Pending{scope.async(apply_to<R>(change, std::move(element))), std::move(permit)}));
+    };
+    co_await for_each_in(upstream, start);
+    queue.close();
+  };
+  co_await coroutine_scope([&](Scope& scope) -> Task<> {
+    scope.launch(start_all);
+    for (;;) {
+      std::optional<Pending> oldest = co_await queue.next();
+      if (!oldest) co_return;
+      R result = co_await oldest->result.take();
+      oldest.reset();
+      co_await out.emit(std::move(result));
+    }
+  });
+}
+
+}  // namespace detail
+
+/// The elements of all of `sources`, as they come, through a buffer of 64.
+template <class T>
+[[nodiscard]] Flow<T> merge_all(std::vector<Flow<T>> sources) {
+  auto start = [sources = std::move(sources)](ProducerScope<T>& out) -> Task<> {
+    for (const Flow<T>& source : sources) out.launch(detail::send_all<T>(source, out));
+    co_return;
+  };
+  return detail::ChannelSource<T>::of(std::move(start)).to_flow();
+}
+
+namespace flows {
+
+/// The elements of the upstream and of `others`, as they come, through a buffer of 64.
+template <AnyFlow... Others>
+auto merge(Others... others) {
+  return detail::Pipeable([... others = std::move(others)]<class Up>(Up upstream) mutable {
+    using T = FlowElement<Up>;
+    static_assert((std::same_as<FlowElement<Others>, T> && ...),
+                  "galpi: flows::merge needs flows with one type of element");
+    return merge_all<T>({Flow<T>(std::move(upstream)), Flow<T>(std::move(others))...});
+  });
+}
+
+/// Merges the flows `expand(element)`, through a buffer of 64. While `concurrency` of them run, it
+/// holds the upstream.
+///
+/// Throws: Misuse if `concurrency` is 0.
+template <class F>
+auto flat_map_merge(std::size_t concurrency, F expand) {
+  detail::require_positive(concurrency, "the concurrency given to flows::flat_map_merge");
+  return detail::Pipeable([concurrency, expand = std::move(expand)]<class Up>(Up upstream) mutable {
+    static_assert(
+        detail::GivesFlow<F, FlowElement<Up>>,
+        "galpi: flows::flat_map_merge needs a callable (element) that gives a flow and is "
+        "not mutable");
+    using Inner = detail::ValueFrom<const F, FlowElement<Up>>;
+    using R = FlowElement<Inner>;
+    return detail::flatten_merging<R>(
+        std::move(upstream) | map(std::move(expand)) |
+            map([](Inner inner) { return Flow<R>(std::move(inner)); }),
+        concurrency);
+  });
+}
+
+/// As map, with up to `limit` elements under way at once. Results keep the elements' order, and one
+/// that waits for its turn counts against the limit.
+///
+/// Throws: Misuse if `limit` is 0.
+template <class F>
+auto map_concurrent(std::size_t limit, F change) {
+  detail::require_positive(limit, "the limit given to flows::map_concurrent");
+  return detail::Pipeable([limit, change = std::move(change)]<class Up>(Up upstream) mutable {
+    using T = FlowElement<Up>;
+    static_assert(detail::GivesValue<const F, T>,
+                  "galpi: flows::map_concurrent needs a callable (element) that gives a value and "
+                  "is not mutable");
+    using R = detail::ValueFrom<const F, T>;
+    return Flow<R>(flow<R>([source = Flow<T>(std::move(upstream)), limit,
+                            change = std::move(change)](FlowCollector<R>& out) {
+      return detail::map_in_order(source, limit, change, out);
+    }));
+  });
+}
+
+}  // namespace flows
+}  // namespace galpi

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <iterator>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include <galpi/core/generator.hpp>
+#include <galpi/flow/flow.hpp>
+#include <galpi/job/cancellation.hpp>
+#include <galpi/support/copyable.hpp>
+
+namespace galpi {
+
+namespace detail {
+
+template <class R>
+using IteratorOf = decltype(std::ranges::begin(std::declval<R&>()));
+
+template <class R>
+inline constexpr bool gives_elements_away = !is_copyable<std::iter_value_t<IteratorOf<R>>>();
+template <class T>
+inline constexpr bool gives_elements_away<Generator<T>> = !std::is_reference_v<T>;
+
+/// `Held` is a const reference to the range, or a range that this collection has to itself.
+template <class T, class Held, class S>
+Task<> feed_range(Held range, S sink) {
+  for (auto&& element : range) {
+    co_await ensure_active();
+    if constexpr (gives_elements_away<std::remove_cvref_t<Held>>) {
+      if (Task<> rest = sink.push(static_cast<T>(std::move(element)))) co_await rest;
+    } else {
+      if (Task<> rest = sink.push(static_cast<T>(element))) co_await rest;
+    }
+  }
+}
+
+template <class T, class R>
+class [[nodiscard]] RangeFlow : public FlowOf<T> {
+ public:
+  explicit RangeFlow(R&& range) : range_(std::move(range)) {}
+
+  template <class S>
+  Task<> feed(S sink) const {
+    // A view that changes as it is walked, such as a filter, is copied.
+    using Held = std::conditional_t<requires { typename IteratorOf<const R>; }, const R&, R>;
+    return feed_range<T, Held>(range_, std::move(sink));
+  }
+
+ private:
+  R range_;
+};
+
+[[noreturn]] void throw_collected_twice();
+
+template <class T, class R>
+class [[nodiscard]] SingleUseFlow : public FlowOf<T> {
+ public:
+  explicit SingleUseFlow(R&& range) : shared_(new Shared{std::move(range)}) {}
+
+  template <class S>
+  Task<> feed(S sink) const {
+    if (!shared_) throw_empty_flow();
+    if (shared_->is_taken.exchange(true)) throw_collected_twice();
+    Task<> walk = feed_range<T, R>(std::move(shared_->range), std::move(sink));
+    co_await walk;
+  }
+
+ private:
+  struct Shared {
+    R range;
+    std::atomic<bool> is_taken{false};
+  };
+
+  std::shared_ptr<Shared> shared_;
+};
+
+}  // namespace detail
+
+/// The elements of a range or a Generator, as a flow.
+///
+/// Cancellation: checks before each element.
+/// Lifetime: it owns `range`, so it copies a container; pass a view to borrow one.
+/// Throws: Misuse from a second collection, if the first has used the range up: one that is single
+///   pass, as a Generator is, or whose elements cannot be copied.
+template <class R, class Iterator = detail::IteratorOf<R>>
+[[nodiscard]] auto as_flow(R range) {
+  using T = std::iter_value_t<Iterator>;
+  if constexpr (std::forward_iterator<Iterator> && detail::is_copyable<T>()) {
+    return detail::RangeFlow<T, R>(std::move(range));
+  } else {
+    return detail::SingleUseFlow<T, R>(std::move(range));
+  }
+}
+
+/// A flow of the given elements, as as_flow() makes it.
+template <class T, std::convertible_to<T>... More>
+[[nodiscard]] auto flow_of(T first, More... more) {
+  return as_flow(
+      std::array<T, 1 + sizeof...(More)>{std::move(first), static_cast<T>(std::move(more))...});
+}
+
+/// A flow with no elements.
+template <class T>
+[[nodiscard]] auto flow_of() {
+  return flow<T>([](FlowCollector<T>& /*out*/) {});
+}
+
+}  // namespace galpi

@@ -1,0 +1,231 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <galpi/flow/detail/stage.hpp>
+
+// Operators that change elements, one after another, in the collector's coroutine. Each callable
+// may be plain or suspending. Collections share it, so it is called as const.
+
+namespace galpi {
+
+/// An element of flows::with_index().
+template <class T>
+struct IndexedValue {
+  bool operator==(const IndexedValue&) const = default;
+
+  std::size_t index;
+  T value;
+};
+
+namespace detail {
+
+template <class T, class F, class S>
+struct MapSink {
+  using Out = ValueFrom<F, T>;
+
+  Task<> push(T&& element) {
+    if constexpr (SuspendsOn<F, T>) {
+      return map_later(std::move(element));
+    } else {
+      return down.push(static_cast<Out>(std::invoke(change, std::move(element))));
+    }
+  }
+  Task<> map_later(T element) {
+    Out changed = co_await std::invoke(change, std::move(element));
+    if (Task<> rest = down.push(std::move(changed))) co_await rest;
+  }
+
+  F change;
+  S down;
+};
+
+struct Numbering {
+  template <class T>
+  IndexedValue<T> operator()(T element) {
+    return {next++, std::move(element)};
+  }
+
+  std::size_t next = 0;
+};
+
+template <class T, class F, class S>
+struct FlattenSink {
+  Task<> push(T&& element) { return flatten(std::move(element)); }
+  Task<> flatten(T element) {
+    const ValueFrom<F, T> inner = co_await invoke_as_task(expand, std::move(element));
+    co_await inner.feed(SinkRef<S>{down});
+  }
+
+  F expand;
+  S down;
+};
+
+/// F gives a flow for a T.
+template <class F, class T>
+concept GivesFlow = std::invocable<const F&, T> && AnyFlow<CallResult<const F, T>>;
+
+template <class R, class F>
+struct TransformStage {
+  template <class Up, class S>
+  Task<> feed(const Up& upstream, S sink) const {
+    using T = FlowElement<Up>;
+    Outlet<R, S> outlet(std::move(sink));
+    co_await outlet.open();
+    const auto call = [&](T&& element) {
+      return std::invoke(body, outlet.collector(), std::move(element));
+    };
+    co_await upstream.feed(CallSink<T, decltype(call)>{call});
+  }
+
+  F body;
+};
+
+/// Replaces `total` with `step(total, element)`, and then pushes a copy of it if S is a sink.
+template <class T, class A, class F, class S>
+struct AccumulateSink {
+  Task<> push(T&& element) {
+    if constexpr (SuspendsOn<F, A, T>) {
+      return step_later(std::move(element));
+    } else {
+      // The step may return a reference to what it was given.
+      total = static_cast<A>(std::invoke(step, std::move(total), std::move(element)));
+      return report();
+    }
+  }
+  Task<> step_later(T element) {
+    A next = static_cast<A>(co_await std::invoke(step, std::move(total), std::move(element)));
+    total = std::move(next);
+    if (Task<> rest = report()) co_await rest;
+  }
+  Task<> report() {
+    if constexpr (std::is_void_v<S>) {
+      return {};
+    } else {
+      return down->push(static_cast<A>(total));
+    }
+  }
+
+  A& total;
+  F& step;
+  S* down = nullptr;
+};
+
+template <class A, class F>
+struct ScanStage {
+  template <class Up, class S>
+  Task<> feed(const Up& upstream, S sink) const {
+    A total = initial;
+    AccumulateSink<FlowElement<Up>, A, const F, S> accumulate{total, step, &sink};
+    if (Task<> rest = accumulate.report()) co_await rest;
+    co_await upstream.feed(accumulate);
+  }
+
+  A initial;
+  F step;
+};
+
+template <class T, class S>
+struct ChunkSink {
+  Task<> push(T&& element) const {
+    chunk.push_back(std::move(element));
+    if (chunk.size() < size) return {};
+    return down.push(std::exchange(chunk, {}));
+  }
+
+  std::vector<T>& chunk;
+  std::size_t size;
+  S& down;
+};
+
+struct ChunkStage {
+  template <class Up, class S>
+  Task<> feed(const Up& upstream, S sink) const {
+    std::vector<FlowElement<Up>> chunk;
+    co_await upstream.feed(ChunkSink<FlowElement<Up>, S>{chunk, size, sink});
+    if (chunk.empty()) co_return;
+    if (Task<> rest = sink.push(std::move(chunk))) co_await rest;
+  }
+
+  std::size_t size;
+};
+
+}  // namespace detail
+
+namespace flows {
+
+/// Replaces each element with `change(element)`.
+template <class F>
+auto map(F change) {
+  return detail::Pipeable([change = std::move(change)]<class Up>(Up upstream) mutable {
+    static_assert(detail::GivesValue<const F, FlowElement<Up>>,
+                  "galpi: flows::map needs a callable (element) that gives a value and is not "
+                  "mutable");
+    return detail::add_stage<detail::ValueFrom<const F, FlowElement<Up>>>(
+        std::move(upstream), detail::WrappingStage<detail::MapSink, const F&>{std::move(change)});
+  });
+}
+
+/// Calls `body(FlowCollector<R>&, element)`, which emits any number of elements in its place.
+template <class R, class F>
+auto transform(F body) {
+  return detail::Pipeable([body = std::move(body)]<class Up>(Up upstream) mutable {
+    static_assert(
+        std::invocable<const F&, FlowCollector<R>&, FlowElement<Up>>,
+        "galpi: flows::transform<R> needs a callable (FlowCollector<R>&, element) that is "
+        "not mutable");
+    return detail::add_stage<R>(std::move(upstream), detail::TransformStage<R, F>{std::move(body)});
+  });
+}
+
+/// Emits all of the flow `expand(element)` before it takes the next element.
+template <class F>
+auto flat_map_concat(F expand) {
+  return detail::Pipeable([expand = std::move(expand)]<class Up>(Up upstream) mutable {
+    static_assert(detail::GivesFlow<F, FlowElement<Up>>,
+                  "galpi: flows::flat_map_concat needs a callable (element) that gives a flow and "
+                  "is not mutable");
+    return detail::add_stage<FlowElement<CallResult<const F, FlowElement<Up>>>>(
+        std::move(upstream),
+        detail::WrappingStage<detail::FlattenSink, const F&>{std::move(expand)});
+  });
+}
+
+/// Emits `initial`, and then each running total, which is `step(total, element)`.
+template <class A, class F>
+auto scan(A initial, F step) {
+  return detail::Pipeable(
+      [initial = std::move(initial), step = std::move(step)]<class Up>(Up upstream) mutable {
+        static_assert(detail::Gives<const F, A, A, FlowElement<Up>>,
+                      "galpi: flows::scan needs a callable (total, element) that gives the next "
+                      "total and is not mutable");
+        return detail::add_stage<A>(std::move(upstream),
+                                    detail::ScanStage<A, F>{std::move(initial), std::move(step)});
+      });
+}
+
+/// Gives each element with its place, from 0, as an IndexedValue.
+inline auto with_index() {
+  return detail::Pipeable([]<class Up>(Up upstream) {
+    return detail::add_stage<IndexedValue<FlowElement<Up>>>(
+        std::move(upstream), detail::WrappingStage<detail::MapSink, detail::Numbering>{});
+  });
+}
+
+/// Gathers the elements into vectors of `size`. The last may be shorter; an error loses it.
+///
+/// Throws: Misuse if `size` is 0.
+inline auto chunked(std::size_t size) {
+  detail::require_positive(size, "the size given to flows::chunked");
+  return detail::Pipeable([size]<class Up>(Up upstream) {
+    return detail::add_stage<std::vector<FlowElement<Up>>>(std::move(upstream),
+                                                           detail::ChunkStage{size});
+  });
+}
+
+}  // namespace flows
+}  // namespace galpi

@@ -1,0 +1,87 @@
+// The parts of cold flows that do not depend on the element's type.
+
+#include <galpi/flow/flow.hpp>
+
+#include <string>
+
+#include <galpi/flow/lifecycle.hpp>
+#include <galpi/flow/recover.hpp>
+#include <galpi/flow/sources.hpp>
+#include <galpi/flow/terminals.hpp>
+#include <galpi/job/cancellation.hpp>
+#include <galpi/job/try_finally.hpp>
+
+namespace galpi::detail {
+
+void EmitGuard::admit_unusual(Caller caller) const {
+  // First, since another coroutine may be on another thread, and must not read is_inside.
+  if (!caller.acts_for(owner)) {
+    throw Misuse(
+        "a flow emitted from another coroutine or context than the one that collects it. To emit "
+        "from several coroutines use channel_flow, and to change the context flows::flow_on");
+  }
+  if (is_inside) {
+    throw Misuse(
+        "a flow emitted after its collector had failed or stopped. Let what emit() throws pass, "
+        "and "
+        "handle the upstream's errors with flows::catch_error");
+  }
+}
+
+Task<> clear_after(Task<> rest, bool& flag) {
+  co_await rest;
+  flag = false;
+}
+
+Task<> stop_upstream(bool& stopped, Task<> before) {
+  if (before) co_await before;
+  stopped = true;
+  co_await unwind();
+}
+
+Task<> until_stopped(Task<> upstream, const bool& stopped) {
+  const Result<> outcome = co_await outcome_of(upstream);
+  if (outcome.is_cancelled() && stopped) co_return;
+  co_await unwrap(outcome);
+}
+
+Task<std::exception_ptr> error_of_upstream(Task<> upstream, const bool& is_inside) {
+  const Result<> outcome = co_await outcome_of(upstream);
+  if (!outcome.is_failure() || is_inside) co_await unwrap(outcome);
+  co_return outcome.error();
+}
+
+Task<> run_then_complete(Task<> upstream, Callback<Task<>(const Result<>&)> action,
+                         bool& is_closed) {
+  const Result<> outcome = co_await outcome_of(upstream);
+  if (outcome.is_success()) {
+    co_await action(outcome);
+  } else {
+    is_closed = true;
+    co_await try_finally(unwrap(outcome), action(outcome));
+  }
+}
+
+void require_positive(std::size_t count, const char* what) {
+  if (count == 0) throw Misuse(std::string(what) + " must be at least 1, but is 0");
+}
+
+void throw_empty_flow() {
+  throw Misuse(
+      "this flow has been moved from, or was never given a value. For one without elements, use "
+      "flow_of<T>()");
+}
+
+void throw_collected_twice() {
+  throw Misuse(
+      "this flow has used up its range, and cannot be collected again. Make the range inside a "
+      "flow() body, so that each collection gets a new one");
+}
+
+void throw_no_element(const char* terminal) {
+  throw NoSuchElement(std::string("flows::") + terminal + " found no element");
+}
+
+void throw_second_element() { throw TooManyElements("flows::single found a second element"); }
+
+}  // namespace galpi::detail

@@ -1,0 +1,86 @@
+#include <galpi/flow/detail/state_cell.hpp>
+
+#include <mutex>
+#include <type_traits>
+
+namespace galpi::detail {
+namespace {
+
+static_assert(std::is_standard_layout_v<Attendance> && offsetof(Attendance, present) == 0);
+
+void count_subscriber(StateCell& cell, bool arrives) {
+  const auto wanted = std::make_shared<Attendance>();
+  for (;;) {
+    const HotValue current = cell.load();
+    *wanted = *static_cast<const Attendance*>(current.get());
+    if (arrives) {
+      ++wanted->present;
+      ++wanted->arrivals;
+    } else {
+      --wanted->present;
+    }
+    if (cell.replace(current, wanted)) return;
+  }
+}
+
+}  // namespace
+
+WakeList::~WakeList() {
+  while (HotWaiter* waiter = claimed_.pop_front()) waiter->commit();
+}
+
+bool WakeList::add(HotWaiter& waiter) noexcept {
+  if (!waiter.claim()) return false;
+  claimed_.push_back(waiter);
+  return true;
+}
+
+void WakeList::add_all(IntrusiveList<HotWaiter>& waiters) noexcept {
+  while (HotWaiter* waiter = waiters.pop_front()) add(*waiter);
+}
+
+HotValue StateCell::load() const noexcept {
+  const std::lock_guard lock(lock_);
+  return value_;
+}
+
+bool StateCell::replace(const HotValue& expected, const HotValue& wanted) noexcept {
+  WakeList woken;
+  const std::lock_guard lock(lock_);
+  if (value_ != expected) return false;
+  value_ = wanted;  // `expected` keeps the old one alive until the lock is gone.
+  woken.add_all(waiters_);
+  return true;
+}
+
+bool StateCell::Change::suspend(Caller caller) noexcept {
+  const std::lock_guard lock(cell_.lock_);
+  if (cell_.value_.get() != seen_) return caller.check();
+  bind(caller);
+  cell_.waiters_.push_back(*this);
+  return wait();
+}
+
+void StateCell::Change::on_cancel() noexcept {
+  {
+    const std::lock_guard lock(cell_.lock_);
+    if (is_linked()) cell_.waiters_.remove(*this);
+  }
+  commit(Resumption::cancelled);
+}
+
+std::string StateCell::Change::describe() const { return "a state flow to change"; }
+
+std::shared_ptr<StateCell> make_attendance_cell() {
+  return std::make_shared<StateCell>(std::make_shared<Attendance>());
+}
+
+Attendee::Attendee(StateCell* attendance) : attendance_(attendance) {
+  if (attendance_) count_subscriber(*attendance_, true);
+}
+
+Attendee::~Attendee() {
+  if (attendance_) count_subscriber(*attendance_, false);
+}
+
+}  // namespace galpi::detail
