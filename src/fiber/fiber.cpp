@@ -71,9 +71,12 @@ Fiber::jump_under_sanitizers() noexcept {
 
 // Not noexcept, which would keep the jump from being a tail call.
 [[gnu::always_inline]] inline Fiber::Transfer Fiber::switch_sides(Thread& thread) {
+  ExceptionState& exceptions = *thread.exceptions;
+  if (exceptions.caught != other_exceptions_.caught ||
+      exceptions.uncaught != other_exceptions_.uncaught) [[unlikely]] {
+    std::swap(exceptions, other_exceptions_);
+  }
   std::swap(thread.current, other_fiber_);
-  std::swap(thread.exceptions->caught, other_exceptions_.caught);
-  std::swap(thread.exceptions->uncaught, other_exceptions_.uncaught);
   if (is_sanitized_) [[unlikely]] {
     return jump_under_sanitizers();
   }

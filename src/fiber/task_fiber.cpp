@@ -3,9 +3,8 @@
 #include <galpi/core/context.hpp>
 
 namespace galpi::detail {
-namespace {
 
-[[noreturn, gnu::noinline]] void refuse_await(bool is_in_fiber) {
+void TaskFiber::refuse_await(bool is_in_fiber) {
   if (is_in_fiber) {
     throw Misuse(
         "this_fiber::await was called from a callback of another wait, and a fiber waits for one "
@@ -14,14 +13,6 @@ namespace {
   throw Misuse(
       "this_fiber::await needs a fiber: call it from plain code inside in_fiber. A Task uses "
       "co_await, even when a fiber awaits or starts it");
-}
-
-}  // namespace
-
-TaskFiber& TaskFiber::awaiting() {
-  auto* const fiber = static_cast<TaskFiber*>(suspendable(Kind::task));
-  if (!fiber || fiber->is_beginning_) refuse_await(fiber != nullptr);
-  return *fiber;
 }
 
 bool TaskFiber::pass_on_ending(Caller host) {

@@ -22,18 +22,26 @@ namespace galpi::detail {
 class TaskFiber : public Fiber {
  public:
   /// Throws: Misuse unless the caller may suspend such a fiber.
-  static TaskFiber& awaiting();
+  static TaskFiber& awaiting() {
+    auto* const fiber = static_cast<TaskFiber*>(suspendable(Kind::task));
+    if (!fiber || fiber->is_beginning_) refuse_await(fiber != nullptr);
+    return *fiber;
+  }
 
   template <class Awaited>
   [[gnu::always_inline]] void wait_for(Awaited& operation, std::source_location where) {
     Frame& host = *host_;
+    Coroutine& coroutine = host.coroutine();
     host.set_location(where);
-    if (!begin(operation)) return;
+    {
+      const Beginning beginning(*this, coroutine);
+      if (!operation.suspend(Caller(host))) return;
+    }
     if (host.is_boundary()) return suspend();  // The operation deals with unwinding itself.
     host.set_boundary(true);
     suspend();
     host.set_boundary(false);
-    if (host.coroutine().take_unwound()) throw Cancelled();
+    if (coroutine.take_unwound()) throw Cancelled();
   }
 
   class Turn {
@@ -41,8 +49,10 @@ class TaskFiber : public Fiber {
     explicit Turn(TaskFiber& fiber) noexcept : fiber_(fiber) {}
 
     [[gnu::always_inline]] bool suspend(Caller host) {
-      fiber_.host_ = &frame_of(host);
-      fiber_.host_->mark_as_fiber();
+      if (!fiber_.host_) [[unlikely]] {
+        fiber_.host_ = &frame_of(host);
+        fiber_.host_->mark_as_fiber();
+      }
       return fiber_.resume() || fiber_.pass_on_ending(host);
     }
     static void resume() noexcept {}
@@ -59,8 +69,8 @@ class TaskFiber : public Fiber {
   /// While an operation begins, it may run users' callbacks, and those must not start another.
   class Beginning {
    public:
-    explicit Beginning(TaskFiber& fiber) noexcept
-        : fiber_(fiber), no_direct_calls_(fiber.host_->coroutine()) {
+    Beginning(TaskFiber& fiber, Coroutine& coroutine) noexcept
+        : fiber_(fiber), no_direct_calls_(coroutine) {
       fiber_.is_beginning_ = true;
     }
     ~Beginning() { fiber_.is_beginning_ = false; }
@@ -70,12 +80,7 @@ class TaskFiber : public Fiber {
     Coroutine::NoDirectCalls no_direct_calls_;
   };
 
-  template <class Awaited>
-  bool begin(Awaited& operation) {
-    const Beginning beginning(*this);
-    return operation.suspend(Caller(*host_));
-  }
-
+  [[noreturn]] static void refuse_await(bool is_in_fiber);
   bool pass_on_ending(Caller host);
 
   Frame* host_ = nullptr;
