@@ -16,6 +16,18 @@ foreach(tier IN LISTS tiers)
     LABELS conformance)
 endforeach()
 
+if(TARGET galpi::fiber)
+  target_sources(galpi-trace PRIVATE interpreter/fiber/blocks.cpp)
+  target_link_libraries(galpi-trace PRIVATE galpi::fiber)
+  set_property(SOURCE interpreter/main.cpp PROPERTY COMPILE_DEFINITIONS GALPI_TRACE_HAS_FIBERS)
+  foreach(tier IN LISTS tiers)
+    galpi_add_output_test(
+      conformance.${tier}.fibers cases/${tier}.expected
+      COMMAND $<TARGET_FILE:galpi-trace> --fibers ${CMAKE_CURRENT_SOURCE_DIR}/cases/${tier}.jsonl
+      LABELS conformance)
+  endforeach()
+endif()
+
 if(GALPI_WITH_JVM)
   add_subdirectory(oracle)
 endif()

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <iostream>
 #include <string>
+#include <string_view>
 #include <tuple>
 
 #include <galpi/galpi.hpp>
@@ -39,11 +40,12 @@ galpi::Task<Long> run_root(Env env, const Node& program) {
   co_return 0;
 }
 
-void print_trace(const Node& program, const std::string& place) {
+void print_trace(const Node& program, const std::string& place, BlockRunner block_runner) {
   const std::string& name = program.text("name");
   const bool is_sorted = program.text("tier") == "flows";
   World world;
   world.place = place;
+  world.block_runner = block_runner;
   const Env env{.world = &world, .who = "root"};
   galpi::CoroutineScope scope(world.scheduler.main() + error_handler(env));
   const galpi::Deferred<Long> root = scope.async(run_root(env, program));
@@ -64,14 +66,14 @@ void print_trace(const Node& program, const std::string& place) {
   }
 }
 
-int print_traces(const std::string& path) {
+int print_traces(const std::string& path, BlockRunner block_runner) {
   std::ifstream file(path);
   std::size_t number = 0;
   for (std::string line; std::getline(file, line);) {
     const std::string place = path + ':' + std::to_string(++number);
     if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
     try {
-      print_trace(parse_program(line), place);
+      print_trace(parse_program(line), place, block_runner);
     } catch (const InvalidProgram& invalid) {
       std::cerr << place << ": " << invalid.what() << '\n';
       return 2;
@@ -86,11 +88,21 @@ int print_traces(const std::string& path) {
 }  // namespace trace
 
 int main(int argc, char** argv) {
-  if (argc != 2 || argv[1][0] == '-') {
-    std::cerr << "usage: galpi-trace PROGRAMS.jsonl\n";
+  const bool in_fibers = argc > 1 && std::string_view(argv[1]) == "--fibers";
+  if (argc != (in_fibers ? 3 : 2) || argv[argc - 1][0] == '-') {
+    std::cerr << "usage: galpi-trace [--fibers] PROGRAMS.jsonl\n";
     return 2;
+  }
+  trace::BlockRunner block_runner = trace::run_block_in_task;
+  if (in_fibers) {
+#ifdef GALPI_TRACE_HAS_FIBERS
+    block_runner = trace::run_block_in_fiber;
+#else
+    std::cerr << "galpi-trace: --fibers needs galpi::fiber, which this build leaves out\n";
+    return 2;
+#endif
   }
   // Programs leave failed asyncs unawaited on purpose, and traces do not show that.
   galpi::set_unhandled_error_reporter([](const galpi::UnhandledError& /*report*/) {});
-  return trace::print_traces(argv[1]);
+  return trace::print_traces(argv[argc - 1], block_runner);
 }

@@ -21,12 +21,18 @@ const OpTable& all_ops() {
   return table;
 }
 
+}  // namespace
+
+OpRunner runner_of(const Node& op) {
+  const auto runner = all_ops().find(op.op());
+  if (runner == all_ops().end()) op.unknown("op");
+  return runner->second;
+}
+
 void count_op(World& world) {
   if (++world.ops_run > most_ops)
     world.refuse("more than " + std::to_string(most_ops) + " ops ran");
 }
-
-}  // namespace
 
 void World::refuse(const std::string& fault) const {
   std::fflush(stdout);
@@ -90,13 +96,16 @@ galpi::BufferOverflow overflow_of(const Node& op) {
 }
 
 galpi::Task<> run_block(Env env, const Node& owner, const char* key) {
+  const BlockRunner runner = env.world->block_runner;
+  return runner(std::move(env), owner, key);
+}
+
+galpi::Task<> run_block_in_task(Env env, const Node& owner, const char* key) {
   count_op(*env.world);
   try {
     for (const Node& op : owner.block(key)) {
       count_op(*env.world);
-      const auto runner = all_ops().find(op.op());
-      if (runner == all_ops().end()) op.unknown("op");
-      co_await runner->second(env, op);
+      co_await runner_of(op)(env, op);
     }
   } catch (const InvalidProgram& invalid) {
     env.world->refuse(invalid.what());

@@ -30,6 +30,15 @@ struct Line {
   std::string text;
 };
 
+struct Env;
+
+/// A way to do what run_block does.
+using BlockRunner = galpi::Task<> (*)(Env env, const Node& owner, const char* key);
+
+galpi::Task<> run_block_in_task(Env env, const Node& owner, const char* key);
+/// Defined only where galpi::fiber is built.
+galpi::Task<> run_block_in_fiber(Env env, const Node& owner, const char* key);
+
 /// Everything that one run of one program shares.
 struct World {
   /// Names the program's place and the fault, and ends the process: coroutines that are stuck
@@ -37,6 +46,7 @@ struct World {
   [[noreturn]] void refuse(const std::string& fault) const;
 
   std::string place;
+  BlockRunner block_runner = run_block_in_task;
   Scheduler scheduler;
   std::list<Line> trace;
   std::map<const Node*, Long> visits;
@@ -93,6 +103,12 @@ using OpTable = std::map<std::string, OpRunner, std::less<>>;
 
 /// The field "overflow".
 [[nodiscard]] galpi::BufferOverflow overflow_of(const Node& op);
+
+/// Throws: InvalidProgram if there is no such op.
+[[nodiscard]] OpRunner runner_of(const Node& op);
+
+/// Refuses a program that has run too many.
+void count_op(World& world);
 
 /// Runs the ops in the field `key` of `owner`, one after another.
 galpi::Task<> run_block(Env env, const Node& owner, const char* key = "body");
