@@ -10,7 +10,7 @@
 namespace galpi {
 namespace {
 
-constexpr std::size_t most_suppressed_described = 10;
+constexpr std::size_t most_suppressed_described = 20;
 
 std::string name_of(const std::type_info* type) {
   if (!type) return "a foreign exception";
@@ -29,18 +29,20 @@ std::string describe_alone(const std::exception_ptr& error) {
   }
 }
 
-void describe_into(std::string& text, const std::exception_ptr& error, const std::string& indent) {
+void describe_into(std::string& text, const std::exception_ptr& error, const std::string& indent,
+                   std::size_t& lines_left) {
   text += describe_alone(error);
   const auto others = suppressed_errors(error);
   for (std::size_t index = 0; index < others.size(); ++index) {
     text += '\n';
     text += indent;
-    if (index == most_suppressed_described) {
+    if (lines_left == 0) {
       text += "and " + std::to_string(others.size() - index) + " more";
       return;
     }
     text += "suppressed: ";
-    describe_into(text, others[index], indent + "  ");
+    --lines_left;
+    describe_into(text, others[index], indent + "  ", lines_left);
   }
 }
 
@@ -49,7 +51,8 @@ void describe_into(std::string& text, const std::exception_ptr& error, const std
 std::string describe_error(const std::exception_ptr& error) {
   if (!error) return "no error";
   std::string text;
-  describe_into(text, error, "  ");
+  std::size_t lines_left = most_suppressed_described;
+  describe_into(text, error, "  ", lines_left);
   return text;
 }
 

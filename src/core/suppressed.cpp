@@ -3,7 +3,9 @@
 
 #include <unwind.h>
 
+#include <algorithm>
 #include <cstring>
+#include <iterator>
 #include <mutex>
 #include <typeinfo>
 #include <unordered_map>
@@ -51,23 +53,32 @@ struct Companions {
 };
 
 struct Table {
-  /// Whether `from` is `target`, or keeps it alive.
-  bool reaches(void* from, void* target) const {
+  /// Makes `from` and the errors beside it let go of `target`, of which the caller has a share.
+  void cut_off(void* from, const std::exception_ptr& target) {
+    void* const target_object = object_of(target);
     std::vector<void*> pending{from};
     std::unordered_set<void*> seen;
-    while (!pending.empty()) {
-      void* object = pending.back();
+    while (!pending.empty() && keepers.contains(target_object)) {
+      const auto entry = entries.find(pending.back());
       pending.pop_back();
-      if (object == target) return true;
-      const auto entry = entries.find(object);
-      if (entry == entries.end() || !seen.insert(object).second) continue;
-      pending.insert(pending.end(), entry->second.objects.begin(), entry->second.objects.end());
+      if (entry == entries.end() || !seen.insert(entry->first).second) continue;
+      Companions& companions = entry->second;
+      if (companions.objects.erase(target_object) != 0) {
+        std::erase(companions.errors, target);
+        drop_keeper(target_object);
+      }
+      pending.insert(pending.end(), companions.objects.begin(), companions.objects.end());
     }
-    return false;
+  }
+
+  void drop_keeper(void* object) noexcept {
+    const auto entry = keepers.find(object);
+    if (--entry->second == 0) keepers.erase(entry);
   }
 
   std::mutex mutex;
   std::unordered_map<void*, Companions> entries;
+  std::unordered_map<void*, std::size_t> keepers;  // Beside how many errors each one is kept.
 };
 
 // Never destroyed, since exceptions can outlive static objects.
@@ -76,11 +87,29 @@ Table& table() {
   return *instance;
 }
 
+// In a loop, since a chain of failed cleanups can be as long as scopes are deep.
+void release_all(std::vector<std::exception_ptr> errors) {
+  static constinit thread_local std::vector<std::exception_ptr>* releasing = nullptr;
+  if (releasing) {
+    std::ranges::move(errors, std::back_inserter(*releasing));
+    return;
+  }
+  releasing = &errors;
+  while (!errors.empty()) {
+    const std::exception_ptr last = std::move(errors.back());
+    errors.pop_back();
+  }
+  releasing = nullptr;
+}
+
 void destroy_with_companions(void* object) {
   std::unique_lock lock(table().mutex);
   const auto entry = table().entries.extract(object);
+  Companions& companions = entry.mapped();
+  for (void* kept : companions.objects) table().drop_keeper(kept);
   lock.unlock();
-  if (const Destructor destructor = entry.mapped().own_destructor) destructor(object);
+  if (companions.own_destructor) companions.own_destructor(object);
+  release_all(std::move(companions.errors));
 }
 
 }  // namespace
@@ -89,14 +118,16 @@ void add_suppressed(const std::exception_ptr& first, const std::exception_ptr& l
   if (!first || !later || first == later) return;
   void* const object = object_of(first);
   const std::lock_guard lock(table().mutex);
-  if (table().reaches(object_of(later), object)) return;  // A cycle would never be freed.
+  table().cut_off(object_of(later), first);  // A cycle would never be freed.
   const auto [entry, is_new] = table().entries.try_emplace(object);
   Companions& companions = entry->second;
   if (is_new) {
     ExceptionHeader& header = *(static_cast<ExceptionHeader*>(object) - 1);
     companions.own_destructor = std::exchange(header.destructor, &destroy_with_companions);
   }
-  if (companions.objects.insert(object_of(later)).second) companions.errors.push_back(later);
+  if (!companions.objects.insert(object_of(later)).second) return;
+  companions.errors.push_back(later);
+  ++table().keepers[object_of(later)];
 }
 
 std::vector<std::exception_ptr> suppressed_errors(const std::exception_ptr& error) {

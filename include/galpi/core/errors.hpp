@@ -25,7 +25,8 @@ class Misuse : public std::logic_error {
   using std::logic_error::logic_error;
 };
 
-/// Keeps `later` beside `first` for as long as `first` lives. Repeats are ignored.
+/// Keeps `later` beside `first` for as long as `first` lives. Repeats are ignored. If `first` was
+/// itself kept beside `later`, it no longer is.
 ///
 /// Threading: callable from any thread.
 void add_suppressed(const std::exception_ptr& first, const std::exception_ptr& later) noexcept;
