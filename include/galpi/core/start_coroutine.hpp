@@ -18,8 +18,8 @@ void start_coroutine(Task<T> task, Continuation<T> completion) {
 }
 
 /// The same, but runs `task` right here up to its first suspension. If it has ended by the time
-/// this returns, its result is returned and `completion` is never resumed. No result stands for
-/// Kotlin's COROUTINE_SUSPENDED.
+/// this returns, its result is returned, and `completion` is left for the caller to resume or
+/// drop. No result stands for Kotlin's COROUTINE_SUSPENDED.
 ///
 /// Threading: callable from any thread.
 template <class T>

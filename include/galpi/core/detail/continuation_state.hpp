@@ -38,10 +38,15 @@ class ContinuationState : public Pooled {
   }
   virtual void complete(Result<T>&& result) = 0;
 
+  /// The result has gone another way, so dropping the handles is no error, unless a coroutine
+  /// waits.
+  virtual void excuse() noexcept { excused_.store(true, std::memory_order_relaxed); }
+
   void retain() noexcept { handles_.add(); }
   void release() noexcept {
     if (!handles_.drop()) return;
-    if (!resumed_.load(std::memory_order_acquire) && claim() == ResumeClaim::won) {
+    if (!resumed_.load(std::memory_order_acquire) && !excused_.load(std::memory_order_relaxed) &&
+        claim() == ResumeClaim::won) {
       call_and_report([&] { complete(Result<T>::failure(dropped_continuation_error())); },
                       context_);
     }
@@ -54,6 +59,7 @@ class ContinuationState : public Pooled {
 
   RefCount handles_;
   std::atomic<bool> resumed_{false};
+  std::atomic<bool> excused_{false};
   Context context_;
 };
 
@@ -123,6 +129,10 @@ class Suspension final : public ContinuationState<T>, public ContinuationWaiter 
     on_undelivered_ = std::move(handler);
   }
 
+  void excuse() noexcept override {}
+
+  [[nodiscard]] std::exception_ptr error() const noexcept { return result_->error(); }
+
   T take() {
     if (result_->is_cancelled()) throw Abandoned("the awaited continuation was cancelled");
     return std::move(*result_).value();
@@ -185,7 +195,10 @@ class [[nodiscard]] SuspendWithContinuation {
   }
 
   T resume() {
-    if (block_error_) std::rethrow_exception(std::exchange(block_error_, nullptr));
+    if (block_error_) {
+      add_suppressed(block_error_, state_->error());
+      std::rethrow_exception(std::exchange(block_error_, nullptr));
+    }
     return state_->take();
   }
 

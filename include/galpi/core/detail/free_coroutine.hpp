@@ -32,8 +32,7 @@ class FreeCoroutine final : public Coroutine, public Pooled {
     run_here();
     if (!is_last_to_leave()) return std::nullopt;
     const std::unique_ptr<FreeCoroutine> self(this);
-    // The starter takes the result, so the completion is spent without being called.
-    static_cast<void>(state_of(completion_).claim());
+    state_of(completion_).excuse();
     return take_result();
   }
 
