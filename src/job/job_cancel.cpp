@@ -9,12 +9,13 @@
 namespace galpi::detail {
 
 bool JobNode::cancel_with(const std::exception_ptr& error, State reason) noexcept {
+  UnconfinedBatch batch;
+  // Once it has a cause the job may complete on another thread, and a handler may drop the handle
+  // through which this was called.
+  auto job = Ref<JobNode>::share(this);
   Cancelling found = record_cause(error, reason);
   if (!found.is_first) return false;
-  UnconfinedBatch batch;
   batch.begin();
-  // A handler may drop the handle through which this was called.
-  auto job = Ref<JobNode>::share(this);
   while (found.is_first) {
     job->cancel_subtree(found);
     if (!found.parent_to_tell) break;
@@ -34,8 +35,10 @@ JobNode::Cancelling JobNode::record_cause(const std::exception_ptr& error, State
   }
   if (error) failure_ = error;
   if (is_cancelling()) return {};
-  set(error ? failed_first : reason);
+  // For readers without the lock: a cancelled job shows its timeout, and a failed one is cancelled.
+  set(reason);
   set_cancelling();
+  if (error) set(failed_first);
   return {.is_first = true,
           .has_listeners = !listeners_.empty(),
           .has_children = !children_.empty(),

@@ -73,8 +73,8 @@ void JobNode::complete_with(std::exception_ptr error) noexcept {
   lock_.lock();
   if (error) {
     failure_ = std::move(error);
-    set(failed_first);
     set_cancelling();
+    set(failed_first);
   } else {
     set(returned);
   }
