@@ -33,6 +33,40 @@ class BodilessJob final : public ValueJob<T> {
   Frame& make_body() override { std::terminate(); }  // It is never dispatched.
 };
 
+/// A Deferred's share among the readers of a value. It is apart from the Job's share of the node,
+/// which moving the Deferred into a plain Job takes away.
+template <class T>
+class ValueReader {
+ public:
+  ValueReader() = default;
+  /// Takes over the share that the job began with.
+  explicit ValueReader(const Ref<JobNode>& job) noexcept {
+    if constexpr (!Slot<T>::is_trivial) job_ = job;
+  }
+  ValueReader(const ValueReader& other) noexcept : job_(other.job_) {
+    if (job_) static_cast<ValueJob<T>&>(*job_).add_reader();
+  }
+  ValueReader(ValueReader&&) noexcept = default;
+  ValueReader& operator=(ValueReader other) noexcept {
+    std::swap(job_, other.job_);
+    return *this;
+  }
+  ~ValueReader() {
+    if (job_) static_cast<ValueJob<T>&>(*job_).drop_reader();
+  }
+
+ private:
+  Ref<JobNode> job_;
+};
+
+template <class T>
+  requires(!std::is_class_v<T> && !std::is_union_v<T>)
+class ValueReader<T> {
+ public:
+  ValueReader() = default;
+  explicit ValueReader(const Ref<JobNode>& /*job*/) noexcept {}
+};
+
 }  // namespace detail
 
 /// A Job with a result. An error that no parent takes and nobody awaits is reported as unhandled
@@ -47,20 +81,8 @@ class Deferred : public Job {
   using value_type = T;
 
   Deferred() = default;
-  /// Takes over the reader's share that the job began with.
-  explicit Deferred(detail::Ref<detail::JobNode> node) noexcept : Job(std::move(node)) {}
-
-  Deferred(const Deferred& other) noexcept : Job(other) {
-    if (*this) value_job().add_reader();
-  }
-  Deferred(Deferred&&) noexcept = default;
-  Deferred& operator=(Deferred other) noexcept {
-    std::swap<Job>(*this, other);
-    return *this;
-  }
-  ~Deferred() {
-    if (*this) value_job().drop_reader();
-  }
+  explicit Deferred(detail::Ref<detail::JobNode> node) noexcept
+      : Job(std::move(node)), reader_(shared_node()) {}
 
   /// Starts the job if it is lazy, suspends until it has completed, and gives a copy of its value.
   /// A value that cannot be copied is moved out, as by take().
@@ -95,6 +117,8 @@ class Deferred : public Job {
     if (!is_completed()) detail::throw_not_completed();
     return value_job();
   }
+
+  [[no_unique_address]] detail::ValueReader<T> reader_;
 };
 
 /// A Deferred with no body and no parent, which any code completes. cancel() completes it at once.

@@ -97,6 +97,7 @@ class Job {
   /// join() for plain code. It runs the calling thread's galpi loop meanwhile, if it has one.
   ///
   /// Throws: Misuse if it would deadlock: inside the job itself, or on a thread that the job needs.
+  ///   Also if 1000 blocking calls are already nested on this thread, each running its loop.
   void join_blocking() const;
 
   /// Calls `callback(outcome)` once the job has completed, on the thread that completes it; at once
@@ -121,6 +122,7 @@ class Job {
   }
 
  protected:
+  [[nodiscard]] const detail::Ref<detail::JobNode>& shared_node() const noexcept { return node_; }
   [[nodiscard]] detail::Ref<detail::JobNode> share() const {
     return detail::Ref<detail::JobNode>::share(&node_of(*this));
   }
