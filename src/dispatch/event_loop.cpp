@@ -89,7 +89,9 @@ class LoopExecutor final : public Executor,
       for (std::size_t round = ready_.size(); round > 0 && !done && !ready_.empty(); --round) {
         run(*ready_.pop());
       }
-      if (peek_deadline() != Instant::max() && !ready_.empty()) fire_overdue();
+      if (peek_deadline() == Instant::max()) continue;
+      collect_inbox();
+      if (!ready_.empty()) fire_overdue();
     }
   }
 
