@@ -5,6 +5,8 @@
 
 #include <galpi/core/waiter.hpp>
 
+#include "blocking.hpp"
+
 namespace galpi::detail {
 namespace {
 
@@ -63,6 +65,20 @@ class AwaitSuccesses final : private Waiter {
 
   [[nodiscard]] std::string describe() const override {
     return std::to_string(remaining_.load()) + " of " + std::to_string(entries_.size()) + " jobs";
+  }
+
+  // If the wait is decided, some thread is on its way through a job's listeners.
+  [[nodiscard]] bool is_external() const noexcept override {
+    bool all_completed = true;
+    for (const Entry& entry : entries_) {
+      if (runs_elsewhere(entry.job)) return true;
+      if (!entry.job.is_completed()) {
+        all_completed = false;
+      } else if (entry.job.is_cancelling()) {
+        return true;
+      }
+    }
+    return all_completed;
   }
 
   std::vector<Entry> entries_;

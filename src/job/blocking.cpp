@@ -4,6 +4,7 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <string>
 #include <vector>
 
 #include <galpi/core/detail/activation.hpp>
@@ -17,17 +18,13 @@ namespace galpi {
 namespace detail {
 namespace {
 
+// A blocked thread runs other coroutines, which may block in turn, and its stack is not endless.
+constexpr int most_nested_waits = 1000;
+
 [[noreturn]] void throw_thread_is_needed(const Executor& executor) {
   throw Misuse("deadlock: this thread blocks until a coroutine on dispatcher \"" + executor.name() +
                "\" has ended, and that dispatcher needs this thread. Suspend with co_await "
                "instead, for example on cancel_and_join()");
-}
-
-bool is_running_here(const JobNode& job) noexcept {
-  for (const Activation* entry = Activation::innermost(); entry; entry = entry->outer()) {
-    if (entry->running() == &job) return true;
-  }
-  return false;
 }
 
 void refuse_deadlock(JobNode& awaited) {
@@ -35,11 +32,10 @@ void refuse_deadlock(JobNode& awaited) {
   while (!pending.empty()) {
     const Ref<JobNode> job = std::move(pending.back());
     pending.pop_back();
-    if (is_running_here(*job)) {
+    if (Activation::is_running_here(*job)) {
       throw Misuse(
           "deadlock: this code blocks until a job has ended, but runs inside that job or one of "
-          "its "
-          "children. Let the owner outlive them: do not give a child the last reference to it");
+          "its children. Let the owner outlive them: do not give a child the last reference to it");
     }
     const Context context = job->context_while_incomplete();
     const Executor* executor = context.executor();
@@ -53,12 +49,19 @@ void refuse_deadlock(JobNode& awaited) {
 /// One blocking wait of this thread. They nest.
 class Blocked {
  public:
-  explicit Blocked(const JobNode& job) noexcept
-      : job_(job), outer_(std::exchange(innermost, this)) {}
+  explicit Blocked(JobNode& job)
+      : job_(job), outer_(innermost), depth_(outer_ ? outer_->depth_ + 1 : 1) {
+    if (depth_ > most_nested_waits) {
+      throw Misuse("more than " + std::to_string(most_nested_waits) +
+                   " blocking calls are nested on one thread, which would overflow its stack. "
+                   "Inside a coroutine, suspend with co_await instead");
+    }
+    innermost = this;
+  }
   Blocked(const Blocked&) = delete;
   ~Blocked() { innermost = outer_; }
 
-  static bool is_any() noexcept { return innermost != nullptr; }
+  static JobNode* innermost_job() noexcept { return innermost ? &innermost->job_ : nullptr; }
 
   static bool is_on(const JobNode& job) noexcept {
     for (const Blocked* wait = innermost; wait; wait = wait->outer_) {
@@ -70,8 +73,9 @@ class Blocked {
  private:
   static inline constinit thread_local const Blocked* innermost = nullptr;
 
-  const JobNode& job_;
+  JobNode& job_;
   const Blocked* outer_;
+  int depth_;
 };
 
 /// Waits by running the thread's loop. The job's end comes to it as one more piece of work.
@@ -127,10 +131,19 @@ class SleepingWait final : private JobListener {
 }  // namespace
 
 void refuse_if_blocked(const Executor& executor, const JobNode& job) {
-  if (!Blocked::is_any() || !executor.needs_calling_thread()) return;
+  if (!Blocked::innermost_job() || !executor.needs_calling_thread()) return;
   for (const JobNode* ancestor = &job; ancestor; ancestor = ancestor->parent()) {
     if (Blocked::is_on(*ancestor)) throw_thread_is_needed(executor);
   }
+}
+
+JobNode* job_blocked_on() noexcept { return Blocked::innermost_job(); }
+
+bool runs_elsewhere(JobNode& job) noexcept {
+  const Context context = job.context_while_incomplete();
+  if (!context.executor()) return false;
+  ThreadLoop* const loop = ThreadLoop::current();
+  return !loop || &context.executor()->timers() != &loop->dispatcher().executor().timers();
 }
 
 }  // namespace detail

@@ -8,4 +8,10 @@ namespace galpi::detail {
 /// needs that thread.
 void refuse_if_blocked(const Executor& executor, const JobNode& job);
 
+/// The job that the calling thread's innermost blocking call waits for, or null.
+[[nodiscard]] JobNode* job_blocked_on() noexcept;
+
+/// Whether `job` is unfinished, and keeps another time than the calling thread's loop does.
+[[nodiscard]] bool runs_elsewhere(JobNode& job) noexcept;
+
 }  // namespace galpi::detail

@@ -2,6 +2,8 @@
 
 #include <galpi/core/errors.hpp>
 
+#include "blocking.hpp"
+
 namespace galpi::detail {
 
 void throw_failure_of(JobNode& job) {
@@ -10,8 +12,9 @@ void throw_failure_of(JobNode& job) {
     std::rethrow_exception(job.failure());
   }
   // A scope that is cancelled in any other way unwinds its caller.
-  if (job.is_scope)
+  if (job.is_scope) {
     throw Abandoned("with_context was cancelled, because its dispatcher has closed");
+  }
   throw Abandoned("the awaited job was cancelled");
 }
 
@@ -36,6 +39,9 @@ void JobWait::on_cancel() noexcept {
   const bool gets_error = wants_result_ && job_->has_error_for_await();
   commit(gets_error ? Resumption::unchecked : Resumption::cancelled);
 }
+
+// If the job has completed, some thread is on its way through the listeners.
+bool JobWait::is_external() const noexcept { return runs_elsewhere(*job_) || job_->is_completed(); }
 
 std::string JobWait::describe() const {
   const std::source_location& where = job_->launched_at();

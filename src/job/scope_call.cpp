@@ -7,14 +7,14 @@ namespace galpi::detail {
 Coroutine* resume_caller_of_scope(JobNode& scope, Coroutine& caller, ScopeExit exit) noexcept {
   const bool is_queued = exit.is_elsewhere || !exit.as_body_ends;
   if (!scope.is_cancelling()) [[likely]] {
-    caller.set_step(is_queued ? Step::resume_checked : Step::resume);
+    caller.set_step_after_scope(is_queued ? Step::resume_checked : Step::resume);
   } else if (scope.failure()) {
-    caller.set_step(Step::resume);
+    caller.set_step_after_scope(Step::resume);
   } else if (exit.was_rejected && exit.is_elsewhere) {
-    caller.set_step(Step::resume_checked);  // To throw Abandoned.
+    caller.set_step_after_scope(Step::resume_checked);  // To throw Abandoned.
   } else {
     if (exit.was_rejected) caller.on_rejected();
-    caller.set_step(Step::unwind);
+    caller.set_step_after_scope(Step::unwind);
   }
   if (!is_queued) return &caller;
   caller.dispatch(DispatchReason::resumed);

@@ -108,15 +108,10 @@ class TestRun final : private VirtualLoop::Watch {
     }
   }
 
-  WaiterList survey() {
-    WaiterList list;
-    list.add(foreground_.job(), loop_->timers());
-    list.add(background_.job(), loop_->timers());
-    return list;
-  }
+  WaiterList survey() { return {{foreground_.job(), background_.job()}, loop_->timers()}; }
 
   Duration patience() override {
-    return survey().involves_other_threads ? Duration::forever() : options_.patience;
+    return survey().involves_other_threads() ? Duration::forever() : options_.patience;
   }
 
   std::string list_waiters() override { return survey().describe(); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <string>
 
 #include <galpi/job/job.hpp>
@@ -7,14 +8,23 @@
 namespace galpi::detail {
 
 /// What is unfinished in a test.
-struct WaiterList {
-  /// Adds `root` and its descendants. Only the calling thread may run what uses `own_timers`.
-  void add(const Job& root, const TimerQueue& own_timers);
+class WaiterList {
+ public:
+  /// Lists `roots`, the job that the calling thread is blocked on, and their descendants. Only that
+  /// thread may run what uses `own_timers`.
+  WaiterList(std::initializer_list<Job> roots, const TimerQueue& own_timers);
+
+  [[nodiscard]] bool involves_other_threads() const noexcept { return involves_other_threads_; }
   [[nodiscard]] std::string describe() const;
 
-  std::string text;
-  std::size_t count = 0;
-  bool involves_other_threads = false;
+ private:
+  void add(JobNode& root);
+
+  const TimerQueue& own_timers_;
+  JobNode* unlisted_blocker_;
+  std::string text_;
+  std::size_t count_ = 0;
+  bool involves_other_threads_ = false;
 };
 
 }  // namespace galpi::detail

@@ -46,6 +46,14 @@ class Activation {
   }
   [[nodiscard]] const Activation* outer() const noexcept { return outer_; }
 
+  /// Whether the calling code runs inside `coroutine`, however deep.
+  [[nodiscard]] static bool is_running_here(const Coroutine& coroutine) noexcept {
+    for (const Activation* entry = innermost(); entry; entry = entry->outer_) {
+      if (entry->running_ == &coroutine) return true;
+    }
+    return false;
+  }
+
   /// Null once its body has ended, when it may be gone.
   [[nodiscard]] Coroutine* running() const noexcept { return running_; }
   void set_running(Coroutine* running) noexcept { running_ = running; }

@@ -88,6 +88,10 @@ class Coroutine : public Runnable {
   [[nodiscard]] bool take_unwound() noexcept { return std::exchange(unwound_, false); }
 
   void set_step(Step step) noexcept { step_ = step; }
+  /// For the thread that ends this coroutine's scope, while its own thread may be reading step().
+  void set_step_after_scope(Step step) noexcept {
+    std::atomic_ref(step_).store(step, std::memory_order_relaxed);
+  }
   void wait_on(Waiter& waiter) noexcept {
     waiter_ = &waiter;
     step_ = Step::park;
@@ -117,10 +121,12 @@ class Coroutine : public Runnable {
   [[nodiscard]] bool acts_for(const void* other) const noexcept;
 
   // For diagnostics, while no other thread can be running the coroutine.
-  [[nodiscard]] Step step() const noexcept { return step_; }
+  [[nodiscard]] Step step() const noexcept {
+    return std::atomic_ref(const_cast<Step&>(step_)).load(std::memory_order_relaxed);
+  }
   [[nodiscard]] Frame* innermost_frame() const noexcept { return top_; }
   [[nodiscard]] const Waiter* waiter() const noexcept {
-    return step_ == Step::wake ? waiter_ : nullptr;
+    return step() == Step::wake ? waiter_ : nullptr;
   }
 
  protected:

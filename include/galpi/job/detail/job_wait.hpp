@@ -36,6 +36,7 @@ class JobWait : private Waiter, private JobListener {
   void on_job_event(HeldLock& lock) noexcept override;
   void on_cancel() noexcept override;
   [[nodiscard]] std::string describe() const override;
+  [[nodiscard]] bool is_external() const noexcept override;
 
   bool wants_result_;
   Ref<JobNode> job_;
