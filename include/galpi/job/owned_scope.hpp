@@ -23,6 +23,8 @@ class CoroutineScope : public Scope {
                           std::source_location where = std::source_location::current());
   explicit CoroutineScope(Supervising /*tag*/, const Context& context = {},
                           std::source_location where = std::source_location::current());
+  CoroutineScope(const CoroutineScope&) = delete;
+  CoroutineScope& operator=(const CoroutineScope&) = delete;
 
   /// Cancels the children and waits for them, as Job::join_blocking() does. Where that would
   /// deadlock, it says so and aborts. A coroutine awaits cancel_and_join() first, so as not to
