@@ -28,6 +28,10 @@ if(TARGET galpi::fiber)
   endforeach()
 endif()
 
+galpi_add_python_test(conformance.interpreter interpreter_test.py)
+set_tests_properties(conformance.interpreter PROPERTIES ENVIRONMENT
+                                                        GALPI_TRACE=$<TARGET_FILE:galpi-trace>)
+
 if(GALPI_WITH_JVM)
   add_subdirectory(oracle)
 endif()

@@ -16,6 +16,7 @@ namespace trace {
 namespace {
 
 constexpr auto deadline_time = std::chrono::milliseconds(10'000);
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 class Deadline final : private galpi::Timer {
  public:
@@ -71,6 +72,7 @@ int print_traces(const std::string& path, BlockRunner block_runner) {
   std::size_t number = 0;
   for (std::string line; std::getline(file, line);) {
     const std::string place = path + ':' + std::to_string(++number);
+    if (line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
     if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
     try {
       print_trace(parse_program(line), place, block_runner);
