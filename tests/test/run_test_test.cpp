@@ -1,0 +1,135 @@
+#include <galpi/job/await_all.hpp>
+
+#include "support/runtime_test.hpp"
+#include "support/stress.hpp"
+
+namespace galpi {
+namespace {
+
+// Long enough for an idle test to look at who waits.
+void work_a_while() { std::this_thread::sleep_for(30ms); }
+
+TEST(RunTest, JumpsToTheNextTimerAndWaitsForTheChildren) {
+  EventLog log;
+  run_test({.context = CoroutineName("named")}, [&](TestScope& test) {
+    EXPECT_EQ(test.context().get<CoroutineName>()->name(), "named");
+    test.launch(test.dispatcher().limited_parallelism(1), [&]() -> Task<> {
+      co_await delay(1000h);
+      log.add(to_string(test.elapsed()));
+    });
+  });
+  EXPECT_EQ(log.events(), Texts{"1000 h"});
+}
+
+TEST(RunTest, AdvancingLeavesWhatIsDueExactlyThenToRunCurrent) {
+  run_test([](TestScope& test) {
+    const Job early = test.launch(delay(1s));
+    const Job exact = test.launch(delay(2s));
+    test.advance_time_by(2s);
+    EXPECT_TRUE(early.is_completed());
+    EXPECT_FALSE(exact.is_completed());
+    test.run_current();
+    EXPECT_TRUE(exact.is_completed());
+    test.advance_time_by(-1s);
+    EXPECT_EQ(test.elapsed(), 2s);
+  });
+}
+
+TEST(RunTest, CancelsTheBackgroundAfterTheBody) {
+  EventLog log;
+  run_test([&](TestScope& test) -> Task<> {
+    test.background_scope().launch([&]() -> Task<> {
+      const auto guard = log.on_exit("cancelled");
+      for (;;) {
+        co_await delay(2s);
+        log.add("tick");
+      }
+    });
+    co_await delay(5s);
+  });
+  EXPECT_EQ(log.events(), (Texts{"tick", "tick", "cancelled"}));
+}
+
+TEST(RunTest, ThrowsEveryErrorThatReachedNoHandler) {
+  const auto body = [](TestScope& test) {
+    test.background_scope().launch(fail_after(1s, "background"));
+    return fail_after(2s, "body");
+  };
+  EXPECT_EQ(thrown_by([&] { run_test(body); }),
+            "std::runtime_error: background\n  suppressed: std::runtime_error: body");
+  EXPECT_THROW(run_test(unwind()), Cancelled);
+  EXPECT_THAT(thrown_by([] { run_test({.context = dispatchers::unconfined()}, yield()); }),
+              names_misuse("its own dispatcher"));
+}
+
+TEST(RunTest, OneThatCanNeverFinishListsWhoWaitsAndUnwindsThem) {
+  EventLog log;
+  const std::string line = std::to_string(__LINE__ + 4);
+  const auto body = [&](TestScope& test) -> Task<> {
+    test.launch(CoroutineName("sleeper"), [&]() -> Task<> {
+      const auto guard = log.on_exit("unwound");
+      co_await await_cancellation();
+    });
+    test.launch(CoroutineStart::lazy, yield());
+    co_await delay(3s);
+    const Dispatcher view = test.dispatcher().limited_parallelism(1);
+    co_await with_context(view, non_cancellable(CompletableDeferred<>().await()));
+  };
+  const std::string report = thrown_by([&] { run_test(body); });
+  EXPECT_THAT(report, HasSubstr("galpi::TestStuck: the test can never finish. At 3 s"));
+  EXPECT_THAT(report, HasSubstr("coroutine \"sleeper\" from " __FILE__));
+  EXPECT_THAT(report, HasSubstr("waits for cancellation\n        at " __FILE__ ":" + line));
+  EXPECT_THAT(report, HasSubstr("is lazy"));
+  EXPECT_THAT(report, HasSubstr("waits for the job made at"));
+  EXPECT_EQ(log.events(), Texts{"unwound"});
+}
+
+TEST(RunTest, OneThatNeverRestsRunsOutOfRealTime) {
+  const auto spin = []() -> Task<> {
+    for (;;) co_await delay(1s);
+  };
+  EXPECT_THAT(thrown_by([&] { run_test({.timeout = 20ms}, spin); }),
+              HasSubstr("did not finish in 20 ms of real time"));
+}
+
+TEST(RunTest, WaitsForAThreadThatItCannotSeeIfItIsToldTo) {
+  const CompletableDeferred<> done;
+  const std::jthread other([&] { work_a_while(), done.complete(); });
+  EXPECT_NO_THROW(run_test({.patience = 1h}, done.await()));
+}
+
+TEST(RunTest, WaitsForJobsOnRealDispatchersOutsideItsTree) {
+  EXPECT_NO_THROW(run_test([]() -> Task<> {
+    CoroutineScope outside(dispatchers::io());
+    co_await outside.launch(work_a_while).join();
+    co_await await_all(outside.async(work_a_while));
+    run_blocking(dispatchers::io(), work_a_while);
+    outside.launch(CoroutineStart::atomic, work_a_while);
+  }));
+}
+
+TEST(RunTest, WaitsWhileAnotherThreadCompletesItsJobs) {
+  EXPECT_NO_THROW(run_test([](TestScope& test) -> Task<> {
+    // The last child ends on the pool, and there the slow destructor runs, with no child left.
+    test.launch([slow = std::make_unique<OnExit<void (*)()>>(work_a_while)](Scope& scope) {
+      scope.launch(dispatchers::io(), work_a_while);
+    });
+    co_return;
+  }));
+}
+
+TEST(RunTest, IsNeverTakenForStuckWhileWorkComesBackFromAPool) {
+  const ThreadPool pool(2);
+  const auto body = [&](TestScope& test) -> Task<> {
+    test.background_scope().launch(pool.dispatcher(), await_cancellation());
+    co_await test.background_scope().job().cancel_and_join();
+    co_await with_context(pool.dispatcher(), yield());
+    co_await coroutine_scope([&](Scope& scope) { scope.launch(pool.dispatcher(), yield()); });
+    const Job away = test.launch(pool.dispatcher(), yield());
+    test.launch(away.join());
+  };
+  for (int round = 0; round < stress_rounds(200); ++round) ASSERT_NO_THROW(run_test(body));
+}
+
+}  // namespace
+}  // namespace galpi
