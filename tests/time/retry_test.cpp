@@ -1,0 +1,84 @@
+#include <gmock/gmock.h>
+
+#include <chrono>
+#include <set>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include <galpi/test.hpp>
+
+#include "support/error_reports.hpp"
+
+namespace {
+
+using namespace galpi;
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing_support::message_of;
+
+/// When each attempt began, if the first `failures` fail.
+std::vector<std::chrono::nanoseconds> attempt_times(RetryPolicy policy, std::size_t failures) {
+  std::vector<std::chrono::nanoseconds> times;
+  run_test([&](TestScope& test) {
+    return retry(policy, [&] {
+      times.push_back(test.elapsed());
+      if (times.size() <= failures) throw std::runtime_error("again");
+    });
+  });
+  return times;
+}
+
+TEST(Retry, WaitsGrowUpToTheLimit) {
+  const RetryPolicy policy{
+      .attempts = 9, .initial_delay = 1s, .factor = 3, .max_delay = 10s, .jitter = 0};
+  EXPECT_THAT(attempt_times(policy, 4), ElementsAre(0s, 1s, 4s, 13s, 23s));
+}
+
+TEST(Retry, JitterShortensEachWaitByARandomShare) {
+  const auto times =
+      attempt_times({.attempts = 99, .initial_delay = 1s, .factor = 1, .jitter = 0.25}, 50);
+  std::set<std::chrono::nanoseconds> waits;
+  for (std::size_t index = 1; index < times.size(); ++index)
+    waits.insert(times[index] - times[index - 1]);
+  EXPECT_GT(waits.size(), 40);
+  EXPECT_GE(*waits.begin(), 750ms);
+  EXPECT_LE(*waits.rbegin(), 1s);
+}
+
+TEST(Retry, GivesUpWithTheLastErrorAndKeepsTheEarlierOnes) {
+  run_test([]() -> Task<> {
+    int attempts = 0;
+    const auto fail = [&] { throw std::runtime_error(std::to_string(++attempts)); };
+    const Result<> result = co_await outcome_of(retry({}, fail));
+    EXPECT_EQ(message_of(result.error()), "3");
+    EXPECT_THAT(suppressed_errors(result.error()), ElementsAre(testing::ResultOf(message_of, "1"),
+                                                               testing::ResultOf(message_of, "2")));
+  });
+}
+
+TEST(Retry, StopsAtAnErrorThatIsNotWorthIt) {
+  int attempts = 0;
+  const auto fail = [&] { throw std::runtime_error(++attempts == 1 ? "busy" : "forbidden"); };
+  const auto is_busy = [](const std::exception_ptr& error) { return message_of(error) == "busy"; };
+  EXPECT_THROW(run_test(retry({.attempts = 9}, fail, is_busy)), std::runtime_error);
+  EXPECT_EQ(attempts, 2);
+}
+
+TEST(Retry, RetriesATimeoutInsideButNotACancellationFromOutside) {
+  int attempts = 0;
+  const auto attempt = [&] {
+    ++attempts;
+    return with_timeout(1s, await_cancellation());
+  };
+  run_test(with_timeout_or_null(2500ms, retry({.attempts = 9, .initial_delay = 0s}, attempt)));
+  EXPECT_EQ(attempts, 3);
+}
+
+TEST(Retry, NamesABadPolicy) {
+  EXPECT_THROW(attempt_times({.attempts = 0}, 0), Misuse);
+  EXPECT_THROW(attempt_times({.factor = 0.5}, 0), Misuse);
+  EXPECT_THROW(attempt_times({.jitter = 2}, 0), Misuse);
+}
+
+}  // namespace
