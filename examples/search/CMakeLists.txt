@@ -1,0 +1,1 @@
+galpi_add_example(search LIBRARIES galpi::test)
