@@ -127,11 +127,14 @@ suspend fun mutex(count: Long): Long {
     return counter
 }
 
-suspend fun flowSum(count: Long): Long =
-    (0 until count).asFlow()
+suspend fun flowSum(source: Flow<Long>): Long =
+    source
         .map { it xor (it shr 3) }
         .filter { it and 1L == 0L }
         .fold(0L) { sum, value -> sum + value }
+
+fun flowFrom(source: (Long) -> Flow<Long>) =
+    best(1, 10_000_000, 25_258_465_682_624) { flowSum(source(it)) }
 
 suspend fun timeout(count: Long): Long {
     var sum = 0L
@@ -198,7 +201,10 @@ val workloads = listOf(
     Workload("pingpong_2t", "ns/trip") { best(2, 200_000) { pingpong(it) } },
     Workload("pipeline", "ns/item") { best(2, 1_000_000) { pipeline(it) } },
     Workload("mutex", "ns/lock") { best(2, 1_000_000, 1_000_000) { mutex(it) } },
-    Workload("flow", "ns/item") { best(1, 10_000_000, 25_258_465_682_624) { flowSum(it) } },
+    Workload("flow", "ns/item") { flowFrom { (0 until it).asFlow() } },
+    Workload("flow_builder", "ns/item") { flowFrom { flow { for (i in 0 until it) emit(i) } } },
+    // Every Kotlin flow is erased, so this is the same pipeline as "flow".
+    Workload("flow_erased", "ns/item") { flowFrom { (0 until it).asFlow() } },
     Workload("timeout", "ns/op") { best(1, 200_000) { timeout(it) } },
     Workload("cancel", "ns/child") { bestSample(100_000, 300_000) { cancel(100_000) } },
     Workload("parked", "bytes") { parked(1_000_000, ::residentBytes) },
