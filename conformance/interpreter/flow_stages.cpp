@@ -114,7 +114,11 @@ Numbers add_operator(const Numbers& upstream, const Env& env, const Node& stage)
   if (op == "combine") return upstream | flows::combine(build_flow(env, stage), pair_up);
   if (op == "merge") return upstream | flows::merge(build_flow(env, stage));
   if (op == "flat_map_concat") return upstream | flows::flat_map_concat(inner_flow(env, stage));
-  if (op == "flat_map_latest") return upstream | flows::flat_map_latest(inner_flow(env, stage));
+  if (op == "flat_map_latest") {
+    // The oracle watches this operator through a stage of its own, which keeps a buffer that comes
+    // next from replacing the operator's. drop(0) stands in for that stage.
+    return upstream | flows::flat_map_latest(inner_flow(env, stage)) | flows::drop(0);
+  }
   if (op != "flat_map_merge") stage.unknown("op");
   return upstream | flows::flat_map_merge(size_of(stage, "concurrency"), inner_flow(env, stage));
 }

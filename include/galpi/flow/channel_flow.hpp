@@ -8,7 +8,6 @@
 #include <galpi/flow/detail/channel_source.hpp>
 #include <galpi/job/cancellable_continuation.hpp>
 #include <galpi/job/try_finally.hpp>
-#include <galpi/support/gcc12_guard.hpp>
 
 // Flows that pass through a channel. The producer is a child of a scope that also holds the
 // downstream: an error on either side cancels the other at once, and what is buffered is lost.
@@ -98,9 +97,7 @@ template <class T, class B>
 /// `cleanup`, as try_finally does.
 template <class T, Body C>
 Task<> await_close(ProducerScope<T>& producer, C&& cleanup) {
-  detail::refuse_what_gcc12_corrupts<C>();
-  std::decay_t<C> owned(std::forward<C>(cleanup));
-  return detail::run_try_finally(detail::closing_of<T>(producer), std::move(owned));
+  return try_finally(detail::closing_of<T>(producer), std::forward<C>(cleanup));
 }
 
 namespace flows {

@@ -8,7 +8,6 @@
 
 #include <galpi/flow/detail/channel_source.hpp>
 #include <galpi/flow/transform.hpp>
-#include <galpi/job/current.hpp>
 
 // Operators that join two flows, in one scope with the downstream. The first error cancels the
 // rest. Their callable may be plain or suspending, and runs in the collector's coroutine.
@@ -24,7 +23,11 @@ class ZipGate {
   /// Before the second input starts.
   void guard(Job first) noexcept { first_ = std::move(first); }
 
-  void begin_pair() noexcept { bits_.fetch_or(in_pair); }
+  /// Returns false if the second input has ended.
+  [[nodiscard]] bool begin_pair() noexcept {
+    unsigned idle = 0;
+    return bits_.compare_exchange_strong(idle, in_pair) || idle == in_pair;
+  }
   void end_pair() noexcept {
     if ((bits_.fetch_and(~in_pair) & second_ended) != 0) first_.cancel();
   }
@@ -46,29 +49,26 @@ template <class A, class B>
 Task<> run_zip(const Flow<A>& first, const Flow<B>& second, FlowCollector<std::pair<A, B>>& out) {
   ZipGate gate;
   const Channel<B> partners;
-  const auto offer_partners = [&]() -> Task<> {
-    const SendChannel<B> channel = partners;
+  const auto offer_partners = [&](ProducerScope<B>& channel) -> Task<> {
     co_await second.feed(SendSink<B>{channel});
     gate.end_second();
-    partners.close();
   };
   const auto pair_up = [&](A&& element) -> Task<> {
-    gate.begin_pair();
+    if (!gate.begin_pair()) co_await unwind();
     std::optional<B> partner = co_await partners.next();
     if (partner) co_await out.emit(std::pair<A, B>(std::move(element), std::move(*partner)));
     gate.end_pair();
     if (!partner) co_await unwind();
   };
   co_await coroutine_scope([&](Scope& both) -> Task<> {
-    Job offering;
     const auto collect_first = [&](Scope& own) {
       gate.guard(own.job());
-      offering = both.launch(offer_partners);
+      static_cast<void>(produce<B>(both, {}, partners, offer_partners));
       return for_each_in(first, pair_up);
     };
     const Result<> outcome = co_await outcome_of(coroutine_scope(collect_first));
     if (!outcome.is_cancelled() || !gate.has_closed()) co_await unwrap(outcome);
-    offering.cancel();
+    both.job().cancel_children();
   });
 }
 
@@ -80,23 +80,24 @@ struct Newest {
 };
 
 template <std::size_t Index, class T, class Update>
-Task<> send_updates(const Flow<T>& source, Channel<Update> updates, std::atomic<int>& running) {
+Task<> send_updates(const Flow<T>& source, Channel<Update> updates) {
   const auto send = [&](T&& element) -> Task<> {
     co_await updates.send(Update(std::in_place_index<Index>, std::move(element)));
     co_await yield();  // So that an input that never waits does not finish before the other starts.
   };
   co_await for_each_in(source, send);
-  if (--running == 0) updates.close();
 }
 
 template <class A, class B>
 Task<> run_combine(const Flow<A>& first, const Flow<B>& second, FlowCollector<Newest<A, B>>& out) {
   using Update = std::variant<A, B>;
   const Channel<Update> updates(2);
-  std::atomic<int> running = 2;
+  const auto start_inputs = [&](ProducerScope<Update>& inputs) {
+    inputs.launch(send_updates<0>(first, updates));
+    inputs.launch(send_updates<1>(second, updates));
+  };
   co_await coroutine_scope([&](Scope& scope) -> Task<> {
-    scope.launch(send_updates<0>(first, updates, running));
-    scope.launch(send_updates<1>(second, updates, running));
+    static_cast<void>(produce<Update>(scope, {}, updates, start_inputs));
     std::optional<A> newest_first;
     std::optional<B> newest_second;
     for (;;) {
@@ -127,16 +128,19 @@ auto zip(Other other, F join) {
         using A = FlowElement<Up>;
         using B = FlowElement<Other>;
         using Pair = std::pair<A, B>;
-        static_assert(detail::GivesValue<const F, A, B>,
+        constexpr bool fits = detail::GivesValue<const F, A, B>;
+        static_assert(fits,
                       "galpi: flows::zip needs a callable (element, other element) that gives a "
                       "value and is not mutable");
-        return flow<Pair>([first = Flow<A>(std::move(upstream)),
-                           second = Flow<B>(std::move(other))](FlowCollector<Pair>& out) {
-                 return detail::run_zip(first, second, out);
-               }) |
-               map([join = std::move(join)](Pair&& pair) {
-                 return std::invoke(join, std::move(pair.first), std::move(pair.second));
-               });
+        if constexpr (fits) {
+          return flow<Pair>([first = Flow<A>(std::move(upstream)),
+                             second = Flow<B>(std::move(other))](FlowCollector<Pair>& out) {
+                   return detail::run_zip(first, second, out);
+                 }) |
+                 map([join = std::move(join)](Pair&& pair) {
+                   return std::invoke(join, std::move(pair.first), std::move(pair.second));
+                 });
+        }
       });
 }
 
@@ -149,16 +153,19 @@ auto combine(Other other, F join) {
         using A = FlowElement<Up>;
         using B = FlowElement<Other>;
         using Both = detail::Newest<A, B>;
-        static_assert(detail::GivesValue<const F, const A&, const B&>,
+        constexpr bool fits = detail::GivesValue<const F, const A&, const B&>;
+        static_assert(fits,
                       "galpi: flows::combine needs a callable (const element&, const other "
                       "element&) that gives a value and is not mutable");
-        return flow<Both>([first = Flow<A>(std::move(upstream)),
-                           second = Flow<B>(std::move(other))](FlowCollector<Both>& out) {
-                 return detail::run_combine(first, second, out);
-               }) |
-               map([join = std::move(join)](Both both) {
-                 return std::invoke(join, both.first, both.second);
-               });
+        if constexpr (fits) {
+          return flow<Both>([first = Flow<A>(std::move(upstream)),
+                             second = Flow<B>(std::move(other))](FlowCollector<Both>& out) {
+                   return detail::run_combine(first, second, out);
+                 }) |
+                 map([join = std::move(join)](Both both) {
+                   return std::invoke(join, both.first, both.second);
+                 });
+        }
       });
 }
 

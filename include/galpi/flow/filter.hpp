@@ -65,7 +65,7 @@ struct DistinctSink {
   auto operator()(const T& element) const { return std::invoke(are_same, *last, element); }
   Task<> decide(bool is_repeat, T&& element) {
     if (is_repeat) return {};
-    last = element;
+    last.emplace(element);
     return down.push(std::move(element));
   }
 
@@ -132,11 +132,15 @@ namespace flows {
 template <class F>
 auto filter(F test) {
   return detail::Pipeable([test = std::move(test)]<class Up>(Up upstream) mutable {
-    static_assert(detail::Gives<const F, bool, const FlowElement<Up>&>,
+    constexpr bool fits = detail::Gives<const F, bool, const FlowElement<Up>&>;
+    static_assert(fits,
                   "galpi: flows::filter needs a callable (const element&) that gives a bool and is "
                   "not mutable");
-    return detail::add_stage<FlowElement<Up>>(
-        std::move(upstream), detail::WrappingStage<detail::FilterSink, const F&>{std::move(test)});
+    if constexpr (fits) {
+      return detail::add_stage<FlowElement<Up>>(
+          std::move(upstream),
+          detail::WrappingStage<detail::FilterSink, const F&>{std::move(test)});
+    }
   });
 }
 
@@ -145,12 +149,16 @@ template <class F = std::equal_to<>>
 auto distinct_until_changed(F are_same = {}) {
   return detail::Pipeable([are_same = std::move(are_same)]<class Up>(Up upstream) mutable {
     using T = FlowElement<Up>;
-    static_assert(detail::is_copyable<T>() && detail::Gives<const F, bool, const T&, const T&>,
+    constexpr bool fits =
+        detail::is_copyable<T>() && detail::Gives<const F, bool, const T&, const T&>;
+    static_assert(fits,
                   "galpi: flows::distinct_until_changed needs elements that can be copied, and "
                   "either their == or a callable that compares two");
-    return detail::add_stage<T>(
-        std::move(upstream),
-        detail::WrappingStage<detail::DistinctSink, const F&>{std::move(are_same)});
+    if constexpr (fits) {
+      return detail::add_stage<T>(
+          std::move(upstream),
+          detail::WrappingStage<detail::DistinctSink, const F&>{std::move(are_same)});
+    }
   });
 }
 
@@ -167,13 +175,16 @@ inline auto drop(std::size_t count) {
 template <class F>
 auto drop_while(F test) {
   return detail::Pipeable([test = std::move(test)]<class Up>(Up upstream) mutable {
+    constexpr bool fits = detail::Gives<const F, bool, const FlowElement<Up>&>;
     static_assert(
-        detail::Gives<const F, bool, const FlowElement<Up>&>,
+        fits,
         "galpi: flows::drop_while needs a callable (const element&) that gives a bool and "
         "is not mutable");
-    return detail::add_stage<FlowElement<Up>>(
-        std::move(upstream),
-        detail::WrappingStage<detail::DropWhileSink, const F&>{std::move(test)});
+    if constexpr (fits) {
+      return detail::add_stage<FlowElement<Up>>(
+          std::move(upstream),
+          detail::WrappingStage<detail::DropWhileSink, const F&>{std::move(test)});
+    }
   });
 }
 
@@ -190,12 +201,15 @@ inline auto take(std::size_t count) {
 template <class F>
 auto take_while(F test) {
   return detail::Pipeable([test = std::move(test)]<class Up>(Up upstream) mutable {
+    constexpr bool fits = detail::Gives<const F, bool, const FlowElement<Up>&>;
     static_assert(
-        detail::Gives<const F, bool, const FlowElement<Up>&>,
+        fits,
         "galpi: flows::take_while needs a callable (const element&) that gives a bool and "
         "is not mutable");
-    return detail::add_stage<FlowElement<Up>>(std::move(upstream),
-                                              detail::TakeWhileStage<F>{std::move(test)});
+    if constexpr (fits) {
+      return detail::add_stage<FlowElement<Up>>(std::move(upstream),
+                                                detail::TakeWhileStage<F>{std::move(test)});
+    }
   });
 }
 

@@ -44,15 +44,18 @@ template <class F>
 auto flat_map_latest(F expand) {
   return detail::Pipeable([expand = std::move(expand)]<class Up>(Up upstream) mutable {
     using T = FlowElement<Up>;
-    static_assert(detail::GivesFlow<F, T>,
+    constexpr bool fits = detail::GivesFlow<F, T>;
+    static_assert(fits,
                   "galpi: flows::flat_map_latest needs a callable (element) that gives a flow and "
                   "is not mutable");
-    using R = FlowElement<CallResult<const F, T>>;
-    auto work = [expand = std::move(expand)](T element, const SendChannel<R>& out) -> Task<> {
-      const auto inner = co_await invoke_as_task(expand, std::move(element));
-      co_await inner.feed(detail::SendSink<R>{out});
-    };
-    return detail::send_latest<R, T>(std::move(upstream), std::move(work));
+    if constexpr (fits) {
+      using R = FlowElement<CallResult<const F, T>>;
+      auto work = [expand = std::move(expand)](T element, const SendChannel<R>& out) -> Task<> {
+        const auto inner = co_await invoke_as_task(expand, std::move(element));
+        co_await inner.feed(detail::SendSink<R>{out});
+      };
+      return detail::send_latest<R, T>(std::move(upstream), std::move(work));
+    }
   });
 }
 
@@ -61,15 +64,18 @@ template <class F>
 auto map_latest(F change) {
   return detail::Pipeable([change = std::move(change)]<class Up>(Up upstream) mutable {
     using T = FlowElement<Up>;
-    static_assert(detail::GivesValue<const F, T>,
+    constexpr bool fits = detail::GivesValue<const F, T>;
+    static_assert(fits,
                   "galpi: flows::map_latest needs a callable (element) that gives a value and is "
                   "not mutable");
-    using R = detail::ValueFrom<const F, T>;
-    auto work = [change = std::move(change)](T element, const SendChannel<R>& out) -> Task<> {
-      R changed = co_await invoke_as_task(change, std::move(element));
-      co_await out.send(std::move(changed));
-    };
-    return detail::send_latest<R, T>(std::move(upstream), std::move(work));
+    if constexpr (fits) {
+      using R = detail::ValueFrom<const F, T>;
+      auto work = [change = std::move(change)](T element, const SendChannel<R>& out) -> Task<> {
+        R changed = co_await invoke_as_task(change, std::move(element));
+        co_await out.send(std::move(changed));
+      };
+      return detail::send_latest<R, T>(std::move(upstream), std::move(work));
+    }
   });
 }
 
@@ -79,12 +85,14 @@ auto collect_latest(F&& action) {
   detail::refuse_what_gcc12_corrupts<F>();
   return detail::Pipeable([action = std::forward<F>(action)]<class Up>(Up upstream) mutable {
     using T = FlowElement<Up>;
-    static_assert(std::invocable<std::decay_t<F>&, T>,
-                  "galpi: flows::collect_latest needs a callable (element)");
-    auto work = [action = std::move(action)](T element) mutable -> Task<> {
-      co_await invoke_as_task(action, std::move(element));
-    };
-    return detail::run_latest<T>(std::move(upstream), std::move(work));
+    constexpr bool fits = std::invocable<std::decay_t<F>&, T>;
+    static_assert(fits, "galpi: flows::collect_latest needs a callable (element)");
+    if constexpr (fits) {
+      auto work = [action = std::move(action)](T element) mutable -> Task<> {
+        co_await invoke_as_task(action, std::move(element));
+      };
+      return detail::run_latest<T>(std::move(upstream), std::move(work));
+    }
   });
 }
 

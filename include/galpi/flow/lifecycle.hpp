@@ -92,10 +92,14 @@ namespace flows {
 template <class F>
 auto on_each(F action) {
   return detail::Pipeable([action = std::move(action)]<class Up>(Up upstream) mutable {
-    static_assert(std::invocable<const F&, const FlowElement<Up>&>,
+    constexpr bool fits = std::invocable<const F&, const FlowElement<Up>&>;
+    static_assert(fits,
                   "galpi: flows::on_each needs a callable (const element&) that is not mutable");
-    return detail::add_stage<FlowElement<Up>>(
-        std::move(upstream), detail::WrappingStage<detail::EachSink, const F&>{std::move(action)});
+    if constexpr (fits) {
+      return detail::add_stage<FlowElement<Up>>(
+          std::move(upstream),
+          detail::WrappingStage<detail::EachSink, const F&>{std::move(action)});
+    }
   });
 }
 
@@ -103,11 +107,14 @@ auto on_each(F action) {
 template <class F>
 auto on_start(F action) {
   return detail::Pipeable([action = std::move(action)]<class Up>(Up upstream) mutable {
-    static_assert(detail::FlowAction<F, FlowElement<Up>>,
+    constexpr bool fits = detail::FlowAction<F, FlowElement<Up>>;
+    static_assert(fits,
                   "galpi: flows::on_start needs a callable () or (FlowCollector<T>&) that is not "
                   "mutable");
-    return detail::add_stage<FlowElement<Up>>(std::move(upstream),
-                                              detail::StartStage<F>{std::move(action)});
+    if constexpr (fits) {
+      return detail::add_stage<FlowElement<Up>>(std::move(upstream),
+                                                detail::StartStage<F>{std::move(action)});
+    }
   });
 }
 
@@ -119,11 +126,14 @@ auto on_start(F action) {
 template <class F>
 auto on_completion(F action) {
   return detail::Pipeable([action = std::move(action)]<class Up>(Up upstream) mutable {
-    static_assert(detail::FlowAction<F, FlowElement<Up>, const Result<>&>,
+    constexpr bool fits = detail::FlowAction<F, FlowElement<Up>, const Result<>&>;
+    static_assert(fits,
                   "galpi: flows::on_completion needs a callable (const Result<>&) or "
                   "(FlowCollector<T>&, const Result<>&) that is not mutable");
-    return detail::add_stage<FlowElement<Up>>(std::move(upstream),
-                                              detail::CompletionStage<F>{std::move(action)});
+    if constexpr (fits) {
+      return detail::add_stage<FlowElement<Up>>(std::move(upstream),
+                                                detail::CompletionStage<F>{std::move(action)});
+    }
   });
 }
 
@@ -131,11 +141,14 @@ auto on_completion(F action) {
 template <class F>
 auto on_empty(F action) {
   return detail::Pipeable([action = std::move(action)]<class Up>(Up upstream) mutable {
-    static_assert(detail::FlowAction<F, FlowElement<Up>>,
+    constexpr bool fits = detail::FlowAction<F, FlowElement<Up>>;
+    static_assert(fits,
                   "galpi: flows::on_empty needs a callable () or (FlowCollector<T>&) that is not "
                   "mutable");
-    return detail::add_stage<FlowElement<Up>>(std::move(upstream),
-                                              detail::EmptyStage<F>{std::move(action)});
+    if constexpr (fits) {
+      return detail::add_stage<FlowElement<Up>>(std::move(upstream),
+                                                detail::EmptyStage<F>{std::move(action)});
+    }
   });
 }
 

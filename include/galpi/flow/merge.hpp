@@ -17,10 +17,8 @@ namespace galpi {
 
 namespace detail {
 
-template <class T>
-Task<> send_all(Flow<T> source, const SendChannel<T>& channel, Permit /*held*/ = {}) {
-  co_await source.feed(SendSink<T>{channel});
-}
+/// Gives `permit` back when `work` has ended, or is dropped without running.
+Task<> run_holding(Permit permit, Task<> work);
 
 template <class T>
 Flow<T> flatten_merging(Flow<Flow<T>> sources, std::size_t concurrency) {
@@ -29,7 +27,7 @@ Flow<T> flatten_merging(Flow<Flow<T>> sources, std::size_t concurrency) {
     co_await coroutine_scope([&](Scope& scope) -> Task<> {
       const auto admit = [&](Flow<T>&& source) -> Task<> {
         Permit permit = co_await room.acquire();
-        scope.launch(send_all<T>(std::move(source), out, std::move(permit)));
+        scope.launch(run_holding(std::move(permit), send_all<T>(std::move(source), out)));
       };
       co_await for_each_in(sources, admit);
     });
@@ -52,18 +50,16 @@ Task<> map_in_order(const Flow<T>& upstream, std::size_t limit, const F& change,
     Permit permit;
   };
   Semaphore room(limit);
-  const Channel<Pending> queue(unlimited);
-  const auto start_all = [&](Scope& scope) -> Task<> {
+  const auto start_all = [&](ProducerScope<Pending>& queue) -> Task<> {
     const auto start = [&](T&& element) -> Task<> {
       Permit permit = co_await room.acquire();
-      static_cast<void>(queue.try_send(
-          Pending{scope.async(apply_to<R>(change, std::move(element))), std::move(permit)}));
+      Pending pending{queue.async(apply_to<R>(change, std::move(element))), std::move(permit)};
+      co_await queue.send(std::move(pending));
     };
     co_await for_each_in(upstream, start);
-    queue.close();
   };
   co_await coroutine_scope([&](Scope& scope) -> Task<> {
-    scope.launch(start_all);
+    const ReceiveChannel<Pending> queue = produce<Pending>(scope, unlimited, start_all);
     for (;;) {
       std::optional<Pending> oldest = co_await queue.next();
       if (!oldest) co_return;
@@ -93,9 +89,11 @@ template <AnyFlow... Others>
 auto merge(Others... others) {
   return detail::Pipeable([... others = std::move(others)]<class Up>(Up upstream) mutable {
     using T = FlowElement<Up>;
-    static_assert((std::same_as<FlowElement<Others>, T> && ...),
-                  "galpi: flows::merge needs flows with one type of element");
-    return merge_all<T>({Flow<T>(std::move(upstream)), Flow<T>(std::move(others))...});
+    constexpr bool fits = (std::same_as<FlowElement<Others>, T> && ...);
+    static_assert(fits, "galpi: flows::merge needs flows with one type of element");
+    if constexpr (fits) {
+      return merge_all<T>({Flow<T>(std::move(upstream)), Flow<T>(std::move(others))...});
+    }
   });
 }
 
@@ -107,16 +105,19 @@ template <class F>
 auto flat_map_merge(std::size_t concurrency, F expand) {
   detail::require_positive(concurrency, "the concurrency given to flows::flat_map_merge");
   return detail::Pipeable([concurrency, expand = std::move(expand)]<class Up>(Up upstream) mutable {
+    constexpr bool fits = detail::GivesFlow<F, FlowElement<Up>>;
     static_assert(
-        detail::GivesFlow<F, FlowElement<Up>>,
+        fits,
         "galpi: flows::flat_map_merge needs a callable (element) that gives a flow and is "
         "not mutable");
-    using Inner = detail::ValueFrom<const F, FlowElement<Up>>;
-    using R = FlowElement<Inner>;
-    return detail::flatten_merging<R>(
-        std::move(upstream) | map(std::move(expand)) |
-            map([](Inner inner) { return Flow<R>(std::move(inner)); }),
-        concurrency);
+    if constexpr (fits) {
+      using Inner = detail::ValueFrom<const F, FlowElement<Up>>;
+      using R = FlowElement<Inner>;
+      return detail::flatten_merging<R>(
+          std::move(upstream) | map(std::move(expand)) |
+              map([](Inner inner) { return Flow<R>(std::move(inner)); }),
+          concurrency);
+    }
   });
 }
 
@@ -129,14 +130,17 @@ auto map_concurrent(std::size_t limit, F change) {
   detail::require_positive(limit, "the limit given to flows::map_concurrent");
   return detail::Pipeable([limit, change = std::move(change)]<class Up>(Up upstream) mutable {
     using T = FlowElement<Up>;
-    static_assert(detail::GivesValue<const F, T>,
+    constexpr bool fits = detail::GivesValue<const F, T>;
+    static_assert(fits,
                   "galpi: flows::map_concurrent needs a callable (element) that gives a value and "
                   "is not mutable");
-    using R = detail::ValueFrom<const F, T>;
-    return Flow<R>(flow<R>([source = Flow<T>(std::move(upstream)), limit,
-                            change = std::move(change)](FlowCollector<R>& out) {
-      return detail::map_in_order(source, limit, change, out);
-    }));
+    if constexpr (fits) {
+      using R = detail::ValueFrom<const F, T>;
+      return Flow<R>(flow<R>([source = Flow<T>(std::move(upstream)), limit,
+                              change = std::move(change)](FlowCollector<R>& out) {
+        return detail::map_in_order(source, limit, change, out);
+      }));
+    }
   });
 }
 

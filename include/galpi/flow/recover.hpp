@@ -83,11 +83,14 @@ namespace flows {
 template <class E = std::exception_ptr, class F>
 auto catch_error(F handler) {
   return detail::Pipeable([handler = std::move(handler)]<class Up>(Up upstream) mutable {
-    static_assert(detail::FlowAction<F, FlowElement<Up>, const E&>,
+    constexpr bool fits = detail::FlowAction<F, FlowElement<Up>, const E&>;
+    static_assert(fits,
                   "galpi: flows::catch_error<E> needs a callable (const E&) or (FlowCollector<T>&, "
                   "const E&) that is not mutable. By default E is std::exception_ptr.");
-    return detail::add_stage<FlowElement<Up>>(std::move(upstream),
-                                              detail::CatchStage<E, F>{std::move(handler)});
+    if constexpr (fits) {
+      return detail::add_stage<FlowElement<Up>>(std::move(upstream),
+                                                detail::CatchStage<E, F>{std::move(handler)});
+    }
   });
 }
 
@@ -98,12 +101,15 @@ auto catch_error(F handler) {
 template <class F>
 auto retry_when(F test) {
   return detail::Pipeable([test = std::move(test)]<class Up>(Up upstream) mutable {
+    constexpr bool fits = detail::Gives<const F, bool, const std::exception_ptr&, std::size_t>;
     static_assert(
-        detail::Gives<const F, bool, const std::exception_ptr&, std::size_t>,
+        fits,
         "galpi: flows::retry_when needs a callable (std::exception_ptr, std::size_t) that "
         "gives a bool and is not mutable");
-    return detail::add_stage<FlowElement<Up>>(std::move(upstream),
-                                              detail::RetryStage<F>{SIZE_MAX, std::move(test)});
+    if constexpr (fits) {
+      return detail::add_stage<FlowElement<Up>>(std::move(upstream),
+                                                detail::RetryStage<F>{SIZE_MAX, std::move(test)});
+    }
   });
 }
 

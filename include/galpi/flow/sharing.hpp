@@ -80,14 +80,16 @@ auto state_in(Scope& scope, SharingStarted started, V initial,
   return detail::Pipeable(
       [&scope, started, where, initial = std::move(initial)]<class Up>(Up upstream) mutable {
         using T = FlowElement<Up>;
-        static_assert(std::convertible_to<V, T>,
-                      "galpi: flows::state_in needs an initial value of the elements' type");
-        const MutableStateFlow<T> state(std::move(initial));
-        auto collect = [upstream = std::move(upstream), state] {
-          return upstream.feed(detail::SetSink<T>{state});
-        };
-        detail::start_sharing(scope, started, attendance_of(state), std::move(collect), where);
-        return state.as_state_flow();
+        constexpr bool fits = std::convertible_to<V, T>;
+        static_assert(fits, "galpi: flows::state_in needs an initial value of the elements' type");
+        if constexpr (fits) {
+          const MutableStateFlow<T> state(std::move(initial));
+          auto collect = [upstream = std::move(upstream), state] {
+            return upstream.feed(detail::SetSink<T>{state});
+          };
+          detail::start_sharing(scope, started, attendance_of(state), std::move(collect), where);
+          return state.as_state_flow();
+        }
       });
 }
 

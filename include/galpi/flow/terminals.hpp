@@ -140,9 +140,11 @@ template <class F = detail::IgnoreElement>
 auto collect(F&& action = F()) {
   detail::refuse_what_gcc12_corrupts<F>();
   return detail::Pipeable([action = std::forward<F>(action)]<class Up>(Up upstream) mutable {
-    static_assert(std::invocable<std::decay_t<F>&, FlowElement<Up>>,
-                  "galpi: flows::collect needs a callable (element)");
-    return detail::collect_flow(std::move(upstream), std::move(action));
+    constexpr bool fits = std::invocable<std::decay_t<F>&, FlowElement<Up>>;
+    static_assert(fits, "galpi: flows::collect needs a callable (element)");
+    if constexpr (fits) {
+      return detail::collect_flow(std::move(upstream), std::move(action));
+    }
   });
 }
 
@@ -162,10 +164,12 @@ inline auto to_vector() {
 template <class F = detail::AnyElement>
 auto first_or_null(F test = {}) {
   return detail::Pipeable([test = std::move(test)]<class Up>(Up upstream) mutable {
+    constexpr bool fits = detail::Gives<F, bool, const FlowElement<Up>&>;
     static_assert(
-        detail::Gives<F, bool, const FlowElement<Up>&>,
-        "galpi: flows::first_or_null needs a callable (const element&) that gives a bool");
-    return detail::find_in_flow(std::move(upstream), std::move(test));
+        fits, "galpi: flows::first_or_null needs a callable (const element&) that gives a bool");
+    if constexpr (fits) {
+      return detail::find_in_flow(std::move(upstream), std::move(test));
+    }
   });
 }
 
@@ -175,10 +179,12 @@ auto first_or_null(F test = {}) {
 template <class F = detail::AnyElement>
 auto first(F test = {}) {
   return detail::Pipeable([test = std::move(test)]<class Up>(Up upstream) mutable {
-    static_assert(detail::Gives<F, bool, const FlowElement<Up>&>,
-                  "galpi: flows::first needs a callable (const element&) that gives a bool");
-    return detail::require_element(detail::find_in_flow(std::move(upstream), std::move(test)),
-                                   "first");
+    constexpr bool fits = detail::Gives<F, bool, const FlowElement<Up>&>;
+    static_assert(fits, "galpi: flows::first needs a callable (const element&) that gives a bool");
+    if constexpr (fits) {
+      return detail::require_element(detail::find_in_flow(std::move(upstream), std::move(test)),
+                                     "first");
+    }
   });
 }
 
@@ -202,9 +208,11 @@ inline auto single() {
 template <class F>
 auto any(F test) {
   return detail::Pipeable([test = std::move(test)]<class Up>(Up upstream) mutable {
-    static_assert(detail::Gives<F, bool, const FlowElement<Up>&>,
-                  "galpi: flows::any needs a callable (const element&) that gives a bool");
-    return detail::presence_is(true, detail::find_in_flow(std::move(upstream), std::move(test)));
+    constexpr bool fits = detail::Gives<F, bool, const FlowElement<Up>&>;
+    static_assert(fits, "galpi: flows::any needs a callable (const element&) that gives a bool");
+    if constexpr (fits) {
+      return detail::presence_is(true, detail::find_in_flow(std::move(upstream), std::move(test)));
+    }
   });
 }
 
@@ -212,10 +220,12 @@ auto any(F test) {
 template <class F>
 auto all(F test) {
   return detail::Pipeable([test = std::move(test)]<class Up>(Up upstream) mutable {
-    static_assert(detail::Gives<F, bool, const FlowElement<Up>&>,
-                  "galpi: flows::all needs a callable (const element&) that gives a bool");
-    return detail::presence_is(false,
-                               detail::find_in_flow(std::move(upstream), std::move(test), false));
+    constexpr bool fits = detail::Gives<F, bool, const FlowElement<Up>&>;
+    static_assert(fits, "galpi: flows::all needs a callable (const element&) that gives a bool");
+    if constexpr (fits) {
+      return detail::presence_is(false,
+                                 detail::find_in_flow(std::move(upstream), std::move(test), false));
+    }
   });
 }
 
@@ -224,10 +234,13 @@ template <class A, class F>
 auto fold(A initial, F step) {
   return detail::Pipeable(
       [initial = std::move(initial), step = std::move(step)]<class Up>(Up upstream) mutable {
-        static_assert(detail::Gives<F, A, A, FlowElement<Up>>,
+        constexpr bool fits = detail::Gives<F, A, A, FlowElement<Up>>;
+        static_assert(fits,
                       "galpi: flows::fold needs a callable (total, element) that gives the next "
                       "total");
-        return detail::fold_flow(std::move(upstream), std::move(initial), std::move(step));
+        if constexpr (fits) {
+          return detail::fold_flow(std::move(upstream), std::move(initial), std::move(step));
+        }
       });
 }
 
@@ -238,11 +251,13 @@ template <class F>
 auto reduce(F step) {
   return detail::Pipeable([step = std::move(step)]<class Up>(Up upstream) mutable {
     using T = FlowElement<Up>;
+    constexpr bool fits = detail::Gives<F, T, T, T>;
     static_assert(
-        detail::Gives<F, T, T, T>,
-        "galpi: flows::reduce needs a callable (total, element) that gives the next total");
-    return detail::require_element(detail::reduce_flow(std::move(upstream), std::move(step)),
-                                   "reduce");
+        fits, "galpi: flows::reduce needs a callable (total, element) that gives the next total");
+    if constexpr (fits) {
+      return detail::require_element(detail::reduce_flow(std::move(upstream), std::move(step)),
+                                     "reduce");
+    }
   });
 }
 

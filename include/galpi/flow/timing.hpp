@@ -2,12 +2,10 @@
 
 #include <optional>
 #include <utility>
-#include <variant>
 
 #include <galpi/channel/channel_clauses.hpp>
 #include <galpi/core/duration.hpp>
 #include <galpi/flow/detail/channel_source.hpp>
-#include <galpi/job/current.hpp>
 #include <galpi/select/select.hpp>
 #include <galpi/select/timeout_clause.hpp>
 #include <galpi/time/timeout.hpp>
@@ -19,12 +17,18 @@ namespace galpi {
 
 namespace detail {
 
-/// Puts the channel's next element, or nothing at its end, in `next`. Gives false, and leaves
-/// `next` alone, if `limit` passes first.
+/// Collects `upstream`, which must outlive `scope`, into a rendezvous.
+template <class T>
+ReceiveChannel<T> produce_from(Scope& scope, const Flow<T>& upstream) {
+  return produce<T>(scope,
+                    [&upstream](ProducerScope<T>& out) { return upstream.feed(SendSink<T>{out}); });
+}
+
+/// Waits for the channel's next element, which it puts in the empty `next`, or for its end. Gives
+/// false if `limit` passes first.
 template <class T>
 Task<bool> next_within(const ReceiveChannel<T>& channel, Duration limit, std::optional<T>& next) {
   const auto keep = [&next](std::optional<T> element) {
-    next.reset();
     if (element) next.emplace(std::move(*element));
     return true;
   };
@@ -32,21 +36,23 @@ Task<bool> next_within(const ReceiveChannel<T>& channel, Duration limit, std::op
 }
 
 template <class T>
-Task<> run_debounce(ReceiveChannel<T> input, Duration quiet, FlowCollector<T>& out) {
+Task<> run_debounce(Scope& scope, const Flow<T>& upstream, Duration quiet, FlowCollector<T>& out) {
+  const ReceiveChannel<T> input = produce_from(scope, upstream);
   std::optional<T> held;
-  std::optional<T> next;
   for (;;) {
-    const bool has_come = co_await next_within(input, held ? quiet : Duration::forever(), next);
-    if (held && (!has_come || !next)) co_await out.emit(std::move(*held));
+    std::optional<T> next;
+    const Duration limit = held ? quiet : Duration::forever();
+    const bool has_come = co_await next_within(input, limit, next);
+    if (held && !next) co_await out.emit(std::move(*held));
+    if (has_come && !next) co_return;
     held.reset();
-    if (!has_come) continue;
-    if (!next) co_return;
-    held.emplace(std::move(*next));
+    if (next) held.emplace(std::move(*next));
   }
 }
 
 template <class T>
-Task<> run_timeout(ReceiveChannel<T> input, Duration limit, FlowCollector<T>& out) {
+Task<> run_timeout(Scope& scope, const Flow<T>& upstream, Duration limit, FlowCollector<T>& out) {
+  const ReceiveChannel<T> input = produce_from(scope, upstream);
   for (;;) {
     std::optional<T> next;
     const bool has_come = co_await next_within(input, limit, next);
@@ -56,40 +62,25 @@ Task<> run_timeout(ReceiveChannel<T> input, Duration limit, FlowCollector<T>& ou
   }
 }
 
-/// Sends after each `period`, and keeps at most one tick that nobody has taken.
-Task<> tick_every(Duration period, Channel<std::monostate> ticks);
+/// Calls `act` after each `period` until `job` has completed. Periods that pass while it is busy
+/// count as one.
+Task<> repeat_during(Job job, Duration period, Callback<Task<>()> act);
 
 template <class T>
-Task<> run_sample(ReceiveChannel<T> input, Duration period, FlowCollector<T>& out) {
-  const Channel<std::monostate> ticks = Channel<std::monostate>::conflated();
-  Scope scope = co_await current_scope();
-  const Job ticker = scope.launch(tick_every(period, ticks));
-  std::optional<T> held;
-  bool is_open = true;
-  const auto keep = [&](std::optional<T> element) {
-    held.reset();
-    is_open = element.has_value();
-    if (element) held.emplace(std::move(*element));
-    return false;
+Task<> run_sample(Scope& scope, const Flow<T>& upstream, Duration period, FlowCollector<T>& out) {
+  const Channel<T> newest = Channel<T>::conflated();
+  const auto pass_on = [newest, &out]() -> Task<> {
+    std::optional<T> element = newest.try_receive();
+    if (element) co_await out.emit(std::move(*element));
   };
-  const auto tick = [](std::monostate /*tick*/) { return true; };
-  while (is_open) {
-    // The tick comes first, so that an upstream that always has an element cannot starve it.
-    const bool is_due = co_await select(on_receive(ticks, tick), on_next(input, keep));
-    if (!is_due || !held) continue;
-    co_await out.emit(std::move(*held));
-    held.reset();
-  }
-  ticker.cancel();
+  return repeat_during(scope.launch(send_all<T>(upstream, newest)), period, pass_on);
 }
 
-/// Runs `consume` on a rendezvous with `upstream`.
 template <class T>
 Flow<T> time_flow(Flow<T> upstream, Duration length,
-                  Task<> (*consume)(ReceiveChannel<T>, Duration, FlowCollector<T>&)) {
-  return flow<T>([upstream = std::move(upstream), length, consume](FlowCollector<T>& out) {
-    return coroutine_scope(
-        [&](Scope& scope) { return consume(produce_from(scope, upstream), length, out); });
+                  Task<> (*run)(Scope&, const Flow<T>&, Duration, FlowCollector<T>&)) {
+  return flow<T>([upstream = std::move(upstream), length, run](FlowCollector<T>& out) {
+    return coroutine_scope([&](Scope& scope) { return run(scope, upstream, length, out); });
   });
 }
 
@@ -107,8 +98,8 @@ inline auto debounce(Duration quiet) {
   });
 }
 
-/// Passes on the newest unsent element after each `period`. One that is unsent when the upstream
-/// completes is dropped.
+/// Passes on the newest unsent element after each `period`, and never holds the upstream. One that
+/// is unsent when the upstream completes is dropped.
 ///
 /// Throws: Misuse if `period` is zero or less.
 inline auto sample(Duration period) {

@@ -162,11 +162,14 @@ namespace flows {
 template <class F>
 auto map(F change) {
   return detail::Pipeable([change = std::move(change)]<class Up>(Up upstream) mutable {
-    static_assert(detail::GivesValue<const F, FlowElement<Up>>,
+    constexpr bool fits = detail::GivesValue<const F, FlowElement<Up>>;
+    static_assert(fits,
                   "galpi: flows::map needs a callable (element) that gives a value and is not "
                   "mutable");
-    return detail::add_stage<detail::ValueFrom<const F, FlowElement<Up>>>(
-        std::move(upstream), detail::WrappingStage<detail::MapSink, const F&>{std::move(change)});
+    if constexpr (fits) {
+      return detail::add_stage<detail::ValueFrom<const F, FlowElement<Up>>>(
+          std::move(upstream), detail::WrappingStage<detail::MapSink, const F&>{std::move(change)});
+    }
   });
 }
 
@@ -174,11 +177,15 @@ auto map(F change) {
 template <class R, class F>
 auto transform(F body) {
   return detail::Pipeable([body = std::move(body)]<class Up>(Up upstream) mutable {
+    constexpr bool fits = std::invocable<const F&, FlowCollector<R>&, FlowElement<Up>>;
     static_assert(
-        std::invocable<const F&, FlowCollector<R>&, FlowElement<Up>>,
+        fits,
         "galpi: flows::transform<R> needs a callable (FlowCollector<R>&, element) that is "
         "not mutable");
-    return detail::add_stage<R>(std::move(upstream), detail::TransformStage<R, F>{std::move(body)});
+    if constexpr (fits) {
+      return detail::add_stage<R>(std::move(upstream),
+                                  detail::TransformStage<R, F>{std::move(body)});
+    }
   });
 }
 
@@ -186,12 +193,15 @@ auto transform(F body) {
 template <class F>
 auto flat_map_concat(F expand) {
   return detail::Pipeable([expand = std::move(expand)]<class Up>(Up upstream) mutable {
-    static_assert(detail::GivesFlow<F, FlowElement<Up>>,
+    constexpr bool fits = detail::GivesFlow<F, FlowElement<Up>>;
+    static_assert(fits,
                   "galpi: flows::flat_map_concat needs a callable (element) that gives a flow and "
                   "is not mutable");
-    return detail::add_stage<FlowElement<CallResult<const F, FlowElement<Up>>>>(
-        std::move(upstream),
-        detail::WrappingStage<detail::FlattenSink, const F&>{std::move(expand)});
+    if constexpr (fits) {
+      return detail::add_stage<FlowElement<CallResult<const F, FlowElement<Up>>>>(
+          std::move(upstream),
+          detail::WrappingStage<detail::FlattenSink, const F&>{std::move(expand)});
+    }
   });
 }
 
@@ -200,11 +210,14 @@ template <class A, class F>
 auto scan(A initial, F step) {
   return detail::Pipeable(
       [initial = std::move(initial), step = std::move(step)]<class Up>(Up upstream) mutable {
-        static_assert(detail::Gives<const F, A, A, FlowElement<Up>>,
+        constexpr bool fits = detail::Gives<const F, A, A, FlowElement<Up>>;
+        static_assert(fits,
                       "galpi: flows::scan needs a callable (total, element) that gives the next "
                       "total and is not mutable");
-        return detail::add_stage<A>(std::move(upstream),
-                                    detail::ScanStage<A, F>{std::move(initial), std::move(step)});
+        if constexpr (fits) {
+          return detail::add_stage<A>(std::move(upstream),
+                                      detail::ScanStage<A, F>{std::move(initial), std::move(step)});
+        }
       });
 }
 

@@ -91,11 +91,9 @@ class ChannelSource final : public FlowSource<T> {
   Buffering buffering_;
 };
 
-/// Collects `upstream`, which must outlive `scope`, into a rendezvous.
 template <class T>
-ReceiveChannel<T> produce_from(Scope& scope, const Flow<T>& upstream) {
-  return produce<T>(scope,
-                    [&upstream](ProducerScope<T>& out) { return upstream.feed(SendSink<T>{out}); });
+Task<> send_all(Flow<T> source, SendChannel<T> channel) {
+  co_await source.feed(SendSink<T>{channel});
 }
 
 /// Calls `action(element)` for each element.

@@ -11,7 +11,17 @@ namespace galpi::detail {
 /// How far one coroutine may run ahead of another, unless the user says otherwise.
 inline constexpr std::size_t default_flow_buffer = 64;
 
-/// What an operator's function gives. `Apply` takes the upstream, and may be called only once.
+/// Stands in for an operator whose static_assert has failed, so that no other error follows.
+struct RefusedStage {
+  template <class T>
+  operator T() const;
+  RefusedStage operator|(auto&& op) const;
+  bool suspend(Caller caller);
+  RefusedStage resume();
+};
+
+/// What an operator's function gives. `Apply` takes the upstream, and may be called only once. It
+/// returns nothing if its arguments do not fit.
 template <class Apply>
 class [[nodiscard]] Pipeable {
  public:
@@ -19,11 +29,15 @@ class [[nodiscard]] Pipeable {
 
   template <AnyFlow Up>
   auto operator()(Up upstream) && {
-    return apply_(std::move(upstream));
+    if constexpr (std::is_void_v<decltype(apply_(std::move(upstream)))>) {
+      return RefusedStage();
+    } else {
+      return apply_(std::move(upstream));
+    }
   }
   template <AnyFlow Up>
   auto operator()(Up upstream) const& {
-    return Apply(apply_)(std::move(upstream));
+    return Pipeable(*this)(std::move(upstream));
   }
 
  private:
