@@ -32,6 +32,9 @@ galpi_add_library(
   FIND Threads
   PKG_CONFIG_LIBS -pthread)
 target_link_libraries(galpi PUBLIC Threads::Threads)
+# It lists the offsets of private members, for the gdb extension.
+set_source_files_properties(src/debug/gdb_layout.cpp
+                            PROPERTIES COMPILE_OPTIONS "-fno-access-control;-Wno-invalid-offsetof")
 
 galpi_glob(virtual_time_sources src/test)
 galpi_add_library(

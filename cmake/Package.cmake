@@ -9,6 +9,7 @@ foreach(part IN LISTS left_out)
   list(APPEND exclusions REGEX "/include/galpi/${part}(\\.hpp)?$" EXCLUDE)
 endforeach()
 install(DIRECTORY include/galpi TYPE INCLUDE ${exclusions})
+install(FILES tools/gdb/galpi_gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/galpi)
 
 write_basic_package_version_file(package/galpi-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/galpi-config.cmake cmake/galpi-compiler-check.cmake

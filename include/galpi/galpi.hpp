@@ -19,6 +19,8 @@
 #include <galpi/core/timers.hpp>
 #include <galpi/core/unhandled.hpp>
 #include <galpi/core/waiter.hpp>
+#include <galpi/debug/dump.hpp>
+#include <galpi/debug/watchdog.hpp>
 #include <galpi/dispatch/event_loop.hpp>
 #include <galpi/dispatch/main_binding.hpp>
 #include <galpi/dispatch/run_blocking.hpp>

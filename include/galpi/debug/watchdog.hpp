@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <source_location>
+#include <string>
+
+#include <galpi/core/context.hpp>
+#include <galpi/core/duration.hpp>
+
+namespace galpi {
+
+namespace detail {
+class Patrol;
+}
+
+/// A coroutine has kept its thread for too long without suspending.
+struct Stall {
+  Context context;                   ///< Of that coroutine.
+  std::source_location launched_at;  ///< Line 0 if it is not known.
+  std::source_location resumed_at;   ///< Its last co_await that suspended. Line 0 if none has.
+  std::chrono::nanoseconds length;   ///< So far.
+
+  [[nodiscard]] std::string describe() const;
+};
+
+/// While it lives, a thread of its own reports each coroutine that keeps a thread of
+/// dispatchers::cpu() or main() for longer than `limit`: once, and while that lasts. It looks four
+/// times in each `limit`.
+///
+/// Threading: usable from any thread but its own, on which the reporter is called.
+class Watchdog {
+ public:
+  using Reporter = std::function<void(const Stall&)>;
+
+  /// Without a reporter, it prints to standard error. What one throws is reported as unhandled.
+  ///
+  /// Throws: Misuse if `limit` is under a millisecond, or if another Watchdog is alive.
+  explicit Watchdog(Duration limit, Reporter reporter = {});
+  Watchdog(const Watchdog&) = delete;
+  Watchdog& operator=(const Watchdog&) = delete;
+  ~Watchdog();
+
+ private:
+  std::unique_ptr<detail::Patrol> patrol_;
+};
+
+}  // namespace galpi

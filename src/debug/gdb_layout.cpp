@@ -1,0 +1,75 @@
+// What tools/gdb/galpi_gdb.py must know to walk the job tree of a program that has no debug
+// information: a table of names and numbers, which ends with a null name.
+
+#include "gdb_layout.hpp"
+
+#include <cstddef>
+#include <cstdint>
+#include <typeinfo>
+
+#include <galpi/core/detail/roots.hpp>
+#include <galpi/job/detail/job_node.hpp>
+#include <galpi/sync/semaphore.hpp>
+
+namespace galpi::detail {
+
+struct LayoutFact {
+  const char* name;
+  std::uintptr_t value;
+};
+
+namespace {
+
+template <class T>
+std::uintptr_t address_of(const T& object) noexcept {
+  return reinterpret_cast<std::uintptr_t>(&object);
+}
+
+}  // namespace
+
+extern "C" const LayoutFact galpi_gdb_layout[] = {
+    {"roots.jobless", address_of(roots.jobless)},
+    {"roots.jobs", address_of(roots.jobs)},
+    {"link.next", offsetof(ListLink<JobNode>, next_link_)},
+    {"free_root.link", offsetof(FreeRoot, previous_link_)},
+    {"free_root.coroutine", offsetof(FreeRoot, coroutine_)},
+
+    {"coroutine.top", offsetof(Coroutine, top_)},
+    {"coroutine.context", offsetof(Coroutine, context_)},
+    {"coroutine.waiter", offsetof(Coroutine, waiter_)},
+    {"coroutine.inner", offsetof(Coroutine, inner_)},
+    {"coroutine.wait", offsetof(Coroutine, wait_)},
+    {"coroutine.cancelling", offsetof(Coroutine, cancelling_)},
+    {"coroutine.step", offsetof(Coroutine, step_)},
+    {"step.enter_scope", static_cast<std::uintptr_t>(Step::enter_scope)},
+    {"step.dispatch_scope", static_cast<std::uintptr_t>(Step::dispatch_scope)},
+    {"wait.parked", WaitState::parked_bit},
+
+    {"job.link", offsetof(JobNode, previous_link_)},
+    {"job.state", offsetof(JobNode, state_)},
+    {"job.children", offsetof(JobNode, children_)},
+    {"job.launched_at", offsetof(JobNode, launched_at_)},
+    {"state.started", JobNode::started},
+    {"state.body_done", JobNode::body_done},
+    {"state.completed", JobNode::completed},
+
+    {"frame.link", offsetof(Frame, link_)},
+    {"frame.link_flags", Frame::boundary | Frame::fiber},
+    {"frame.location", offsetof(Frame, location_)},
+
+    {"context.executor", offsetof(ContextData, executor)},
+    {"context.entries", offsetof(ContextData, entries)},
+    {"entry.size", sizeof(ContextEntry)},
+    {"entry.key", offsetof(ContextEntry, key)},
+    {"entry.element", offsetof(ContextEntry, element)},
+    {"name.key", address_of(typeid(CoroutineName))},
+    {"name.text", offsetof(CoroutineName, name_)},
+
+    {"acquire.semaphore", offsetof(Semaphore::Acquire, semaphore_)},
+    {"semaphore.permits", offsetof(Semaphore, permits_)},
+    {"semaphore.holder", offsetof(Semaphore, last_taker_)},
+    {nullptr, 0}};
+
+void keep_gdb_layout() noexcept { asm volatile("" : : "r"(galpi_gdb_layout)); }
+
+}  // namespace galpi::detail

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <chrono>
+#include <source_location>
+
+#include <galpi/core/context.hpp>
+#include <galpi/core/duration.hpp>
+
+namespace galpi::detail {
+
+class Coroutine;
+
+/// Which coroutine takes a turn on a thread. It is a copy, since a turn can outlast its coroutine.
+struct Turn {
+  /// Only for whoever is about to run `coroutine`.
+  explicit Turn(const Coroutine& coroutine) noexcept;
+
+  Context context;
+  std::source_location launched_at;
+  std::source_location resumed_at;
+  Instant began = std::chrono::steady_clock::now();
+};
+
+/// A small number of the calling thread's own, from 1.
+[[nodiscard]] unsigned this_thread_number() noexcept;
+
+/// Turns the hooks on for a Watchdog, or off unless the trace needs them.
+void observe_for_watchdog(bool on) noexcept;
+
+}  // namespace galpi::detail

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <galpi/support/intrusive_list.hpp>
+
+#include "observer.hpp"
+
+namespace galpi::detail {
+
+class Patrol;
+
+/// While it lives, a Watchdog can see the turn.
+class WatchedTurn : public ListLink<WatchedTurn> {
+ public:
+  explicit WatchedTurn(const Turn& turn) noexcept;
+  WatchedTurn(WatchedTurn&&) = delete;
+  ~WatchedTurn();
+
+ private:
+  friend Patrol;
+
+  const Turn& turn_;
+  unsigned thread_ = this_thread_number();
+  bool is_reported_ = false;
+};
+
+}  // namespace galpi::detail

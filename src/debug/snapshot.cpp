@@ -1,0 +1,134 @@
+// Reading coroutines that other threads may be about to run. Frames hold still in two cases:
+//
+//   parked             while the coroutine is pinned, since nobody can claim its wait
+//   awaiting a scope   while that scope cannot leave its parent, or the roots, to resume it
+//
+// Of any other coroutine, only what is atomic or fixed at its launch is read.
+
+#include "snapshot.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+
+#include <galpi/core/detail/activation.hpp>
+#include <galpi/core/detail/roots.hpp>
+#include <galpi/core/waiter.hpp>
+
+namespace galpi::detail {
+namespace {
+
+using Kind = Sighting::Kind;
+using State = Sighting::State;
+
+constexpr std::size_t most_calls_listed = 64;
+
+bool is_same_place(const std::source_location& left, const std::source_location& right) {
+  return left.line() == right.line() && left.column() == right.column() &&
+         std::string_view(left.file_name()) == right.file_name();
+}
+
+void read_stack(const Coroutine& coroutine, Sighting& seen) {
+  for (const Frame* frame = coroutine.innermost_frame(); frame; frame = frame->caller()) {
+    if (seen.stack.size() == most_calls_listed) {
+      ++seen.calls_left_out;
+    } else if (!seen.stack.empty() && is_same_place(seen.stack.back().at, frame->location())) {
+      ++seen.stack.back().repeats;
+    } else {
+      seen.stack.push_back({frame->location(), frame->is_fiber()});
+    }
+  }
+}
+
+void read_if_parked(Coroutine& coroutine, Sighting& seen) {
+  if (!coroutine.wait_state().pin()) {
+    if (Activation::is_running_here(coroutine)) seen.state = State::running;
+    return;
+  }
+  const auto unpin = [](WaitState* state) { state->unpin(); };
+  const std::unique_ptr<WaitState, decltype(unpin)> pinned(&coroutine.wait_state());
+  // A source may be waiting for the pin under its lock, so nothing here may take a lock.
+  const Waiter& waiter = *coroutine.waiter();
+  seen.state = State::waiting;
+  seen.awaited = waiter.describe();
+  seen.holder = waiter.holder();
+  seen.waiter = &waiter;
+  read_stack(coroutine, seen);
+}
+
+Sighting unread(JobNode& job, std::size_t parent) {
+  Sighting seen;
+  seen.address = &job;
+  seen.job = Ref<JobNode>::share(&job);
+  seen.parent = parent;
+  return seen;
+}
+
+void read_roots(Snapshot& snapshot) {
+  const std::lock_guard lock(roots.lock);
+  std::unordered_map<const Coroutine*, std::size_t> jobless;
+  for (FreeRoot* root = roots.jobless.front(); root; root = roots.jobless.after(*root)) {
+    Coroutine& coroutine = root->coroutine();
+    jobless.emplace(&coroutine, snapshot.size());
+    Sighting& seen = snapshot.emplace_back();
+    seen.address = &coroutine;
+    seen.kind = Kind::jobless;
+    seen.context = coroutine.context();
+    seen.is_cancelling = coroutine.is_cancelling();
+    read_if_parked(coroutine, seen);
+  }
+  for (JobNode* job = roots.jobs.front(); job; job = roots.jobs.after(*job)) {
+    const auto caller = jobless.find(job->scope_caller());
+    snapshot.push_back(
+        unread(*job, caller == jobless.end() ? Sighting::no_parent : caller->second));
+    if (caller == jobless.end()) continue;
+    snapshot[caller->second].state = State::in_scope;
+    read_stack(*caller->first, snapshot[caller->second]);
+  }
+}
+
+State state_of(const JobNode& job) {
+  if (job.is_completed()) return State::completing;
+  if (job.is_body_done()) return State::joining;
+  if (job.is_bodiless) return State::open;
+  return job.is_started() ? State::active : State::lazy;
+}
+
+// Returns its children, unread.
+Snapshot read_job(Sighting& seen, std::size_t index) {
+  JobNode& job = *seen.job;
+  if (job.is_scope) seen.kind = Kind::scope;
+  if (job.is_bodiless) seen.kind = Kind::owned_scope;
+  seen.launched_at = job.launched_at();
+  Snapshot found;
+  job.look_inside([&](const IntrusiveList<JobNode>& children) {
+    seen.state = state_of(job);
+    seen.is_cancelling = job.is_cancelling();
+    if (seen.state != State::completing) seen.context = job.context();
+    for (JobNode* child = children.front(); child; child = children.after(*child)) {
+      found.push_back(unread(*child, index));
+      if (child->is_scope) seen.state = State::in_scope;
+    }
+    if (seen.state == State::in_scope) read_stack(job, seen);
+  });
+  if (seen.state == State::active) read_if_parked(job, seen);
+  return found;
+}
+
+}  // namespace
+
+Snapshot take_snapshot() {
+  Snapshot snapshot;
+  read_roots(snapshot);
+  for (std::size_t index = 0; index < snapshot.size(); ++index) {
+    if (!snapshot[index].job) continue;
+    Snapshot children = read_job(snapshot[index], index);
+    std::ranges::move(children, std::back_inserter(snapshot));
+  }
+  return snapshot;
+}
+
+}  // namespace galpi::detail
