@@ -5,6 +5,7 @@
 #include <galpi/core/errors.hpp>
 #include <galpi/support/exit_gate.hpp>
 #include <galpi/support/pooled.hpp>
+#include <galpi/support/stand_ins.hpp>
 
 namespace galpi {
 namespace detail {
@@ -42,7 +43,8 @@ class LimitedExecutor::Runner final : public Runnable, public Pooled {
   static constexpr int turn_length = 16;
 
   bool take_turn() noexcept {
-    for (int taken = 0; taken < turn_length; taken += is_rejected_ ? 0 : 1) {
+    const int length = stand_ins() ? 1 : turn_length;  // explore() can reorder only between turns.
+    for (int taken = 0; taken < length; taken += is_rejected_ ? 0 : 1) {
       Runnable* const runnable = owner_->next_or_retire();
       if (!runnable) return true;
       GatedThread::pass();

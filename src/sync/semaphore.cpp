@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include <galpi/core/errors.hpp>
+#include <galpi/support/stand_ins.hpp>
 
 namespace galpi {
 
@@ -51,7 +52,7 @@ bool Semaphore::Acquire::suspend(Caller caller) noexcept {
   if (semaphore_.available_ > 0) {
     --semaphore_.available_;
     semaphore_.last_taker_.store(caller.id(), std::memory_order_relaxed);
-    return false;
+    return detail::carry_on(caller);
   }
   caller_id_ = caller.id();
   bind(caller);

@@ -7,8 +7,11 @@
 #include <galpi/job/exception_handler.hpp>
 #include <galpi/job/owned_scope.hpp>
 
+#include "job/blocking.hpp"
+#include "schedule.hpp"
+#include "stand_in_scope.hpp"
+#include "survey.hpp"
 #include "virtual_loop.hpp"
-#include "waiter_list.hpp"
 
 namespace galpi {
 namespace detail {
@@ -28,6 +31,11 @@ class Failures {
     first_ = error;
   }
 
+  bool any() {
+    const std::lock_guard lock(mutex_);
+    return first_ != nullptr;
+  }
+
   void throw_first() {
     const std::lock_guard lock(mutex_);
     if (first_) std::rethrow_exception(first_);
@@ -40,9 +48,10 @@ class Failures {
 
 class TestRun final : private VirtualLoop::Watch {
  public:
-  TestRun(const TestOptions& options, std::source_location where)
+  TestRun(const TestOptions& options, Schedule* schedule, std::source_location where)
       : options_(options),
-        loop_(std::make_shared<VirtualLoop>(static_cast<VirtualLoop::Watch&>(*this))),
+        loop_(std::make_shared<VirtualLoop>(static_cast<VirtualLoop::Watch&>(*this), schedule)),
+        stand_ins_(*loop_, options.virtual_dispatchers),
         foreground_(supervising, make_context(), where),
         background_(supervising, foreground_.context(), where),
         outer_loop_(ThreadLoop::exchange_current(loop_.get())) {}
@@ -60,11 +69,14 @@ class TestRun final : private VirtualLoop::Watch {
     root.invoke_on_completion([failures = failures_](const Result<>& outcome) {
       if (outcome.is_failure()) failures->add(outcome.error());
     });
+    Schedule* const schedule = loop_->schedule();
+    if (schedule) schedule->begin(loop_->timers(), root, [this] { return failures_->any(); });
     const bool has_finished = wait_for(root);
     root.cancel();
     background_.cancel();
     if (!has_finished) loop_->set_timeout(unwinding_time);
     if (!wait_for(root) || !wait_for(background_.job())) force_to_end();
+    if (schedule) refuse_leaks();
     failures_->throw_first();
     if (root.is_cancelled()) throw Cancelled();
   }
@@ -108,17 +120,29 @@ class TestRun final : private VirtualLoop::Watch {
     }
   }
 
-  WaiterList survey() { return {{foreground_.job(), background_.job()}, loop_->timers()}; }
+  void refuse_leaks() {
+    loop_->run_current();
+    const Survey left(loop_->timers());
+    if (left.empty()) return;
+    failures_->add(std::make_exception_ptr(
+        TestStuck("the test has ended, but has leaked these coroutines:\n" + left.dump())));
+    loop_->schedule()->note_failure();
+    left.cancel_all();
+    loop_->run_current();
+  }
+
+  Survey survey() { return Survey(loop_->timers(), job_blocked_on()); }
 
   Duration patience() override {
     return survey().involves_other_threads() ? Duration::forever() : options_.patience;
   }
 
-  std::string list_waiters() override { return survey().describe(); }
+  std::string list_waiters() override { return survey().dump(); }
 
   const TestOptions& options_;
   std::shared_ptr<Failures> failures_ = std::make_shared<Failures>();
   std::shared_ptr<VirtualLoop> loop_;
+  StandInScope stand_ins_;
   CoroutineScope foreground_;
   CoroutineScope background_;
   ThreadLoop* outer_loop_;
@@ -128,7 +152,12 @@ class TestRun final : private VirtualLoop::Watch {
 
 void run_test_body(const TestOptions& options, const Callback<Task<>(TestScope&)>& body,
                    std::source_location where) {
-  TestRun(options, where).run(body, where);
+  TestRun(options, nullptr, where).run(body, where);
+}
+
+void run_test_under(Schedule& schedule, const TestOptions& options,
+                    const Callback<Task<>(TestScope&)>& body, std::source_location where) {
+  TestRun(options, &schedule, where).run(body, where);
 }
 
 }  // namespace detail
@@ -145,5 +174,9 @@ void TestScope::run_current() { loop_.run_current(); }
 void TestScope::advance_time_by(Duration length) { loop_.advance_time_by(length); }
 
 Dispatcher TestScope::dispatcher() const { return loop_.dispatcher(); }
+
+void TestScope::may_cancel(const Job& job) {
+  if (detail::Schedule* schedule = loop_.schedule()) schedule->may_cancel(job);
+}
 
 }  // namespace galpi

@@ -1,8 +1,12 @@
 #include "virtual_loop.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include <galpi/core/detail/activation.hpp>
 #include <galpi/test/run_test.hpp>
+
+#include "schedule.hpp"
 
 namespace galpi::detail {
 namespace {
@@ -16,8 +20,8 @@ Instant real_now() { return std::chrono::steady_clock::now(); }
 
 VirtualLoop::~VirtualLoop() { const std::lock_guard wait_for_dispatchers(mutex_); }
 
-void VirtualLoop::dispatch(Runnable& runnable, DispatchReason reason) noexcept {
-  if (reason == DispatchReason::timer && std::this_thread::get_id() == thread_) {
+void VirtualLoop::enqueue(Runnable& runnable, DispatchReason reason, Order order) noexcept {
+  if (reason == DispatchReason::timer && std::this_thread::get_id() == thread_ && !schedule_) {
     return runnable.run();
   }
   std::unique_lock lock(mutex_);
@@ -25,7 +29,7 @@ void VirtualLoop::dispatch(Runnable& runnable, DispatchReason reason) noexcept {
     lock.unlock();
     return reject(runnable);
   }
-  ready_.push(runnable);
+  (schedule_ && order == Order::of_arrival ? ready_in_order_ : ready_).push(runnable);
   changed_.notify_one();
 }
 
@@ -54,10 +58,13 @@ void VirtualLoop::set_timeout(Duration timeout) noexcept {
 }
 
 void VirtualLoop::close_and_drain() noexcept {
+  end_pauses();
   std::unique_lock lock(mutex_);
   closed_ = true;
+  schedule_ = nullptr;
   RunQueue left;
   left.take_all(ready_);
+  left.take_all(ready_in_order_);
   lock.unlock();
   TimerQueue::close();
   while (Runnable* runnable = left.pop()) reject(*runnable);
@@ -67,12 +74,69 @@ void VirtualLoop::close_and_drain() noexcept {
 bool VirtualLoop::step() {
   if (real_now() > real_deadline_)
     give_up("did not finish in " + to_string(timeout_) + " of real time");
+  if (schedule_) return step_as_scheduled();
   if (fire_next(now())) return true;
   std::unique_lock lock(mutex_);
   Runnable* const runnable = ready_.pop();
   lock.unlock();
   if (runnable) runnable->run();
   return runnable != nullptr;
+}
+
+// The choices are a timer that is due, the first of what keeps its order, and all the rest.
+bool VirtualLoop::step_as_scheduled() {
+  end_pauses();
+  const std::size_t timers = peek_deadline() <= now() ? 1 : 0;
+  std::unique_lock lock(mutex_);
+  const std::size_t first_of_rest = timers + (ready_in_order_.empty() ? 0 : 1);
+  const std::size_t count = first_of_rest + ready_.size();
+  lock.unlock();
+  if (count == 0) return false;
+  if (schedule_->intervene()) return true;
+  const std::size_t choice = schedule_->choose(count);
+  if (choice < timers) {
+    schedule_->note_timer();
+    fire_next(now());
+    return true;
+  }
+  lock.lock();
+  Runnable& runnable =
+      choice < first_of_rest ? *ready_in_order_.pop() : *take_ready(choice - first_of_rest);
+  if (count > 1 && schedule_->goes_last(runnable)) {
+    ready_.push(runnable);
+    return true;
+  }
+  lock.unlock();
+  schedule_->note_run(runnable);
+  const Activation* const outer = std::exchange(beneath_step_, Activation::innermost());
+  runnable.run();
+  beneath_step_ = outer;
+  return true;
+}
+
+Runnable* VirtualLoop::take_ready(std::size_t position) noexcept {
+  RunQueue others;
+  while (others.size() < position) others.push(*ready_.pop());
+  Runnable* const taken = ready_.pop();
+  others.take_all(ready_);
+  ready_.take_all(others);
+  return taken;
+}
+
+bool VirtualLoop::preempt(Caller caller) {
+  // Whoever starts a coroutine undispatched may count on its running until it really suspends.
+  const Activation* const turn = Activation::innermost();
+  if (!schedule_ || !turn || turn->outer() != beneath_step_) return false;
+  Pause& pause = pauses_.emplace_back();
+  pause.bind(caller);
+  return pause.wait(WaitMode::uninterruptible);
+}
+
+void VirtualLoop::end_pauses() noexcept {
+  while (pauses_ended_ < pauses_.size()) {
+    Pause& pause = pauses_[pauses_ended_++];
+    if (pause.claim()) pause.commit(Resumption::unchecked);
+  }
 }
 
 bool VirtualLoop::jump_to_next_timer(Instant before) noexcept {
@@ -83,7 +147,9 @@ bool VirtualLoop::jump_to_next_timer(Instant before) noexcept {
 }
 
 void VirtualLoop::wait_for_other_threads() {
-  const auto has_work = [this] { return !ready_.empty() || peek_deadline() != Instant::max(); };
+  const auto has_work = [this] {
+    return !ready_.empty() || !ready_in_order_.empty() || peek_deadline() != Instant::max();
+  };
   for (const Instant idle_since = real_now(); real_now() <= real_deadline_;) {
     // Asked before the queue is looked at: a thread that has left the tree has queued its work.
     const Instant limit = watch_.patience().after(idle_since);

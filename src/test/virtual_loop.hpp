@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <cstdint>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -10,10 +12,15 @@
 
 #include <galpi/core/thread_loop.hpp>
 #include <galpi/core/timers.hpp>
+#include <galpi/core/waiter.hpp>
 
 namespace galpi::detail {
 
-/// One thread, one first-in first-out queue, and a clock that jumps when the queue is empty.
+class Activation;
+class Schedule;
+
+/// One thread, one queue, and a clock that jumps when the queue is empty. The queue is first in,
+/// first out, unless a Schedule chooses from it.
 class VirtualLoop final : public Executor,
                           public ThreadLoop,
                           private TimerQueue,
@@ -30,10 +37,17 @@ class VirtualLoop final : public Executor,
     ~Watch() = default;
   };
 
-  explicit VirtualLoop(Watch& watch) noexcept : watch_(watch) {}
+  /// What a Schedule may do with a dispatcher's work.
+  enum class Order : std::uint8_t { any, of_arrival };
+
+  /// `schedule` may be null. It must last until close_and_drain().
+  VirtualLoop(Watch& watch, Schedule* schedule) noexcept : watch_(watch), schedule_(schedule) {}
   ~VirtualLoop() override;
 
-  void dispatch(Runnable& runnable, DispatchReason reason) noexcept override;
+  void dispatch(Runnable& runnable, DispatchReason reason) noexcept override {
+    enqueue(runnable, reason, Order::any);
+  }
+  void enqueue(Runnable& runnable, DispatchReason reason, Order order) noexcept;
   TimerQueue& timers() override { return *this; }
   Executor* single_thread() noexcept override { return this; }
   [[nodiscard]] std::string name() const override { return "test"; }
@@ -53,22 +67,41 @@ class VirtualLoop final : public Executor,
   /// Cancels and unwinds whatever is queued or in a delay, now and later.
   void close_and_drain() noexcept;
 
+  [[nodiscard]] Schedule* schedule() const noexcept { return schedule_; }
+
+  /// Under a Schedule, lets others run before `caller` goes on, as a pool's other threads would. It
+  /// does not check for cancellation. Returns what suspend() must return.
+  [[nodiscard]] bool preempt(Caller caller);
+
  private:
+  struct Pause final : Waiter {
+    [[nodiscard]] std::string describe() const override { return "its next turn"; }
+  };
+
   bool step();
+  bool step_as_scheduled();
+  Runnable* take_ready(std::size_t position) noexcept;
+  void end_pauses() noexcept;
   bool jump_to_next_timer(Instant before) noexcept;
   void wait_for_other_threads();
   [[noreturn]] void give_up(const std::string& reason);
   void on_earlier_deadline() override;
 
   Watch& watch_;
+  Schedule* schedule_;
   const std::thread::id thread_ = std::this_thread::get_id();
   std::atomic<Instant> now_{Instant{}};
   Duration timeout_;
   Instant real_deadline_ = Instant::max();
 
+  std::deque<Pause> pauses_;  // A coroutine reads its pause when its turn comes, so they all stay.
+  std::size_t pauses_ended_ = 0;
+  const Activation* beneath_step_ = nullptr;
+
   std::mutex mutex_;
   std::condition_variable changed_;
   RunQueue ready_;
+  RunQueue ready_in_order_;  // Only under a Schedule.
   bool closed_ = false;
 };
 

@@ -77,7 +77,7 @@ TEST(RunTest, OneThatCanNeverFinishListsWhoWaitsAndUnwindsThem) {
   };
   const std::string report = thrown_by([&] { run_test(body); });
   EXPECT_THAT(report, HasSubstr("galpi::TestStuck: the test can never finish. At 3 s"));
-  EXPECT_THAT(report, HasSubstr("coroutine \"sleeper\" from " __FILE__));
+  EXPECT_THAT(report, HasSubstr("coroutine \"sleeper\" on test, from " __FILE__));
   EXPECT_THAT(report, HasSubstr("waits for cancellation\n        at " __FILE__ ":" + line));
   EXPECT_THAT(report, HasSubstr("is lazy"));
   EXPECT_THAT(report, HasSubstr("waits for the job made at"));

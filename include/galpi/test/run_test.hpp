@@ -35,6 +35,10 @@ struct TestOptions {
   /// or for a foreign awaitable. Set this if a thread ends some other wait, such as that for a
   /// CompletableDeferred.
   Duration patience = {};
+
+  /// Whether dispatchers::cpu(), io() and main(), when the test's thread asks for them, run on that
+  /// thread in virtual time.
+  bool virtual_dispatchers = false;
 };
 
 /// The Scope of a test, and its virtual clock.
@@ -60,6 +64,9 @@ class TestScope : public Scope {
 
   /// The dispatcher that runs in virtual time, to hand to the code under test.
   [[nodiscard]] Dispatcher dispatcher() const;
+
+  /// Lets explore() cancel `job` between any two steps from now on. Under run_test it does nothing.
+  void may_cancel(const Job& job);
 
  private:
   Scope& background_;

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include <galpi/core/timers.hpp>
+
+#include "debug/snapshot.hpp"
+
+namespace galpi::detail {
+
+/// What is unfinished in a test: each job tree that has a coroutine on the test's clock, and
+/// that of `awaited`, the job for which the test's thread blocks.
+class Survey {
+ public:
+  explicit Survey(const TimerQueue& clock, const JobNode* awaited = nullptr);
+
+  [[nodiscard]] bool empty() const noexcept { return trees_.empty(); }
+  [[nodiscard]] std::string dump() const;
+
+  /// For a loop with nothing queued: whether another thread may yet bring it work.
+  [[nodiscard]] bool involves_other_threads() const;
+
+  /// Cancels each coroutine on the clock, even inside non_cancellable.
+  void cancel_all() const;
+
+ private:
+  [[nodiscard]] bool is_on_clock(const Sighting& seen) const;
+
+  const TimerQueue& clock_;
+  const JobNode* awaited_;
+  Snapshot trees_;
+};
+
+}  // namespace galpi::detail
