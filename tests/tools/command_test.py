@@ -10,7 +10,7 @@ REFUSED = {
     "give it a name first":
         "struct P { P(Obj, Obj); };\nTask f() { P p(Obj(1), co_await object(2)); co_return 0; }",
     "never instantiates": "template <class T>\nTask f(T) { co_return 0; }",
-    "statement expression": "Task f() {\nco_return ({ co_await tick(); 1; }); }",
+    "statement expression": "Task f() {\nObj a = ({ co_await tick(); Obj(1); }); co_return 0; }",
     "its own operator new":
         "struct N { int n; static void* operator new(std::size_t); };\n"
         "Task f() { new N{co_await number(1)}; co_return 0; }",
@@ -125,7 +125,7 @@ class Refusals(ToolCase):
     def test_the_others_are_still_lowered(self) -> None:
         source = PRELUDE + """
             Task inner() { co_return co_await number(1); }
-            Task refused() { co_return ({ co_await inner(); 2; }); }
+            Task refused() { co_return ({ co_await inner(); Obj(2); }).get(); }
             Task outer() { co_return co_await refused(); }
             int main() { drive(outer); }
         """

@@ -1,10 +1,12 @@
 """Real programs, lowered: galpi's examples, and one on Boost.Asio."""
 
 import os
+import re
 import sys
 import unittest
 from pathlib import Path
 
+import walkthrough
 from differential import CLANG, CORPUS
 from tool_case import GALPI, ToolCase
 
@@ -26,6 +28,11 @@ class Examples(ToolCase):
                 self.build_lowered(ROOT / "examples" / f"{name}.cpp")
                 self.succeed(sys.executable, ROOT / "tests/harness/expect_output.py",
                              ROOT / "examples" / f"{name}.expected", "./lowered")
+
+    def test_the_walkthrough_shows_the_real_output(self) -> None:
+        shown, real = (re.sub(r"// line \d+", "", page) for page in
+                       (walkthrough.PAGE.read_text(), walkthrough.current_page(GALPI)))
+        self.assertEqual(shown, real, "run tests/tools/walkthrough.py build/release/bin/galpi")
 
     def test_a_program_on_asio(self) -> None:
         self.build_lowered(CORPUS / "large/asio_echo.cpp")

@@ -19,6 +19,13 @@ llvm::SmallVector<const clang::VarDecl*, 2> variables_of(const clang::DeclStmt& 
   return variables;
 }
 
+// A constructor sees `this`, though nothing else takes the object's address.
+bool may_keep_own_address(clang::QualType type) {
+  const clang::CXXRecordDecl* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  return record != nullptr && (!record->isAggregate() || !record->isTrivial() || record->getNumBases() > 0 ||
+          llvm::any_of(record->fields(), [](const auto* field) { return may_keep_own_address(field->getType()); }));
+}
+
 }  // namespace
 
 bool Declarations::stays(const clang::DeclStmt& statement, bool spans_suspension) const {
@@ -238,7 +245,7 @@ ObjectId Declarations::add_variable(const clang::VarDecl& variable, const std::s
     object.name = name_for(variable);
     object.source_name = variable.getName();
     object.type = written_type(variable).value_or("");
-    object.address_taken = work_->survey.address_taken.contains(variable.getLocation());
+    object.address_taken = work_->survey.address_taken.contains(variable.getLocation()) || may_keep_own_address(variable.getType());
   }
   object.address_taken = object.address_taken && !variable.getType()->isReferenceType();
   object.alignment = variable.getMaxAlignment() / work_->context.getCharWidth();

@@ -16,11 +16,6 @@ bool is_discarded_object(const Operand& operand) {
          operand.expr->getType().isDestructedType() != clang::QualType::DK_none;
 }
 
-bool holds_jump(const clang::Stmt* node) {
-  return isa<clang::BreakStmt, clang::ContinueStmt, clang::GotoStmt>(node) ||
-         llvm::any_of(evaluated_children(node), holds_jump);
-}
-
 }  // namespace
 
 Expressions::Expressions(Workspace& work, Printer& printer)
@@ -97,9 +92,7 @@ Expressions::Traits Expressions::traits(const clang::Expr* expr) {
     found.has_temporary = true;
     found.has_extended = initialising_ != nullptr && temporary->getExtendingDecl() == initialising_;
   }
-  if (isa<clang::StmtExpr>(expr) && holds_jump(expr)) {
-    refuse(expr->getBeginLoc(), "this statement expression holds a jump");
-  }
+
   for (const Operand& operand : operands_of(expr).list) {
     if (isa<clang::CXXDefaultArgExpr>(operand.expr)) {
       found.has_temporary = found.has_temporary || has_lasting_default(operand, expr);
@@ -170,9 +163,7 @@ std::string Expressions::lower_node(const clang::Expr* expr, Mode mode) {
     return "galpi_lowered::list_of(" + array + ")";
   }
   if (isa<clang::CallExpr, clang::CXXConstructExpr>(expr)) return lower_call(expr, mode);
-  if (isa<clang::StmtExpr>(expr)) {
-    refuse(expr->getBeginLoc(), "this statement expression holds a suspension point");
-  }
+  if (const auto* block = dyn_cast<clang::StmtExpr>(expr)) return lower_statements(*block);
   if (const auto* creation = dyn_cast<clang::CXXNewExpr>(expr)) {
     const clang::FunctionDecl* allocator = creation->getOperatorNew();
     if (!work_->has_await(creation->getInitializer())) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -49,6 +50,12 @@ class Expressions {
   /// Text for `type`. `text` is the rest of `source`, an expression from which it may be deduced.
   std::string type_for(clang::QualType type, const clang::Expr* source, const std::string& text,
                        const std::string& name);
+
+  /// Lowers the block of a statement expression, giving its last statement to `last` if there is
+  /// one.
+  std::function<void(const clang::CompoundStmt& block,
+                     llvm::function_ref<void(const clang::Expr*)> last)>
+      lower_block;
 
   [[nodiscard]] const Syntax& syntax() const { return syntax_; }
 
@@ -108,6 +115,7 @@ class Expressions {
   std::string pin(const Operand& operand);
   std::string pin_lvalue(const clang::Expr* expr, const std::string& name);
   [[nodiscard]] static bool can_pin(const clang::Expr* expr);
+  std::string lower_statements(const clang::StmtExpr& block);
   std::string pin_condition(const clang::Expr* expr, Mode mode);
   std::string materialise(const clang::MaterializeTemporaryExpr& temporary, Mode mode);
   Temporary make_temporary(const std::string& name, clang::QualType type, const clang::Expr* source,

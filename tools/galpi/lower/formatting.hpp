@@ -7,7 +7,7 @@
 namespace galpi::tool {
 
 /// Formats the braced text that replaces a function's body, to suit the line on which it begins.
-/// `keep_lines` adds no line breaks for length, so that #line directives stay true.
+/// `keep_lines` only indents, so that #line directives stay true.
 std::string format_body(const Tokens& tokens, const Edit& body, bool keep_lines);
 
 }  // namespace galpi::tool

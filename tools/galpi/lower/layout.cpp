@@ -260,7 +260,8 @@ void Layout::describe(unsigned captured_pointers) const {
   Extent frame;
   frame.add(2 * pointer_size, pointer_size);
   frame.add(storage_of(context, work_->objects[Workspace::promise].ast_type));
-  frame.add(sizeof(std::uint16_t) * (2 + work_->destructible_count / 16), alignof(std::uint16_t));
+  frame.add(storage_of(context, context.UnsignedIntTy));
+  frame.add(sizeof(std::uint16_t) * (1 + work_->destructible_count / 16), alignof(std::uint16_t));
   for (ObjectId id = 0; id < lives_.size(); ++id) {
     const Object& object = work_->objects[id];
     if (object.kind == Object::Kind::parameter) frame.add(storage_of(context, object.ast_type));

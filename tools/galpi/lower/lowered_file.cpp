@@ -25,6 +25,19 @@ bool is_header(llvm::StringRef path) {
          extension == ".tpp";
 }
 
+// GCC cannot parse a pragma in a default argument or a default member initialiser.
+bool takes_pragmas(const clang::FunctionDecl& function) {
+  for (const clang::DeclContext* scope = &function; scope != nullptr; scope = scope->getParent()) {
+    const auto* closure = llvm::dyn_cast<clang::CXXRecordDecl>(scope);
+    if (closure != nullptr && closure->isLambda() &&
+        (scope->getParent()->isRecord() ||
+         llvm::isa_and_nonnull<clang::ParmVarDecl>(closure->getLambdaContextDecl()))) {
+      return false;
+    }
+  }
+  return true;
+}
+
 // After the file's opening directives, which may configure the standard library, and outside #if.
 std::size_t place_for_support(llvm::StringRef opening) {
   std::size_t place = opening.starts_with("\xEF\xBB\xBF") ? 3 : 0;
@@ -108,7 +121,9 @@ void LoweredFile::lower(Outcome& outcome) {
   }
   const std::string statements = merge_variants(coroutine, outcome.machines, support);
   const Span body = span_of(*file_.tokens, user_body(written)->getSourceRange());
-  std::string text = "{\nGALPI_LOWERED_BEGIN\n" + statements + "GALPI_LOWERED_END\n";
+  std::string text = takes_pragmas(written)
+                         ? "{\nGALPI_LOWERED_BEGIN\n" + statements + "GALPI_LOWERED_END\n"
+                         : "{\n" + statements;
   if (file_.line_directives)
     text += "#line " + std::to_string(file_.tokens->line(body.last)) + "\n";
   file_.finished[body.first] = {body, text + "}"};

@@ -4,8 +4,6 @@
 #include <clang/AST/TypeLoc.h>
 #include <llvm/ADT/StringExtras.h>
 
-#include <limits>
-
 #include "lower/layout.hpp"
 #include "lower/statements.hpp"
 
@@ -225,9 +223,6 @@ void Assembler::emit_machine() {
     work_.emit("");
     statements_.lower_body();
   });
-  if (work_.result.labels.size() >= std::numeric_limits<std::uint16_t>::max()) {
-    refuse(work_.function.getLocation(), "it has more than 65,533 suspension points");
-  }
   const bool catches = work_.coroutine.getExceptionHandler() != nullptr;
   work_.locate(work_.survey.body.first);
   work_.emit(catches ? "try {" : "{");
@@ -248,8 +243,7 @@ void Assembler::emit_machine() {
   work_.emit(
       expressions_.await(suspension_in(work_.coroutine.getFinalSuspendStmt()), Point::final) + ";");
   expressions_.end_full_expression();
-  work_.emit(work_.frame + ".handle().destroy();");
-  work_.emit("return nullptr;");
+  work_.emit("return galpi_lowered::ended();");
 }
 
 std::string Assembler::unwind_function(const Layout& layout) {

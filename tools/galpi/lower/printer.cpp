@@ -159,9 +159,9 @@ std::optional<Printer::Piece> Printer::piece_at(unsigned token, Span within) {
   }
   if (tokens.is(token, tok::kw_decltype)) return decltype_at(token);
   if (tokens.is_coroutine_keyword(token)) {
-    refuse(tokens.location(token), "this " + tokens.spelling(token) +
-                                       " is in a statement expression, an empty pack or other "
-                                       "code that cannot be rewritten");
+    refuse(tokens.location(token),
+           "this " + tokens.spelling(token) +
+               " is in the expansion of an empty pack, or in other code that is never compiled");
   }
   if (const auto name = work_->renamed.find(token); name != work_->renamed.end()) {
     return Piece{{{token, token}, name->second}};

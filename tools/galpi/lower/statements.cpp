@@ -49,6 +49,16 @@ bool ends_with_jump(const clang::Stmt* statement) {
 
 }  // namespace
 
+Statements::Statements(Workspace& work, Printer& printer, Expressions& expressions,
+                       Declarations& declarations)
+    : work_(&work), printer_(&printer), expressions_(&expressions), declarations_(&declarations) {
+  expressions.lower_block = [this](const clang::CompoundStmt& block, auto value) {
+    work_->emit("{");
+    lower_contents(&block, value);
+    work_->emit("}");
+  };
+}
+
 Span Statements::span(const clang::Stmt* statement) const {
   const Tokens& tokens = work_->tokens;
   const auto* expr = dyn_cast<clang::Expr>(statement);
@@ -243,14 +253,16 @@ void Statements::lower_block(const clang::Stmt* statement) {
   work_->emit("}");
 }
 
-void Statements::lower_contents(const clang::Stmt* statement) {
+// `value`, if given, takes the last statement, and the whole block counts as suspending.
+void Statements::lower_contents(const clang::Stmt* statement,
+                                llvm::function_ref<void(const clang::Expr*)> value) {
   const auto* block = dyn_cast<clang::CompoundStmt>(statement);
   const Span whole = span(statement);
   const llvm::ArrayRef<const clang::Stmt*> children =
       block != nullptr ? llvm::ArrayRef<const clang::Stmt*>(block->body_begin(), block->body_end())
                        : llvm::ArrayRef(statement);
   std::size_t awaiting = children.size();
-  while (awaiting > 0 && !work_->has_await(children[awaiting - 1])) --awaiting;
+  while (!value && awaiting > 0 && !work_->has_await(children[awaiting - 1])) --awaiting;
 
   work_->scopes.push_back({.last = whole.last});
   bool has_inner_block = false;
@@ -268,7 +280,11 @@ void Statements::lower_contents(const clang::Stmt* statement) {
       work_->emit("{");
       has_inner_block = true;
     }
-    lower(child, tokens, spans_suspension);
+    if (value && index + 1 == children.size()) {
+      value(llvm::cast<clang::Expr>(child));
+    } else {
+      lower(child, tokens, spans_suspension);
+    }
     next = tokens.last + 1;
   }
   if (block != nullptr) work_->append(llvm::StringRef(printer_->gap(whole.last)).rtrim().str());

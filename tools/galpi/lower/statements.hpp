@@ -15,11 +15,7 @@ namespace galpi::tool {
 class Statements {
  public:
   Statements(Workspace& work, Printer& printer, Expressions& expressions,
-             Declarations& declarations)
-      : work_(&work),
-        printer_(&printer),
-        expressions_(&expressions),
-        declarations_(&declarations) {}
+             Declarations& declarations);
 
   /// The coroutine's body, and what happens when control flows off its end.
   void lower_body();
@@ -42,7 +38,8 @@ class Statements {
   void lower(const clang::Stmt* statement, Span span, bool spans_suspension);
   void lower_structure(const clang::Stmt* statement, Span span, bool spans_suspension);
   void lower_block(const clang::Stmt* statement);
-  void lower_contents(const clang::Stmt* statement);
+  void lower_contents(const clang::Stmt* statement,
+                      llvm::function_ref<void(const clang::Expr*)> value = {});
   void lower_return(const clang::CoreturnStmt& statement);
   void lower_if(const clang::IfStmt& statement);
   void lower_switch(const clang::SwitchStmt& statement);

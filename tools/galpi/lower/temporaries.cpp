@@ -137,6 +137,28 @@ std::string Expressions::pin_lvalue(const clang::Expr* expr, const std::string& 
       .lvalue;
 }
 
+// GNU's `({ ...; value; })`.
+std::string Expressions::lower_statements(const clang::StmtExpr& block) {
+  const clang::QualType type = block.getType().getUnqualifiedType();
+  if (!moves_unobserved(type) ||
+      (!type->isVoidType() && !isa<clang::Expr>(block.getSubStmt()->body_back()))) {
+    refuse(block.getBeginLoc(), "the value of this statement expression would have to be moved");
+  }
+  std::vector<ObjectId> outer = std::exchange(temporaries_, {});
+  std::string text = "void()";
+  const auto keep_value = [&](const clang::Expr* last) {
+    const ObjectId id = work_->add({.ast_type = type, .name = work_->numbered("value")});
+    work_->emit(build(id, last, {}) + ";");
+    end_full_expression();
+    outer.push_back(id);
+    text = "std::move(" + mark(Mark::value, id) + ")";
+  };
+  lower_block(*block.getSubStmt(),
+              type->isVoidType() ? llvm::function_ref<void(const clang::Expr*)>() : keep_value);
+  temporaries_ = std::move(outer);
+  return text;
+}
+
 std::string Expressions::pin_condition(const clang::Expr* expr, Mode mode) {
   std::string text = lower(expr, mode);
   if (!shown(expr)->getType()->isBooleanType()) text = "static_cast<bool>(" + text + ")";

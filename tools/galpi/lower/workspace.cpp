@@ -10,9 +10,21 @@ namespace galpi::tool {
 namespace {
 
 // The members that every frame has.
-constexpr std::array header_members = {"alive",  "destroy", "drop",    "finish",  "forget",
-                                       "handle", "keep",    "label",   "promise", "resume",
-                                       "unwind", "Header",  "Promise", "Entries"};
+constexpr std::array header_members = {"alive",  "destroy",   "drop",   "finish",  "forget",
+                                       "handle", "holds_any", "keep",   "label",   "promise",
+                                       "resume", "unwind",    "Header", "Promise", "Entries"};
+
+std::string captured_type(const Object& object) {
+  return (object.is_read_only ? "const " : "") +
+         ("std::remove_reference_t<decltype(" + object.name + ")>");
+}
+
+// Whether a statement expression may leave the expression that it is in.
+bool holds_jump(const clang::Stmt* node) {
+  return llvm::isa<clang::BreakStmt, clang::ContinueStmt, clang::GotoStmt, clang::CoreturnStmt>(
+             node) ||
+         llvm::any_of(evaluated_children(node), holds_jump);
+}
 
 bool is_at_line_start(llvm::StringRef code) {
   for (;;) {
@@ -107,7 +119,7 @@ void Workspace::add_to_prelude(const std::string& declaration) {
 
 ObjectId Workspace::add(Object object) {
   if (object.source_name.empty()) object.source_name = object.name;
-  if (object.kind == Object::Kind::parameter) given_.insert(object.name);
+  if (object.kind != Object::Kind::part && object.kind != Object::Kind::promise) given_.insert(object.name);
   if (object.member.empty() && object.kind != Object::Kind::part) {
     const bool clashes = llvm::is_contained(header_members, object.name);
     object.member = clashes ? fresh(object.name + "_") : object.name;
@@ -159,11 +171,10 @@ std::string Workspace::in_type(llvm::StringRef text) {
     }
     if (kind != Mark::value) return "";
     const Object& object = objects[number];
-    if (object.is_read_only) return "std::as_const(" + object.name + ")";
-    if (object.kind == Object::Kind::parameter || object.is_pack() ||
-        object.kind == Object::Kind::captured) {
-      return object.name;
-    }
+    if (object.is_pack()) return object.name;
+    // GCC wants a capture of any variable that an alias names, wherever a lambda uses the alias.
+    if (object.kind == Object::Kind::captured)
+      return "galpi_lowered::lvalue<" + captured_type(object) + ">()";
     if (object.type.empty()) refuse(tokens.location(token_), "a variable's type depends on itself");
     return "galpi_lowered::lvalue<" + object.type + ">()";
   });
@@ -221,8 +232,7 @@ std::string Workspace::wrapped(const Closure& closure, const std::string& captur
     } else if (input.kind == Object::Kind::captured_pack) {
       refuse(closure.place, "a closure that is kept in the frame uses a captured pack");
     } else if (input.kind == Object::Kind::captured) {
-      parameters.push_back(std::string(input.is_read_only ? "const " : "") +
-                           "std::remove_reference_t<decltype(" + input.name + ")>& " + input.name);
+      parameters.push_back(captured_type(input) + "& " + input.name);
     } else {
       parameters.push_back(reference_to(input) + " " + input.source_name);
     }
@@ -274,6 +284,7 @@ std::string Workspace::declared_type(ObjectId id) {
 bool Workspace::has_await(const clang::Stmt* node) {
   if (node == nullptr) return false;
   if (llvm::isa<clang::CoroutineSuspendExpr>(node)) return true;
+  if (llvm::isa<clang::StmtExpr>(node) && holds_jump(node)) return true;
   if (const auto known = has_await_.find(node); known != has_await_.end()) return known->second;
   const bool found =
       llvm::any_of(evaluated_children(node), [&](const auto* child) { return has_await(child); });

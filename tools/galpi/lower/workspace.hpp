@@ -137,6 +137,7 @@ class Workspace {
   /// What `decltype(name)` meant in the source.
   std::string declared_type(ObjectId id);
 
+  /// Also true of a jump out of a statement expression, which splits an expression just as much.
   [[nodiscard]] bool has_await(const clang::Stmt* node);
 
  private:

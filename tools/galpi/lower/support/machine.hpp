@@ -19,7 +19,7 @@
   GALPI_LOWERED_ALLOW("-Wunused-value") GALPI_LOWERED_ALLOW("-Wunused-parameter") \
   GALPI_LOWERED_ALLOW("-Wunused-local-typedefs") GALPI_LOWERED_ALLOW("-Wunused-but-set-variable") \
   GALPI_LOWERED_ALLOW("-Wunevaluated-expression") GALPI_LOWERED_ALLOW("-Wmaybe-uninitialized") \
-  GALPI_LOWERED_ALLOW("-Winit-list-lifetime")
+  GALPI_LOWERED_ALLOW("-Winit-list-lifetime") GALPI_LOWERED_ALLOW("-Wunused-label")
 // clang-format on
 #define GALPI_LOWERED_END _Pragma("GCC diagnostic pop")
 
@@ -27,6 +27,9 @@ namespace galpi_lowered {
 
 // The coroutine to run after this one has suspended, if any.
 using Next = std::coroutine_handle<>;
+
+// What a resume function returns when it has run past its final suspension point.
+inline Next ended() noexcept { return Next::from_address(reinterpret_cast<void*>(1)); }
 
 // Stands for a variable inside decltype.
 template <class T>
@@ -89,6 +92,11 @@ struct Header : Entries {
   void keep(unsigned number, T* /*constructed*/) noexcept {
     alive[number / 16] = static_cast<std::uint16_t>(alive[number / 16] | 1U << number % 16);
   }
+  bool holds_any() const noexcept {
+    unsigned any = 0;
+    for (const unsigned word : alive) any |= word;
+    return any != 0;
+  }
   bool forget(unsigned number) noexcept {
     if ((alive[number / 16] & 1U << number % 16) == 0) return false;
     alive[number / 16] = static_cast<std::uint16_t>(alive[number / 16] ^ 1U << number % 16);
@@ -100,7 +108,7 @@ struct Header : Entries {
   }
 
   Slot<Promise> promise;
-  std::uint16_t label = 0;
+  unsigned label = 0;  // A narrower one makes the shortest machines much slower.
   std::uint16_t alive[Objects / 16 + 1] = {};
 };
 
@@ -119,7 +127,7 @@ struct Run {
 template <class Frame>
 struct Unwind {
   ~Unwind() noexcept(false) {
-    if (!run.suspended) frame.unwind(first);
+    if (!run.suspended && frame.holds_any()) frame.unwind(first);
   }
   Frame& frame;
   const Run& run;
@@ -168,15 +176,22 @@ struct Machine {
 
   static Next step(void* self) {
     auto* machine = static_cast<Machine*>(self);
-    return machine->body(machine->frame);
+    const Next next = machine->body(machine->frame);
+    if (next != ended()) return next;
+    release(machine);
+    return nullptr;
   }
 
   static void destroy(void* self) {
     auto* machine = static_cast<Machine*>(self);
-    machine->frame.unwind(0);
+    if (machine->frame.holds_any()) machine->frame.unwind(0);
+    release(machine);
+  }
+
+  static void release(Machine* machine) {
     galpi_lowered::destroy(*machine->frame.promise);
     machine->~Machine();
-    deallocate(static_cast<unsigned char*>(self) - offset);
+    deallocate(static_cast<unsigned char*>(static_cast<void*>(machine)) - offset);
   }
 
   static void deallocate(void* memory) noexcept {
