@@ -133,6 +133,12 @@ class Refusals(ToolCase):
         self.assertEqual(lowered.count("co_return"), 1)
         self.assertEqual(self.run_program(lowered), self.run_program(source))
 
+    def test_a_parameter_that_dies_sooner_gets_a_remark(self) -> None:
+        result = self.lower(PRELUDE + "struct A : std::suspend_never { A(Obj); };\n"
+                            "Task f() { co_await A(Obj(1)); co_return 0; }", "--strict")
+        self.assertEqual(result.returncode, 0)
+        self.assertIn("in.cpp:3:23: remark: this by-value parameter", result.stderr)
+
     def test_strict_makes_it_an_error(self) -> None:
         result = self.lower(PRELUDE + REFUSED["holds #define"], "--strict", "-o", "out.cpp")
         self.assertEqual(result.returncode, 1)

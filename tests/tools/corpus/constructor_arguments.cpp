@@ -4,11 +4,11 @@
 #include "prelude.hpp"
 
 struct Named {
-  Named(std::string a, std::unique_ptr<Obj> b, int c) : text(std::move(a)), owned(std::move(b)) {
+  Named(std::string a, std::unique_ptr<int> b, int c) : text(std::move(a)), owned(std::move(b)) {
     note(c);
   }
   std::string text;
-  std::unique_ptr<Obj> owned;
+  std::unique_ptr<int> owned;
 };
 
 struct Refers {
@@ -17,7 +17,7 @@ struct Refers {
 };
 
 Task f() {
-  Named named("name", std::make_unique<Obj>(1), co_await number(2));
+  Named named("name", std::make_unique<int>(note(1)), co_await number(2));
   say(named.text.c_str());
   Refers a(Obj(3), co_await number(4));
   Refers b{co_await object(5), note(6)};

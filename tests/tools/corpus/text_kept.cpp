@@ -4,7 +4,7 @@
 
 Task f() {
   const char* raw = R"(one
-      two  co_await
+      two  {
 )";
   using namespace std::string_literals;
   auto text =

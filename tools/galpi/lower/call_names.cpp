@@ -21,7 +21,7 @@ Text spell_list(const Workspace& work, llvm::ArrayRef<const clang::Expr*> expres
       break;
     }
     const Text text = spell_foreign(work, expr);
-    if (!text) return text;
+    if (!text) return std::nullopt;
     texts.push_back(*text);
   }
   return llvm::join(texts, ", ");
@@ -64,7 +64,7 @@ Text spell_free_function(Workspace& work, Printer& printer, const clang::CallExp
                                                                      body_begin(work.function));
   });
   const Text scope = is_visible ? work.types.qualifier(callee) : std::nullopt;
-  if (!scope) return scope;
+  if (!scope) return std::nullopt;
   return (scope->empty() ? "::" : *scope) +
          (is_written ? printer.print(span) : callee.getNameAsString());
 }
@@ -127,7 +127,7 @@ Text spell_foreign(const Workspace& work, const clang::Expr* expr) {
   if (const auto* unary = dyn_cast<clang::UnaryOperator>(expr)) {
     const Text operand =
         unary->isPostfix() ? std::nullopt : spell_foreign(work, unary->getSubExpr());
-    if (!operand) return operand;
+    if (!operand) return std::nullopt;
     return clang::UnaryOperator::getOpcodeStr(unary->getOpcode()).str() + "(" + *operand + ")";
   }
   if (const auto* cast = dyn_cast<clang::ExplicitCastExpr>(expr)) {
@@ -169,7 +169,7 @@ Text spell_function_pointer(Workspace& work, Printer& printer, const clang::Call
   const bool has_object = method != nullptr && !method->isStatic();
   const Text name = has_object ? spell_member(work, printer, call, *method, object)
                                : spell_free_function(work, printer, call, callee);
-  if (!name) return name;
+  if (!name) return std::nullopt;
   if (!is_overloaded(call, callee)) return "&" + *name;
   const clang::QualType function =
       work.context.getFunctionTypeWithExceptionSpec(callee.getType(), clang::EST_None);

@@ -176,11 +176,10 @@ std::string Expressions::lower_call(const clang::Expr* call, Mode mode) {
     return call_by_address(*llvm::cast<clang::CallExpr>(call), lower_operands(call, mode, true));
   }
   for (const Operand& operand : operands_of(call).list) {
-    if (mode.held && is_by_value(operand) && !moves_unobserved(operand.expr->getType())) {
-      work_->result.remarks.push_back(
-          {operand.expr->getExprLoc(),
-           "this by-value parameter is destroyed as the call returns, which the standard allows; "
-           "Clang keeps it to the end of the full-expression"});
+    if (is_wanted && is_by_value(operand) && !is_unobservable(operand.expr->getType())) {
+      work_->result.remarks.push_back({operand.expr->getExprLoc(),
+                                       "this by-value parameter may be destroyed sooner than in "
+                                       "Clang, as the standard allows"});
     }
   }
   const auto values = lower_operands(call, mode);

@@ -22,8 +22,10 @@ llvm::SmallVector<const clang::VarDecl*, 2> variables_of(const clang::DeclStmt& 
 // A constructor sees `this`, though nothing else takes the object's address.
 bool may_keep_own_address(clang::QualType type) {
   const clang::CXXRecordDecl* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
-  return record != nullptr && (!record->isAggregate() || !record->isTrivial() || record->getNumBases() > 0 ||
-          llvm::any_of(record->fields(), [](const auto* field) { return may_keep_own_address(field->getType()); }));
+  return record != nullptr &&
+         (!record->isAggregate() || !record->isTrivial() || record->getNumBases() > 0 ||
+          llvm::any_of(record->fields(),
+                       [](const auto* field) { return may_keep_own_address(field->getType()); }));
 }
 
 }  // namespace
@@ -200,7 +202,7 @@ std::optional<std::string> Declarations::written_type(const clang::VarDecl& vari
   if (type->getContainedDeducedType() != nullptr || type->isArrayType() || type->isFunctionType()) {
     return std::nullopt;
   }
-  const std::string text = type.getAsString(work_->types.policy());
+  std::string text = type.getAsString(work_->types.policy());
   if (text.find_first_of("([") != std::string::npos) return std::nullopt;
   for (llvm::StringRef rest = text; !rest.empty();) {
     const auto is_word = [](char c) { return llvm::isAlnum(c) || c == '_' || !llvm::isASCII(c); };
@@ -245,7 +247,8 @@ ObjectId Declarations::add_variable(const clang::VarDecl& variable, const std::s
     object.name = name_for(variable);
     object.source_name = variable.getName();
     object.type = written_type(variable).value_or("");
-    object.address_taken = work_->survey.address_taken.contains(variable.getLocation()) || may_keep_own_address(variable.getType());
+    object.address_taken = work_->survey.address_taken.contains(variable.getLocation()) ||
+                           may_keep_own_address(variable.getType());
   }
   object.address_taken = object.address_taken && !variable.getType()->isReferenceType();
   object.alignment = variable.getMaxAlignment() / work_->context.getCharWidth();
@@ -276,8 +279,9 @@ void Declarations::add_bindings(const clang::DecompositionDecl& whole, ObjectId 
       const std::string get = "get<" + position + ">(";
       expressions_->define(
           call, isa<clang::CXXMemberCallExpr>(call)
-                    ? tuple + (work_->is_generic ? ".template " : ".") + get + ")"
-                    : (is_in_standard_library(callee_of(call)) ? "std::" : "") + get + tuple + ")");
+                    ? llvm::join_items("", tuple, work_->is_generic ? ".template " : ".", get, ")")
+                    : llvm::join_items("", is_in_standard_library(callee_of(call)) ? "std::" : "",
+                                       get, tuple, ")"));
       made = add_variable(*holder, name);
     } else {
       const clang::Expr* part = binding->getBinding();
@@ -288,7 +292,7 @@ void Declarations::add_bindings(const clang::DecompositionDecl& whole, ObjectId 
       const auto* member = dyn_cast<clang::MemberExpr>(part);
       const std::string text = member != nullptr
                                    ? lvalue + "." + member->getMemberDecl()->getNameAsString()
-                                   : lvalue + "[" + position + "]";
+                                   : llvm::join_items("", lvalue, "[", position, "]");
       const clang::QualType type = work_->context.getLValueReferenceType(part->getType());
       made = work_->add({.kind = Object::Kind::variable,
                          .ast_type = type,

@@ -101,7 +101,7 @@ class Expressions {
   std::string lower_call(const clang::Expr* call, Mode mode);
   std::string lower_default(const Operand& operand, Mode mode, bool by_address);
   bool wants_address(const clang::Expr* call, Mode mode);
-  bool can_call_by_address(const clang::Expr* call, Mode mode);
+  bool can_call_by_address(const clang::Expr* expr, Mode mode);
   std::string call_by_address(const clang::CallExpr& call, const std::vector<Value>& values);
   [[nodiscard]] bool is_made_up_call(const clang::Expr* expr) const;
   [[nodiscard]] static bool outlasts_call(const Operand& argument, const clang::Expr* call);

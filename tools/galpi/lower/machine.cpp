@@ -305,8 +305,9 @@ std::string Assembler::resume_function(const Layout& layout, llvm::StringRef cod
   for (const ObjectId id : llvm::reverse(parameters_)) {
     const Object& pack = work_.objects[id];
     if (pack.kind != Object::Kind::pack) continue;
-    body = "return " + work_.frame + "." + pack.member + ".apply([&](decltype(" + pack.name +
-           ")&&... " + pack.name + ") -> galpi_lowered::Next {\n" + body + "});\n";
+    body = llvm::join_items("", "return ", work_.frame, ".", pack.member, ".apply([&](decltype(",
+                            pack.name, ")&&... ", pack.name, ") -> galpi_lowered::Next {\n", body,
+                            "});\n");
   }
   return "[" + llvm::join(captures_, ", ") + "](" + work_.frame_type + "& " + work_.frame +
          ") -> galpi_lowered::Next {\n" + body + "}";
@@ -358,8 +359,8 @@ std::string Assembler::ramp(const std::string& resume, const std::string& begin)
     for (const ObjectId id : parameters_) {
       const Object& pack = work_.objects[id];
       if (pack.kind != Object::Kind::pack) continue;
-      promise = work_.frame + "." + pack.member + ".apply([&](auto&&... " + pack.name + ") { " +
-                promise + "; })";
+      promise = llvm::join_items("", work_.frame, ".", pack.member, ".apply([&](auto&&... ",
+                                 pack.name, ") { ", promise, "; })");
     }
   }
   return code + promise + ";\n" + "return galpi_lowered::start<" + result_type_ + ">(" + ramp +

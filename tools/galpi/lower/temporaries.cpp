@@ -307,12 +307,11 @@ std::string Expressions::construction(ObjectId id, const std::string& place,
     code += (is_array ? box : object.type) + (is_default ? "" : "{}");
   } else if (is_array && isa<clang::CXXParenListInitExpr>(shown(source))) {
     code += box + "{{" + text.substr(1, text.size() - 2) + "}}";
-  } else if (is_array) {
-    code += box + "{" + text + "}";
-  } else if (syntax_.is_bracketed(shown(source))) {
+  } else if (!is_array && syntax_.is_bracketed(shown(source))) {
     code += object.type + text;
-  } else if (object.ast_type->isRecordType() &&
-             depends_on_copy_initialisation(object.ast_type, shown(source)->getType())) {
+  } else if (is_array ||
+             (object.ast_type->isRecordType() &&
+              depends_on_copy_initialisation(object.ast_type, shown(source)->getType()))) {
     code += box + "{" + text + "}";
   } else {
     code += object.type + "(" + text + ")";

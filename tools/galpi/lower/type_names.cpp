@@ -106,7 +106,7 @@ TypeNames::Text TypeNames::spell_unqualified(clang::QualType type, bool portable
   }
   if (const auto* member = dyn_cast<clang::MemberPointerType>(type)) {
     const Text owner = spell({member->getClass(), 0}, portable);
-    if (!owner) return owner;
+    if (!owner) return std::nullopt;
     const auto* method = member->getPointeeType()->getAs<clang::FunctionProtoType>();
     if (method != nullptr) return spell_function(*method, " (" + *owner + "::*)", portable);
     return derived(member->getPointeeType(), " (" + *owner + "::*)");
@@ -121,11 +121,11 @@ TypeNames::Text TypeNames::spell_unqualified(clang::QualType type, bool portable
 TypeNames::Text TypeNames::spell_function(const clang::FunctionProtoType& type,
                                           const std::string& declarator, bool portable) const {
   const Text result = spell(type.getReturnType(), portable);
-  if (!result) return result;
+  if (!result) return std::nullopt;
   std::vector<std::string> parameters;
   for (const clang::QualType parameter : type.param_types()) {
     const Text text = spell(parameter, portable);
-    if (!text) return text;
+    if (!text) return std::nullopt;
     parameters.push_back(*text);
   }
   if (type.isVariadic()) parameters.emplace_back("...");
@@ -219,11 +219,11 @@ TypeNames::Text TypeNames::spell_arguments(llvm::ArrayRef<clang::TemplateArgumen
       if (!type->isEnumeralType()) {
         llvm::raw_string_ostream out(text.emplace());
         argument.print(policy_, out, /*IncludeType=*/true);
-      } else if ((text = spell(type, portable))) {
-        *text += "(" + llvm::toString(argument.getAsIntegral(), 10) + ")";
+      } else if (const Text name = spell(type, portable)) {
+        text = *name + "(" + llvm::toString(argument.getAsIntegral(), 10) + ")";
       }
     }
-    if (!text) return text;
+    if (!text) return std::nullopt;
     if (!text->empty()) texts.push_back(*text);
   }
   return llvm::join(texts, ", ");

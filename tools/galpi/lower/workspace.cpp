@@ -119,7 +119,8 @@ void Workspace::add_to_prelude(const std::string& declaration) {
 
 ObjectId Workspace::add(Object object) {
   if (object.source_name.empty()) object.source_name = object.name;
-  if (object.kind != Object::Kind::part && object.kind != Object::Kind::promise) given_.insert(object.name);
+  if (object.kind != Object::Kind::part && object.kind != Object::Kind::promise)
+    given_.insert(object.name);
   if (object.member.empty() && object.kind != Object::Kind::part) {
     const bool clashes = llvm::is_contained(header_members, object.name);
     object.member = clashes ? fresh(object.name + "_") : object.name;
