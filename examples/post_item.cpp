@@ -19,8 +19,6 @@ using Reply = std::function<void(std::string)>;
 
 class Service {
  public:
-  explicit Service(Scope& scope) : scope_(scope) {}
-
   void request_token(Reply reply) { answer("requestToken", std::move(reply)); }
 
   void create_post(const std::string& token, const std::string& item, Reply reply) {
@@ -39,7 +37,7 @@ class Service {
     });
   }
 
-  Scope& scope_;
+  CoroutineScope scope_;
 };
 
 // ---- 1. Nested callbacks ----
@@ -119,9 +117,8 @@ void post_by_hand(Service& service, std::string item, Continuation<std::string> 
 }
 
 int main() {
-  run_blocking([](Scope& scope) -> Task<> {
-    Service service(scope);
-
+  Service service;
+  run_blocking([&]() -> Task<> {
     std::string text = co_await suspend_coroutine<std::string>(
         [&](Continuation<std::string> k) { post_with_callbacks(service, "item", resuming(k)); });
     std::cout << text << '\n';
