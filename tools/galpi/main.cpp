@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "check/check_command.hpp"
 #include "driver/command.hpp"
 #include "explain/explain_command.hpp"
 #include "lower/lower_command.hpp"
@@ -12,6 +13,7 @@ int main(int argc, const char** argv) {
   LowerCommand lower;
   CompileCommand compile;
   ExplainCommand explain;
-  return static_cast<int>(
-      Command::dispatch({&lower, &compile, &explain}, {argv, static_cast<std::size_t>(argc)}));
+  CheckCommand check;
+  return static_cast<int>(Command::dispatch({&lower, &compile, &explain, &check},
+                                            {argv, static_cast<std::size_t>(argc)}));
 }

@@ -1,0 +1,129 @@
+"""Tests `galpi check`, which the environment variable GALPI names."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+CASES = Path(__file__).resolve().parent / "cases"
+ROOT = CASES.parents[3]
+FINDING = re.compile(r"^.*:(\d+):\d+: warning: .* \[([a-z0-9-]+)\]$", re.MULTILINE)
+
+SLEEPER = """\
+#include <coroutine>
+extern "C" unsigned sleep(unsigned);
+struct Task {
+  struct promise_type {
+    Task get_return_object();
+    std::suspend_always initial_suspend();
+    std::suspend_always final_suspend() noexcept;
+    void return_void();
+    void unhandled_exception();
+  };
+};
+Task 낮잠(const int& 초) {
+  // galpi-check: ignore(blocking-call)
+  sleep(초);
+  sleep(초);
+  co_return;
+}
+Task 내일(int 초) { return 낮잠(초); }
+"""
+SLEEPER_FINDINGS = [(15, "blocking-call"), (18, "dangling")]
+
+
+def check(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
+    command = [os.environ["GALPI"], "check", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+
+
+def findings(output: str) -> list[tuple[int, str]]:
+    return [(int(line), rule) for line, rule in FINDING.findall(output)]
+
+
+class Rules(unittest.TestCase):
+    maxDiff = None
+
+    def assert_finds_what_is_marked(self, name: str) -> None:
+        lines = (CASES / name).read_text(encoding="utf-8").splitlines()
+        marked = [
+            (number, rule)
+            for number, line in enumerate(lines, 1)
+            for rule in line.partition("// finds:")[2].split()
+        ]
+        result = check(CASES / name, "--", f"-I{ROOT / 'include'}")
+        self.assertEqual(result.returncode, 1, result.stderr)
+        self.assertEqual(findings(result.stderr), marked)
+
+    def test_lifetimes(self) -> None:
+        self.assert_finds_what_is_marked("lifetimes.cpp")
+
+    def test_locks_blocking_calls_and_handlers(self) -> None:
+        self.assert_finds_what_is_marked("threads.cpp")
+
+    def test_what_gcc_miscompiles(self) -> None:
+        self.assert_finds_what_is_marked("gcc.cpp")
+
+    def test_is_silent_on_the_examples(self) -> None:
+        build = Path(os.environ["GALPI_BUILD"])
+        commands = json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
+        built = {Path(command["file"]).resolve() for command in commands}
+        examples = sorted(built.intersection((ROOT / "examples").rglob("*.cpp")))
+        self.assertIn(ROOT / "examples" / "bus_ticket.cpp", examples)
+        result = check(*examples, "-p", build)
+        self.assertEqual((result.returncode, result.stdout, result.stderr), (0, "", ""))
+
+
+class CommandLine(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="galpi check ")))
+        self.source = self.folder / "낮 잠.cpp"
+        self.source.write_text(SLEEPER, encoding="utf-8")
+
+    def test_gives_the_place_the_fault_and_the_remedy(self) -> None:
+        result = check(self.source, "--", "-Werror")
+        self.assertEqual(result.returncode, 1)
+        self.assertIn(f"{self.source}:15:3: warning: 'sleep' blocks the thread", result.stderr)
+        self.assertIn(f"{self.source}:15:3: note: await a timer instead", result.stderr)
+        self.assertIn("refers to the parameter '초'", result.stderr)
+        self.assertEqual(findings(result.stderr), SLEEPER_FINDINGS)
+
+    def test_crlf_and_a_byte_order_mark_change_nothing(self) -> None:
+        plain = check(self.source, "--")
+        self.source.write_text(SLEEPER, encoding="utf-8-sig", newline="\r\n")
+        saved = check(self.source, "--")
+        self.assertEqual((saved.returncode, saved.stderr), (1, plain.stderr))
+
+    def test_rules_can_be_disabled(self) -> None:
+        result = check("--disable=dangling", self.source, "--")
+        self.assertEqual(findings(result.stderr), SLEEPER_FINDINGS[:1])
+        result = check("--disable=dangling,blocking-call", self.source, "--")
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
+
+    def test_an_unknown_rule_is_named(self) -> None:
+        result = check("--disable=dangle", self.source, "--")
+        self.assertEqual(result.returncode, 2)
+        self.assertIn("'dangle'", result.stderr)
+
+    def test_a_file_that_does_not_compile_gets_clangs_errors_alone(self) -> None:
+        self.source.write_text(SLEEPER + "int n = missing;\n", encoding="utf-8")
+        result = check(self.source, "--")
+        self.assertEqual((result.returncode, findings(result.stderr)), (2, []))
+        self.assertIn("use of undeclared identifier 'missing'", result.stderr)
+
+    def test_a_missing_file_is_named_and_the_others_are_checked(self) -> None:
+        result = check(self.folder / "absent.cpp", self.source, "--")
+        self.assertEqual((result.returncode, findings(result.stderr)), (2, SLEEPER_FINDINGS))
+        self.assertIn("absent.cpp", result.stderr)
+
+    def test_a_missing_database_is_named(self) -> None:
+        result = check(self.source, "-p", self.folder)
+        self.assertEqual(result.returncode, 2)
+        self.assertIn(f"compile_commands.json in '{self.folder}'", result.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()

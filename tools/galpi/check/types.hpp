@@ -1,0 +1,84 @@
+#pragma once
+
+#include "check/syntax.hpp"
+
+// What a type says about the things that its values refer to.
+
+namespace galpi::tool::check {
+
+inline const NamedDecl* member_named(const CXXRecordDecl* record, StringRef name) {
+  if (record == nullptr || !record->hasDefinition()) return nullptr;
+  record = record->getDefinition();
+  const auto found = record->lookup(&record->getASTContext().Idents.get(name));
+  if (!found.empty()) return found.front()->getUnderlyingDecl();
+  for (const CXXBaseSpecifier& base : record->bases()) {
+    if (const NamedDecl* member = member_named(class_of(base.getType()), name)) return member;
+  }
+  return nullptr;
+}
+
+/// Whether `type` is what a coroutine returns: a task, a generator or the like.
+inline bool is_task(QualType type) {
+  const CXXRecordDecl* record = class_of(type);
+  return member_named(record, "promise_type") != nullptr || is_galpi(record, {"Task"}) ||
+         (is_named(record, {"awaitable"}) && is_within(record, {"asio"}));
+}
+
+/// Whether the coroutines that return `type` run before their call returns.
+inline bool starts_eagerly(QualType type) {
+  const auto* promise = dyn_cast_or_null<TypeDecl>(member_named(class_of(type), "promise_type"));
+  if (promise == nullptr) return false;
+  const auto* start = dyn_cast_or_null<FunctionDecl>(
+      member_named(class_of(promise->getASTContext().getTypeDeclType(promise)), "initial_suspend"));
+  return start != nullptr && is_std(class_of(start->getReturnType()), {"suspend_never"});
+}
+
+inline bool is_scope(QualType type) {
+  if (type->isPointerType()) type = type->getPointeeType();
+  return is_galpi(class_of(type), {"Scope", "CoroutineScope", "TestScope", "ProducerScope"});
+}
+
+/// Whether `type` refers to elements that something else owns.
+inline bool is_view(QualType type) {
+  if (type.getNonReferenceType()->isPointerType()) return true;
+  const CXXRecordDecl* record = class_of(type);
+  if (is_within(record, {"asio"})) return name_of(record).ends_with("_buffer");
+  return is_std(record) &&
+         (is_named(record, {"span", "reference_wrapper", "initializer_list", "subrange"}) ||
+          name_of(record).ends_with("_view") || name_holds(record, {"iterator"}));
+}
+
+/// Whether a value of `type` can refer to something that it does not own.
+inline bool can_borrow(QualType type, int depth = 0) {
+  constexpr int deepest = 5;
+  if (type.isNull() || depth > deepest) return false;
+  if (type->isArrayType()) return can_borrow({type->getArrayElementTypeNoTypeQual(), 0}, depth);
+  if (type->isReferenceType() || is_view(type) || is_task(type)) return true;
+  const CXXRecordDecl* record = class_of(type);
+  if (record == nullptr || !record->hasDefinition()) return false;
+  if (is_within(record, {"galpi"})) {
+    // These are handles to shared state.
+    return !name_holds(record, {"Job", "Deferred", "Context", "Dispatcher", "Continuation"}) &&
+           !name_of(record).ends_with("Channel");
+  }
+  const auto inner_borrows = [&](QualType inner) { return can_borrow(inner, depth + 1); };
+  if (is_std(record) && !record->isLambda()) {
+    if (is_named(record, {"function", "move_only_function"})) return true;
+    const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(record);
+    if (instance == nullptr) return false;
+    const auto argument_borrows = [&](const TemplateArgument& argument) {
+      return argument.getKind() == TemplateArgument::Type && inner_borrows(argument.getAsType());
+    };
+    return llvm::any_of(instance->getTemplateArgs().asArray(), [&](const auto& argument) {
+      return argument.getKind() == TemplateArgument::Pack
+                 ? llvm::any_of(argument.pack_elements(), argument_borrows)
+                 : argument_borrows(argument);
+    });
+  }
+  return llvm::any_of(record->fields(),
+                      [&](const FieldDecl* field) { return inner_borrows(field->getType()); }) ||
+         llvm::any_of(record->bases(),
+                      [&](const CXXBaseSpecifier& base) { return inner_borrows(base.getType()); });
+}
+
+}  // namespace galpi::tool::check
