@@ -9,6 +9,7 @@
 #include <typeinfo>
 
 #include <galpi/core/detail/activation.hpp>
+#include <galpi/core/detail/fiber_frame.hpp>
 #include <galpi/core/detail/promise.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/core/waiter.hpp>
@@ -81,6 +82,9 @@ void call_inside_hooks(std::span<const ContextEntry> entries, F& innermost) {
   for (;;) {
     for (step_ = step; step == Step::resume; step = step_) {
       if (!top_) return finish(activation, has_error() ? Ending::threw : Ending::returned);
+      if (top_->is_fiber()) [[unlikely]] {
+        if (static_cast<FiberFrame*>(top_)->run_fiber()) continue;
+      }
       top_->handle().resume();
     }
     if (step == Step::yield) {

@@ -10,3 +10,5 @@ galpi_add_library(
   FIND "Boost 1.81 CONFIG COMPONENTS context"
   PKG_CONFIG_LIBS -lboost_context)
 target_link_libraries(galpi_fiber PUBLIC Boost::context)
+# A switch is a few nanoseconds, so the extra jump on the way to Boost.Context would show.
+target_compile_options(galpi_fiber PRIVATE -fno-plt)

@@ -35,9 +35,6 @@ struct Fiber::Thread {
   return *address;
 }
 
-Fiber::Fiber(Kind kind, std::size_t stack_size)
-    : kind_(kind), is_sanitized_(has_asan() || has_tsan()), stack_(stack_size) {}
-
 [[gnu::noinline]] Fiber* Fiber::current() noexcept { return this_thread().current; }
 
 // A coroutine that runs on a fiber's stack has left pointers to that stack with the thread, so the
@@ -83,7 +80,7 @@ Fiber::jump_under_sanitizers() noexcept {
   return context::jump_fcontext(other_registers_, this);
 }
 
-[[gnu::noinline]] Fiber::Transfer Fiber::enter() {
+[[gnu::always_inline]] inline Fiber::Transfer Fiber::enter_inline() {
   Thread& thread = this_thread();
   if (state_ != State::suspended || other_fiber_ != this || !thread.exceptions) [[unlikely]] {
     return enter_slowly();
@@ -91,6 +88,13 @@ Fiber::jump_under_sanitizers() noexcept {
   resumed_under_ = *thread.activation;
   state_ = State::running;
   return switch_sides(thread);
+}
+
+[[gnu::noinline]] Fiber::Transfer Fiber::enter() { return enter_inline(); }
+
+Fiber::Fiber(Kind kind, std::size_t stack_size)
+    : kind_(kind), is_sanitized_(has_asan() || has_tsan()), stack_(stack_size) {
+  enter_from_loop = [](FiberSwitch& self) { return static_cast<Fiber&>(self).enter_inline().fctx; };
 }
 
 [[gnu::noinline]] Fiber::Transfer Fiber::enter_slowly() {
@@ -136,6 +140,11 @@ Fiber::jump_under_sanitizers() noexcept {
   yielded_ = yielded;
   state_ = State::suspended;
   return switch_sides(thread);
+}
+
+[[gnu::noinline]] Fiber::Transfer Fiber::leave_unchecked() {
+  state_ = State::suspended;
+  return switch_sides(this_thread());
 }
 
 void Fiber::start(Transfer from) noexcept {

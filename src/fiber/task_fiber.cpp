@@ -1,8 +1,53 @@
+// A fiber's host frame, and its choice of thread.
+
 #include <galpi/fiber/detail/task_fiber.hpp>
 
+#include <coroutine>
+
 #include <galpi/core/context.hpp>
+#include <galpi/job/cancellation.hpp>
+
+template <>
+struct std::coroutine_traits<galpi::Task<>, galpi::detail::TaskFiber&> {
+  using promise_type = galpi::detail::FiberFrame;
+};
 
 namespace galpi::detail {
+
+/// Runs the fiber to its first wait.
+class TaskFiber::Start {
+ public:
+  explicit Start(TaskFiber& fiber) noexcept : fiber_(fiber) {}
+
+  bool suspend(Caller host) {
+    fiber_.host_ = &frame_of(host);
+    fiber_.host_->mark_as_fiber();
+    return fiber_.resume();
+  }
+  static void resume() noexcept {}
+
+ private:
+  TaskFiber& fiber_;
+};
+
+/// Sees to a fiber that has come back to the resume loop with an errand, or for good.
+class TaskFiber::Attend {
+ public:
+  explicit Attend(TaskFiber& fiber) noexcept : fiber_(fiber) {}
+
+  bool suspend(Caller /*host*/) noexcept { return fiber_.attend(); }
+  static void resume() noexcept {}
+
+ private:
+  TaskFiber& fiber_;
+};
+
+Task<> TaskFiber::host(TaskFiber& fiber) {
+  co_await Start(fiber);
+  while (fiber.holds_stack()) co_await Attend(fiber);
+  if (fiber.was_cancelled()) co_await unwind();
+  fiber.rethrow();
+}
 
 void TaskFiber::refuse_await(bool is_in_fiber) {
   if (is_in_fiber) {
@@ -15,21 +60,15 @@ void TaskFiber::refuse_await(bool is_in_fiber) {
       "co_await, even when a fiber awaits or starts it");
 }
 
-bool TaskFiber::pass_on_ending(Caller host) {
-  if (was_cancelled()) return host.unwind();
-  rethrow();
-  return false;
-}
-
 bool FindOneThread::suspend(Caller caller) {
-  Executor& executor = caller.executor();
-  Executor* const single = executor.single_thread();
-  if (!single) {
+  const Executor& executor = caller.executor();
+  found_ = caller.context().dispatcher()->single_thread();
+  if (!found_) {
     throw Misuse("in_fiber keeps a fiber on one thread, which dispatcher \"" + executor.name() +
                  "\" cannot do. Use an event loop or a pool, or set FiberOptions::may_migrate if "
                  "the fiber uses no thread-local state");
   }
-  if (single != &executor) found_ = caller.context().dispatcher()->single_thread();
+  if (&found_->executor() == &executor) found_.reset();
   return false;
 }
 

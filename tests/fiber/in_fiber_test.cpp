@@ -6,6 +6,7 @@
 #include <coroutine>
 #include <exception>
 #include <memory>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -101,6 +102,18 @@ TEST(InFiber, TasksThatItAwaitsRunOnTheThreadsStack) {
     EXPECT_FALSE(await(coroutine_scope(ask)));
     EXPECT_EQ(await(in_fiber([] { return await(slowly(3)); })), 3);
   }));
+}
+
+TEST(InFiber, GoesToTheThreadsStackBetweenWaits) {
+  const auto body = [] {
+    int sum = 0;
+    for (int round = 0; round < 3; ++round) {
+      sum += this_fiber::on_thread_stack([] { return this_fiber::is_on_fiber_stack() ? 0 : 10; });
+      if (round < 2) sum += await(slowly(1));
+    }
+    EXPECT_EQ(sum, 32);
+  };
+  run_test(in_fiber(body));
 }
 
 struct HostFrame {
@@ -269,13 +282,14 @@ TEST(FiberThreads, ADispatcherWithoutASingleThreadNeedsLeaveToMigrate) {
 // A system call, which no compiler takes for a constant.
 pid_t thread_number() { return gettid(); }
 
-TEST(FiberThreads, OnAPoolItStaysOnOneThread) {
+TEST(FiberThreads, OnAPoolEachStaysOnOneThreadAndAllThreadsAreUsed) {
   const ThreadPool pool(4);
   std::atomic<int> stays = 0;
+  std::vector<pid_t> homes(16);
   run_blocking(pool.dispatcher(), [&](Scope& scope) {
-    for (int fiber = 0; fiber < 16; ++fiber) {
+    for (pid_t& home : homes) {
       scope.launch(in_fiber([&] {
-        const pid_t home = thread_number();
+        home = thread_number();
         for (int round = 0; round < 50; ++round) {
           await(with_context(dispatchers::io(), yield()));
           if (thread_number() == home) ++stays;
@@ -284,6 +298,7 @@ TEST(FiberThreads, OnAPoolItStaysOnOneThread) {
     }
   });
   EXPECT_EQ(stays, 16 * 50);
+  EXPECT_EQ(std::set(homes.begin(), homes.end()).size(), 4U);
 }
 
 TEST(FiberThreads, ItTakesItsExceptionsAndGeneratorsAlongWhenItMigrates) {

@@ -41,17 +41,17 @@ class CallingFiber final : public TaskFiber {
 };
 
 template <class F>
-Task<typename StoredCall<F>::Value> host_fiber(F callable, FiberOptions options) {
+Task<typename StoredCall<F>::Value> call_in_fiber(F callable, FiberOptions options) {
   if (!options.may_migrate) {
     const std::optional<Dispatcher> one_thread = co_await FindOneThread();
     if (one_thread) {
       options.may_migrate = true;  // There it has nowhere to go.
-      auto there = with_context(*one_thread, host_fiber<F>(std::move(callable), options));
+      auto there = with_context(*one_thread, call_in_fiber<F>(std::move(callable), options));
       co_return co_await there;
     }
   }
   CallingFiber<F> fiber(callable, options.stack_size);
-  while (fiber.state() != Fiber::State::done) co_await TaskFiber::Turn(fiber);
+  co_await TaskFiber::host(fiber);
   co_return fiber.take_result();
 }
 
@@ -74,7 +74,7 @@ auto in_fiber(FiberOptions options, F&& callable) {
                 "galpi: in_fiber takes a plain function, and would never await what this one "
                 "returns. Inside a fiber, wait with this_fiber::await.");
   detail::refuse_what_gcc12_corrupts<F>();
-  return detail::host_fiber<std::decay_t<F>>(std::forward<F>(callable), options);
+  return detail::call_in_fiber<std::decay_t<F>>(std::forward<F>(callable), options);
 }
 
 template <class F>

@@ -7,6 +7,7 @@
 #include <boost/context/detail/fcontext.hpp>
 
 #include <galpi/core/detail/activation.hpp>
+#include <galpi/core/detail/fiber_frame.hpp>
 #include <galpi/fiber/detail/pooled_stack.hpp>
 
 namespace galpi::detail {
@@ -34,10 +35,9 @@ struct Errand {
 //
 // A `ret` that follows a switch is mispredicted, which costs more than the switch. So all the work
 // comes before it, in a function that ends with the jump, and the rest is inline.
-class Fiber {
+class Fiber : public FiberSwitch {
  public:
   enum class Kind : std::uint8_t { task, generator, c_coroutine };
-  enum class State : std::uint8_t { fresh, suspended, running, done };
 
   Fiber(const Fiber&) = delete;
   Fiber& operator=(const Fiber&) = delete;
@@ -61,9 +61,9 @@ class Fiber {
   }
 
   /// Throws: Misuse unless the caller is inside this fiber, with no coroutine in between.
-  [[gnu::always_inline]] void suspend(void* yielded = nullptr) {
-    other_registers_ = leave(yielded).fctx;
-  }
+  [[gnu::always_inline]] void suspend(void* yielded) { other_registers_ = leave(yielded).fctx; }
+  /// The same, for a fiber that suspendable() has given.
+  [[gnu::always_inline]] void suspend_unchecked() { other_registers_ = leave_unchecked().fctx; }
   /// What the last suspend() was given.
   [[nodiscard]] void* yielded() const noexcept { return yielded_; }
 
@@ -92,6 +92,11 @@ class Fiber {
 
   virtual void run() = 0;
 
+  /// The rest of resume(), if the inside has not suspended: runs its errands, and gives the stack
+  /// back if it ends.
+  bool attend() noexcept;
+  [[nodiscard]] bool holds_stack() const noexcept { return stack_.is_held(); }
+
  private:
   using Transfer = boost::context::detail::transfer_t;
   struct Thread;
@@ -107,20 +112,19 @@ class Fiber {
   static void start(Transfer from) noexcept;
 
   Transfer enter();
+  Transfer enter_inline();
   Transfer enter_slowly();
   Transfer leave(void* yielded);
   Transfer leave_slowly(void* yielded);
+  Transfer leave_unchecked();
   Transfer switch_sides(Thread& thread);
   Transfer jump_under_sanitizers() noexcept;
-  bool attend() noexcept;
   void retire() noexcept;
 
-  void* other_registers_ = nullptr;
   Fiber* other_fiber_ = this;  // While this one runs, the fiber that resumed it, or null.
   ExceptionState other_exceptions_;
   const Activation* resumed_under_ = nullptr;
   void* yielded_ = nullptr;
-  State state_ = State::fresh;
   const Kind kind_;
   const bool is_sanitized_;
   bool is_stopping_ = false;

@@ -17,6 +17,7 @@ class PooledStack {
 
   /// Does nothing the second time.
   void give_back() noexcept;
+  [[nodiscard]] bool is_held() const noexcept { return slab_ != nullptr; }
 
   /// The lowest address.
   [[nodiscard]] std::byte* bottom() const noexcept { return bottom_; }

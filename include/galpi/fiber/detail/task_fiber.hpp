@@ -7,6 +7,7 @@
 #include <galpi/core/dispatcher.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/core/operation.hpp>
+#include <galpi/core/task.hpp>
 #include <galpi/fiber/detail/fiber.hpp>
 
 namespace galpi::detail {
@@ -15,12 +16,13 @@ namespace galpi::detail {
 //
 // The fiber begins each operation itself, with the host as the caller, so one that need not
 // suspend costs no switch. Otherwise the operation has noted the coroutine's next step, the fiber
-// switches out, and the host suspends. The host is a boundary meanwhile: cancellation destroys the
-// frames inside it and resumes it, and the fiber then unwinds its own stack by throwing.
-//
-// To its host it is an Operation, awaited again and again, that runs the fiber to its next wait.
+// switches out, and the resume loop takes that step. The host is a boundary meanwhile: cancellation
+// destroys the frames inside it, and the fiber then unwinds its own stack by throwing.
 class TaskFiber : public Fiber {
  public:
+  /// Runs the fiber to its end, and ends as it does.
+  static Task<> host(TaskFiber& fiber);
+
   /// Throws: Misuse unless the caller may suspend such a fiber.
   static TaskFiber& awaiting() {
     auto* const fiber = static_cast<TaskFiber*>(suspendable(Kind::task));
@@ -37,35 +39,21 @@ class TaskFiber : public Fiber {
       const Beginning beginning(*this, coroutine);
       if (!operation.suspend(Caller(host))) return;
     }
-    if (host.is_boundary()) return suspend();  // The operation deals with unwinding itself.
+    if (host.is_boundary()) return suspend_unchecked();  // The operation is outcome_of.
     host.set_boundary(true);
-    suspend();
+    suspend_unchecked();
     host.set_boundary(false);
     if (coroutine.take_unwound()) throw Cancelled();
   }
-
-  class Turn {
-   public:
-    explicit Turn(TaskFiber& fiber) noexcept : fiber_(fiber) {}
-
-    [[gnu::always_inline]] bool suspend(Caller host) {
-      if (!fiber_.host_) [[unlikely]] {
-        fiber_.host_ = &frame_of(host);
-        fiber_.host_->mark_as_fiber();
-      }
-      return fiber_.resume() || fiber_.pass_on_ending(host);
-    }
-    static void resume() noexcept {}
-
-   private:
-    TaskFiber& fiber_;
-  };
 
  protected:
   explicit TaskFiber(std::size_t stack_size) : Fiber(Kind::task, stack_size) {}
   ~TaskFiber() = default;
 
  private:
+  class Start;
+  class Attend;
+
   /// While an operation begins, it may run users' callbacks, and those must not start another.
   class Beginning {
    public:
@@ -81,7 +69,6 @@ class TaskFiber : public Fiber {
   };
 
   [[noreturn]] static void refuse_await(bool is_in_fiber);
-  bool pass_on_ending(Caller host);
 
   Frame* host_ = nullptr;
   bool is_beginning_ = false;
