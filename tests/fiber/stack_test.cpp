@@ -131,6 +131,7 @@ TEST(Stacks, AreNeverLentTwiceAtOnce) {
 /// Takes at least a kibibyte of stack for each level.
 [[gnu::noinline]] int recurse(int levels) {
   volatile int* const mark = static_cast<int*>(__builtin_alloca(kib));
+  asm volatile("" : : "r"(mark) : "memory");  // Or the optimiser shrinks the buffer.
   *mark = 1;
   return levels == 0 ? 0 : recurse(levels - 1) + *mark;
 }
