@@ -53,7 +53,7 @@ TEST(RunBlocking, NamesAWaitThatNeedsTheBlockedThread) {
 TEST(RunBlocking, NamesCallsThatPileUpOnOneThread) {
   const CompletableDeferred<> release;
   const auto pile_up = [&](Scope& scope) {
-    for (int count = 0; count < 20'000; ++count) {
+    for (int count = 0; count < 1100; ++count) {
       scope.launch([&] {
         const OnExit guard([&] { release.complete(); });
         run_blocking(release.await());

@@ -4,6 +4,9 @@
 
 #include "support/runtime_test.hpp"
 
+// NOLINTNEXTLINE(readability-identifier-naming): AddressSanitizer's own switch, if it is there
+extern "C" [[gnu::weak]] int __asan_option_detect_stack_use_after_return;
+
 namespace galpi {
 namespace {
 
@@ -13,6 +16,12 @@ constexpr int scope_depth = 100'000;
 /// Its parameter is how the innermost coroutine ends, and so the outermost.
 class Depth : public testing::TestWithParam<const char*> {
  protected:
+  // That mode moves locals off the stack that is under test, and sweeps them after every throw,
+  // which would take minutes here.
+  Depth() {
+    if (int* const is_on = &__asan_option_detect_stack_use_after_return) *is_on = 0;
+  }
+
   Task<> bottom() {
     co_await yield();
     if (GetParam() == std::string("failure")) throw std::runtime_error("failure");

@@ -17,7 +17,7 @@
 #include <galpi/job/cancellation.hpp>
 #include <galpi/job/current.hpp>
 #include <galpi/job/scopes.hpp>
-#include <galpi/test.hpp>
+#include <galpi/test/run_test.hpp>
 #include <galpi/time/delay.hpp>
 
 #include "support/error_reports.hpp"

@@ -44,6 +44,8 @@ TupleElement<T> tuple_element_of(const Deferred<T>& deferred) {
 template <class Element, class Range>
 std::vector<Element> copy_handles(Range&& handles) {
   std::vector<Element> copies;
+  if constexpr (std::ranges::sized_range<Range>) copies.reserve(std::ranges::size(handles));
+  // NOLINTNEXTLINE(performance-inefficient-vector-operation): reserved above, if that is possible
   for (const auto& handle : handles) copies.push_back(handle);
   return copies;
 }
