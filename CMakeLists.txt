@@ -35,6 +35,9 @@ target_link_libraries(galpi PUBLIC Threads::Threads)
 # It lists the offsets of private members, for the gdb extension.
 set_source_files_properties(src/debug/gdb_layout.cpp
                             PROPERTIES COMPILE_OPTIONS "-fno-access-control;-Wno-invalid-offsetof")
+# GCC warns of the frame that it makes for a coroutine in a header, if that holds a local lambda.
+target_compile_options(
+  galpi INTERFACE "$<BUILD_INTERFACE:$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>>")
 
 galpi_glob(virtual_time_sources src/test)
 galpi_add_library(
