@@ -25,6 +25,10 @@ Task<Long> from_range(Long count) { return sum_of(as_flow(std::views::iota(Long{
 Task<Long> from_builder(Long count) { return sum_of(counting(count)); }
 
 Task<Long> erased(Long count) {
+  return sum_of(Flow<Long>(as_flow(std::views::iota(Long{0}, count))));
+}
+
+Task<Long> all_erased(Long count) {
   const Flow<Long> source = as_flow(std::views::iota(Long{0}, count));
   const Flow<Long> mixed = source | flows::map(mix);
   const Flow<Long> even = mixed | flows::filter(is_even);
@@ -38,6 +42,7 @@ const Register registered{
     {"flow", "ns/item", [] { return on_one_thread(items, checksum, from_range); }},
     {"flow_builder", "ns/item", [] { return on_one_thread(items, checksum, from_builder); }},
     {"flow_erased", "ns/item", [] { return on_one_thread(items, checksum, erased); }},
+    {"flow_all_erased", "ns/item", [] { return on_one_thread(items, checksum, all_erased); }},
 };
 
 }  // namespace

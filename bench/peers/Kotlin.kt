@@ -203,8 +203,9 @@ val workloads = listOf(
     Workload("mutex", "ns/lock") { best(2, 1_000_000, 1_000_000) { mutex(it) } },
     Workload("flow", "ns/item") { flowFrom { (0 until it).asFlow() } },
     Workload("flow_builder", "ns/item") { flowFrom { flow { for (i in 0 until it) emit(i) } } },
-    // Every Kotlin flow is erased, so this is the same pipeline as "flow".
+    // Every Kotlin flow is erased, so these two are the same pipeline as "flow".
     Workload("flow_erased", "ns/item") { flowFrom { (0 until it).asFlow() } },
+    Workload("flow_all_erased", "ns/item") { flowFrom { (0 until it).asFlow() } },
     Workload("timeout", "ns/op") { best(1, 200_000) { timeout(it) } },
     Workload("cancel", "ns/child") { bestSample(100_000, 300_000) { cancel(100_000) } },
     Workload("parked", "bytes") { parked(1_000_000, ::residentBytes) },

@@ -13,7 +13,13 @@
 
 namespace galpi::detail {
 
-void EmitGuard::admit_unusual(Caller caller) const {
+SharedFlowPart::~SharedFlowPart() = default;
+
+void SharedFlowPart::release() const noexcept {
+  if (owners_.drop()) delete this;
+}
+
+void EmitGuard::admit(Caller caller) const {
   // First, since another coroutine may be on another thread, and must not read is_inside.
   if (!caller.acts_for(owner)) {
     throw Misuse(
@@ -26,6 +32,20 @@ void EmitGuard::admit_unusual(Caller caller) const {
         "and "
         "handle the upstream's errors with flows::catch_error");
   }
+}
+
+bool EmitGuard::admit_and_check(Caller caller) const {
+  admit(caller);
+  return caller.check();
+}
+
+bool EmitGuard::suspend_for(Task<>& rest, Caller caller) noexcept {
+  return call.emplace(rest).suspend(caller);
+}
+
+void EmitGuard::resume_after_rest() {
+  call->resume();
+  is_inside = false;
 }
 
 Task<> clear_after(Task<> rest, bool& flag) {

@@ -49,7 +49,7 @@ Task<> closing_of(SendChannel<T> channel) {
 
 inline auto rebuffer(Buffering buffering) {
   return Pipeable([buffering = std::move(buffering)]<class Up>(Up upstream) {
-    return ChannelSource<FlowElement<Up>>::around(std::move(upstream)).to_flow(buffering);
+    return ChannelSource<FlowElement<Up>>::around(std::move(upstream), buffering);
   });
 }
 
@@ -76,7 +76,7 @@ template <class T, class B>
   auto start = [body = std::move(body)](ProducerScope<T>& out) -> Task<> {
     co_await invoke_as_task(body, out);
   };
-  return detail::ChannelSource<T>::of(std::move(start)).to_flow();
+  return detail::ChannelSource<T>::running(std::move(start));
 }
 
 /// A channel_flow for a callback API: the body registers a callback that holds a SendChannel<T>,
@@ -90,7 +90,7 @@ template <class T, class B>
   auto start = [body = std::move(body)](ProducerScope<T>& out) {
     return detail::run_callback_flow(body, out);
   };
-  return detail::ChannelSource<T>::of(std::move(start)).to_flow();
+  return detail::ChannelSource<T>::running(std::move(start));
 }
 
 /// Suspends until the channel is closed or the producer is cancelled, and either way runs
@@ -120,7 +120,9 @@ inline auto flow_on(Context context) { return detail::rebuffer({.context = std::
 /// does. It has a buffer of 64, unless a buffer() just before says otherwise.
 inline auto produce_in(Scope& scope, std::source_location where = std::source_location::current()) {
   return detail::Pipeable([&scope, where]<class Up>(Up upstream) {
-    return detail::ChannelSource<FlowElement<Up>>::around(std::move(upstream)).start(scope, where);
+    using Source = detail::ChannelSource<FlowElement<Up>>;
+    const auto buffered = Source::around(std::move(upstream), {});
+    return static_cast<const Source&>(buffered.source()).start(scope, where);
   });
 }
 

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <concepts>
-#include <memory>
 #include <optional>
 #include <type_traits>
 #include <utility>
 
 #include <galpi/core/task.hpp>
 #include <galpi/flow/detail/sink.hpp>
+#include <galpi/support/ref.hpp>
 
 namespace galpi {
 
@@ -47,15 +47,21 @@ auto operator|(Up&& upstream, Op&& op) {
 /// Who may emit into a collector, and whether it is ready.
 struct EmitGuard {
   /// Throws: Misuse unless `caller` may emit now.
-  void admit(Caller caller) const {
-    if (caller.id() != owner || is_inside) [[unlikely]] {
-      admit_unusual(caller);
-    }
+  void admit(Caller caller) const;
+
+  /// True if admit() and a check would both let `caller` by, in the way that they mostly do.
+  [[nodiscard]] bool is_routine(Caller caller) const noexcept {
+    return caller.id() == owner && !is_inside && !caller.is_cancelled();
   }
-  void admit_unusual(Caller caller) const;
+
+  // The rare parts of an emit are out of line, so that the usual one is small enough to be inlined.
+  bool admit_and_check(Caller caller) const;
+  bool suspend_for(Task<>& rest, Caller caller) noexcept;
+  void resume_after_rest();
 
   const void* owner = nullptr;
   bool is_inside = false;  ///< An element is downstream, or one never came back.
+  std::optional<Call<void>> call;
 };
 
 template <class T>
@@ -65,24 +71,29 @@ class [[nodiscard]] Emit {
       : guard_(guard), sink_(sink), element_(std::move(element)) {}
 
   bool suspend(Caller caller) {
-    guard_.admit(caller);
-    if (caller.is_cancelled()) return caller.unwind();
-    guard_.is_inside = true;
-    Task<> rest = sink_.push(std::move(element_));
-    if (!rest) return false;
-    return call_.emplace(rest).suspend(caller);
+    EmitGuard& guard = guard_;
+    if (!guard.is_routine(caller) && guard.admit_and_check(caller)) return true;
+    guard.is_inside = true;
+    Rest rest{sink_.push(std::move(element_))};
+    if (rest.task) return guard.suspend_for(rest.task, caller);
+    guard.is_inside = false;
+    return false;
   }
 
   void resume() {
-    if (call_) call_->resume();
-    guard_.is_inside = false;
+    if (guard_.is_inside) guard_.resume_after_rest();
   }
 
  private:
+  // The task is either empty or consumed, and its destructor would keep suspend() from inlining.
+  union Rest {
+    ~Rest() {}  // NOLINT(modernize-use-equals-default): the default would be deleted
+    Task<> task;
+  };
+
   EmitGuard& guard_;
   AnySink<T>& sink_;
   T element_;
-  std::optional<Call<void>> call_;
 };
 
 /// Makes its caller the owner of a guard that has none, and otherwise has it admitted.
@@ -177,11 +188,25 @@ class [[nodiscard]] BuiltFlow : public FlowOf<T> {
   B body_;
 };
 
+/// A part that copies of a flow share through a Ref, which compiles far faster than a shared_ptr.
+class SharedFlowPart {
+ public:
+  SharedFlowPart() = default;
+  SharedFlowPart(const SharedFlowPart&) = delete;
+  SharedFlowPart& operator=(const SharedFlowPart&) = delete;
+  virtual ~SharedFlowPart();
+
+  void retain() const noexcept { owners_.add(); }
+  void release() const noexcept;
+
+ private:
+  mutable RefCount owners_;
+};
+
 /// What a Flow<T> points at.
 template <class T>
-class FlowSource {
+class FlowSource : public SharedFlowPart {
  public:
-  virtual ~FlowSource() = default;
   virtual Task<> feed(AnySink<T>& sink) const = 0;
 };
 
@@ -202,8 +227,7 @@ template <class T>
 class ErasedFlow : public FlowOf<T> {
  public:
   ErasedFlow() = default;
-  explicit ErasedFlow(std::shared_ptr<const FlowSource<T>> source) noexcept
-      : source_(std::move(source)) {}
+  explicit ErasedFlow(Ref<const FlowSource<T>> source) noexcept : source_(std::move(source)) {}
 
   template <class S>
   Task<> feed(S sink) const {
@@ -217,7 +241,7 @@ class ErasedFlow : public FlowOf<T> {
   }
 
  private:
-  std::shared_ptr<const FlowSource<T>> source_;
+  Ref<const FlowSource<T>> source_;
 };
 
 }  // namespace detail
@@ -235,10 +259,10 @@ class [[nodiscard]] Flow : public detail::ErasedFlow<T> {
   template <AnyFlow F>
     requires(!std::same_as<F, Flow> && std::same_as<FlowElement<F>, T>)
   Flow(F flow)
-      : detail::ErasedFlow<T>(std::shared_ptr<const detail::FlowSource<T>>(
+      : detail::ErasedFlow<T>(detail::Ref<const detail::FlowSource<T>>::adopt(
             new detail::HeldFlow<T, F>(std::move(flow)))) {}
 
-  explicit Flow(std::shared_ptr<const detail::FlowSource<T>> source) noexcept
+  explicit Flow(detail::Ref<const detail::FlowSource<T>> source) noexcept
       : detail::ErasedFlow<T>(std::move(source)) {}
 };
 

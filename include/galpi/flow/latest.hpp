@@ -32,7 +32,7 @@ Flow<R> send_latest(Flow<T> upstream, F work) {
   auto start = [upstream = std::move(upstream), work = std::move(work)](ProducerScope<R>& out) {
     return run_latest<T>(upstream, [&](T element) { return work(std::move(element), out); });
   };
-  return ChannelSource<R>::of(std::move(start)).to_flow();
+  return ChannelSource<R>::running(std::move(start));
 }
 
 }  // namespace detail

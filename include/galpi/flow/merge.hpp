@@ -32,7 +32,7 @@ Flow<T> flatten_merging(Flow<Flow<T>> sources, std::size_t concurrency) {
       co_await for_each_in(sources, admit);
     });
   };
-  return ChannelSource<T>::of(std::move(start)).to_flow();
+  return ChannelSource<T>::running(std::move(start));
 }
 
 template <class R, class F, class T>
@@ -79,7 +79,7 @@ template <class T>
     for (const Flow<T>& source : sources) out.launch(detail::send_all<T>(source, out));
     co_return;
   };
-  return detail::ChannelSource<T>::of(std::move(start)).to_flow();
+  return detail::ChannelSource<T>::running(std::move(start));
 }
 
 namespace flows {

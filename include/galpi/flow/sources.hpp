@@ -9,7 +9,6 @@
 
 #include <galpi/core/generator.hpp>
 #include <galpi/flow/flow.hpp>
-#include <galpi/job/cancellation.hpp>
 #include <galpi/support/copyable.hpp>
 
 namespace galpi {
@@ -24,16 +23,53 @@ inline constexpr bool gives_elements_away = !is_copyable<std::iter_value_t<Itera
 template <class T>
 inline constexpr bool gives_elements_away<Generator<T>> = !std::is_reference_v<T>;
 
+/// Pushes a range's elements until one leaves something to await, which it gives, or they run out.
+/// This loop is plain code, so unlike one in a coroutine it keeps its place in a register.
+template <class T, class R, class S>
+class [[nodiscard]] RangeWalk {
+ public:
+  RangeWalk(R& range, S& sink)
+      : at_(std::ranges::begin(range)), end_(std::ranges::end(range)), sink_(sink) {}
+
+  bool suspend(Caller caller) {
+    IteratorOf<R> at = std::move(at_);
+    if (std::exchange(has_begun_, true)) ++at;
+    for (; at != end_; ++at) {
+      if (caller.is_cancelled()) return caller.unwind();
+      if (Task<> rest = sink_.push(element_at(at))) {
+        rest_ = std::move(rest);
+        at_ = std::move(at);
+        break;
+      }
+    }
+    return false;
+  }
+  Task<> resume() noexcept { return std::move(rest_); }
+
+ private:
+  static T element_at(IteratorOf<R>& at) {
+    if constexpr (gives_elements_away<std::remove_const_t<R>>) {
+      return static_cast<T>(std::ranges::iter_move(at));
+    } else {
+      return static_cast<T>(*at);
+    }
+  }
+
+  IteratorOf<R> at_;
+  decltype(std::ranges::end(std::declval<R&>())) end_;
+  S& sink_;
+  Task<> rest_;
+  bool has_begun_ = false;
+};
+
 /// `Held` is a const reference to the range, or a range that this collection has to itself.
 template <class T, class Held, class S>
 Task<> feed_range(Held range, S sink) {
-  for (auto&& element : range) {
-    co_await ensure_active();
-    if constexpr (gives_elements_away<std::remove_cvref_t<Held>>) {
-      if (Task<> rest = sink.push(static_cast<T>(std::move(element)))) co_await rest;
-    } else {
-      if (Task<> rest = sink.push(static_cast<T>(element))) co_await rest;
-    }
+  RangeWalk<T, std::remove_reference_t<Held>, S> walk(range, sink);
+  for (;;) {
+    Task<> rest = co_await walk;
+    if (!rest) co_return;
+    co_await rest;
   }
 }
 

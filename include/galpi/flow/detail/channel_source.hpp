@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <optional>
+#include <source_location>
 #include <utility>
 
 #include <galpi/channel/produce.hpp>
@@ -46,30 +46,45 @@ Task<> feed_from_channel(ReceiveChannel<T> channel, S sink) {
   }
 }
 
+/// What a ChannelSource runs, whatever its buffering.
+template <class T>
+class ProducerBody : public SharedFlowPart {
+ public:
+  virtual Task<> run(ProducerScope<T>& out) const = 0;
+};
+
+template <class T, class B>
+class HeldProducerBody final : public ProducerBody<T> {
+ public:
+  explicit HeldProducerBody(B&& body) : body_(std::move(body)) {}
+
+  Task<> run(ProducerScope<T>& out) const override { return body_(out); }
+
+ private:
+  B body_;
+};
+
 /// A flow whose elements come through a channel, from a coroutine of their own.
 template <class T>
 class ChannelSource final : public FlowSource<T> {
+  using BodyRef = Ref<const ProducerBody<T>>;
+
  public:
-  using Producing = std::shared_ptr<const Callback<Task<>(ProducerScope<T>&)>>;
-
-  ChannelSource(Producing body, Buffering buffering)
-      : body_(std::move(body)), buffering_(std::move(buffering)) {}
-
+  /// `body(ProducerScope<T>&)` gives a Task<>.
   template <class B>
-  [[nodiscard]] static ChannelSource of(B body) {
-    return {std::make_shared<typename Producing::element_type>(std::move(body)), {}};
+  [[nodiscard]] static Flow<T> running(B body, const Buffering& buffering = {}) {
+    return make(BodyRef::adopt(new HeldProducerBody<T, B>(std::move(body))), buffering);
   }
 
-  /// `upstream` itself if it already comes through a channel.
-  [[nodiscard]] static ChannelSource around(Flow<T> upstream) {
-    if (const auto* same = dynamic_cast<const ChannelSource*>(&upstream.source())) return *same;
-    return of([upstream = std::move(upstream)](ProducerScope<T>& out) {
+  /// If `upstream` already comes through a channel, this adjusts that and adds no second.
+  [[nodiscard]] static Flow<T> around(Flow<T> upstream, const Buffering& buffering) {
+    if (const auto* same = dynamic_cast<const ChannelSource*>(&upstream.source())) {
+      return make(same->body_, same->buffering_.fused_with(buffering));
+    }
+    auto body = [upstream = std::move(upstream)](ProducerScope<T>& out) {
       return upstream.feed(SendSink<T>{out});
-    });
-  }
-
-  [[nodiscard]] Flow<T> to_flow(const Buffering& later = {}) const {
-    return Flow<T>(std::make_shared<const ChannelSource>(body_, buffering_.fused_with(later)));
+    };
+    return running(std::move(body), buffering);
   }
 
   [[nodiscard]] ReceiveChannel<T> start(
@@ -77,7 +92,7 @@ class ChannelSource final : public FlowSource<T> {
     return produce<T>(
         scope, buffering_.context,
         Channel<T>(buffering_.capacity.value_or(default_flow_buffer), buffering_.overflow),
-        [body = body_](ProducerScope<T>& out) { return (*body)(out); }, where);
+        [body = body_](ProducerScope<T>& out) { return body->run(out); }, where);
   }
 
   Task<> feed(AnySink<T>& sink) const override {
@@ -87,7 +102,15 @@ class ChannelSource final : public FlowSource<T> {
   }
 
  private:
-  Producing body_;
+  ChannelSource(BodyRef body, Buffering buffering)
+      : body_(std::move(body)), buffering_(std::move(buffering)) {}
+
+  static Flow<T> make(BodyRef body, Buffering buffering) {
+    return Flow<T>(
+        Ref<const FlowSource<T>>::adopt(new ChannelSource(std::move(body), std::move(buffering))));
+  }
+
+  BodyRef body_;
   Buffering buffering_;
 };
 
