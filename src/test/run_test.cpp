@@ -22,6 +22,9 @@ using namespace std::chrono_literals;
 // The real time that a stuck test's coroutines get to unwind.
 constexpr auto unwinding_time = 10s;
 
+// What is about to end anyway gets this many steps, before explore calls it leaked.
+constexpr std::size_t steps_after_test = 10'000;
+
 /// The first error of a test, with the later ones beside it.
 class Failures {
  public:
@@ -121,14 +124,14 @@ class TestRun final : private VirtualLoop::Watch {
   }
 
   void refuse_leaks() {
-    loop_->run_current();
+    loop_->run_current(steps_after_test);
     const Survey left(loop_->timers());
     if (left.empty()) return;
     failures_->add(std::make_exception_ptr(
         TestStuck("the test has ended, but has leaked these coroutines:\n" + left.dump())));
     loop_->schedule()->note_failure();
     left.cancel_all();
-    loop_->run_current();
+    loop_->run_current(steps_after_test);
   }
 
   Survey survey() { return Survey(loop_->timers(), job_blocked_on()); }

@@ -82,8 +82,8 @@ std::size_t Schedule::choose(std::size_t count) {
   return bias_ == Bias::oldest ? 0 : count - 1;
 }
 
-bool Schedule::goes_last(const Runnable& runnable) const noexcept {
-  return test_ && &runnable == &node_of(test_) && test_.is_cancelled();
+bool Schedule::goes_last(const Runnable& runnable) const {
+  return test_ && &runnable == &node_of(test_) && test_.is_cancelled() && !test_.children().empty();
 }
 
 void Schedule::note_run(const Runnable& runnable) {

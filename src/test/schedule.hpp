@@ -42,7 +42,7 @@ class Schedule {
   /// One of `count` choices, of which the first has waited longest.
   [[nodiscard]] std::size_t choose(std::size_t count);
   /// As under run_test, a cancelled test's children unwind before its own locals go.
-  [[nodiscard]] bool goes_last(const Runnable& runnable) const noexcept;
+  [[nodiscard]] bool goes_last(const Runnable& runnable) const;
 
   void note_run(const Runnable& runnable);
   void note_timer();

@@ -39,9 +39,8 @@ void VirtualLoop::run_until(const bool& done) {
   }
 }
 
-void VirtualLoop::run_current() {
-  while (step()) {
-  }
+void VirtualLoop::run_current(std::size_t most_steps) {
+  while (most_steps > 0 && step()) --most_steps;
 }
 
 void VirtualLoop::advance_time_by(Duration length) {

@@ -56,7 +56,7 @@ class VirtualLoop final : public Executor,
 
   /// Throws: TestStuck, as do the next two when real time runs out.
   void run_until(const bool& done) override;
-  void run_current();
+  void run_current(std::size_t most_steps = SIZE_MAX);
   void advance_time_by(Duration length);
 
   [[nodiscard]] Instant now() const noexcept override { return now_.load(); }

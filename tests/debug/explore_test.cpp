@@ -289,6 +289,23 @@ TEST(Explore, FindsALeakedJob) {
   EXPECT_THAT(report_of(body), AllOf(HasSubstr("leaked"), HasSubstr("\"poller\" on virtual cpu")));
 }
 
+Task<> spin() {
+  for (;;) co_await yield();
+}
+
+TEST(Explore, FindsALeakedJobThatNeverRests) {
+  std::optional<CoroutineScope> forgotten;
+  EXPECT_THAT(report_of([&] { forgotten.emplace().launch(spin()); }), HasSubstr("leaked"));
+}
+
+TEST(Explore, EndsACancelledTestWhileBackgroundWorkNeverRests) {
+  const auto body = [](TestScope& test) -> Task<> {
+    test.background_scope().launch(spin());
+    co_await yield();
+  };
+  EXPECT_EQ(report_of(body, {.schedules = few}), "passed");
+}
+
 TEST(Explore, FindsAnErrorInAScopeOfTheCodeUnderTest) {
   const auto body = []() -> Task<> {
     CoroutineScope scope;

@@ -54,6 +54,7 @@ class Extension(unittest.TestCase):
         self.assertRegex(output, r'#5 coroutine "counter".*\n +waits for AwaitCancellation')
         self.assertRegex(output, r"#7 5 x coroutine .*\n +waits for a mutex, held by #6")
         self.assertRegex(output, re.compile(r"count_to.*\n +label = [1-9].*reached\w* = 42", re.S))
+        self.assertNotIn("suspend_always", output)
         self.assertIn("Usage: galpi locals NUMBER, from 1 to 7", output)
 
     def test_it_says_when_there_is_nothing_to_look_at(self) -> None:

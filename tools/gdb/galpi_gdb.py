@@ -22,7 +22,10 @@ MOST_HOLDERS_APART = 32
 DEEPEST_INDENT = 24
 LABEL_FIELDS = ("__coro_index", "_Coro_resume_index")
 NAMESPACES = re.compile(r"galpi::(detail::)?|\(anonymous namespace\)::")
-COMPILERS_OWN = re.compile(r"_Coro_|__coro_|__resume_fn|__destroy_fn|__promise|Aw\d|T\d+_|.*__\d+$")
+# Bookkeeping and temporaries, as Clang and then GCC name them.
+COMPILERS_OWN = re.compile(
+    r"__\w+|(class|struct|union|PointerType)_\w*\d|_Coro_\w+|(Is|Fs|Aw\d+|T\d+|D\.\d+)(_\d+)+"
+)
 
 
 def read_number(address: int, size: int = WORD) -> int:
@@ -296,6 +299,13 @@ def typed_frame(promise: int) -> Any:
     return None
 
 
+def value_text(value: gdb.Value) -> str:
+    try:
+        return value.format_string(max_depth=2)
+    except gdb.error as error:  # A local that has not been made yet can point anywhere.
+        return f"<{error}>"
+
+
 def frame_lines(promise: int) -> Iterator[str]:
     frame = typed_frame(promise)
     if frame is None:
@@ -305,8 +315,8 @@ def frame_lines(promise: int) -> Iterator[str]:
         if member.name in LABEL_FIELDS:
             yield f"label = {int(frame[member])}"
     for member in frame.type.fields():
-        if member.name and not COMPILERS_OWN.match(member.name):
-            yield f"{member.name} = {frame[member].format_string(max_depth=2)}"
+        if member.name and not COMPILERS_OWN.fullmatch(member.name):
+            yield f"{member.name} = {value_text(frame[member])}"
 
 
 class GalpiCommand(gdb.Command):
