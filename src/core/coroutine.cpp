@@ -36,7 +36,7 @@ void call_inside_hooks(std::span<const ContextEntry> entries, F& innermost) {
 }  // namespace
 
 [[gnu::noinline]] ExceptionState& thread_exception_state() noexcept {
-  return *static_cast<ExceptionState*>(static_cast<void*>(abi::__cxa_get_globals()));
+  return *reinterpret_cast<ExceptionState*>(abi::__cxa_get_globals());
 }
 
 [[gnu::always_inline]] inline bool Coroutine::park(Activation& activation) noexcept {
