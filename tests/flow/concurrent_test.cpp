@@ -88,6 +88,13 @@ TEST(FlowAndChannel, ProduceInAndAsFlowLeaveTheRestInTheChannel) {
   });
 }
 
+TEST(FlowAndChannel, AsFlowEndsWithTheChannelsError) {
+  const Channel<int> channel(1);
+  EXPECT_EQ(channel.try_send(1), ChannelStatus::ok);
+  channel.close(std::make_exception_ptr(Abandoned("gone")));
+  EXPECT_EQ(story(as_flow(channel)), "1 gone");
+}
+
 TEST(FlowAndChannel, LaunchInGivesAJobThatCancelsTheFlow) {
   run_test([](Scope& test) -> Task<> {
     Ints seen;

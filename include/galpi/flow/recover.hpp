@@ -23,7 +23,7 @@ Task<std::exception_ptr> error_of_upstream(Task<> upstream, const bool& is_insid
 template <class E>
 const E& error_as(const std::exception_ptr& error) {
   if constexpr (std::is_same_v<E, std::exception_ptr>) {
-    return error;
+    return error;  // NOLINT(bugprone-return-const-ref-from-parameter): it is no temporary
   } else {
     try {
       std::rethrow_exception(error);
