@@ -41,11 +41,13 @@
 #include <galpi/flow/timing.hpp>
 #include <galpi/flow/transform.hpp>
 #include <galpi/job/await_all.hpp>
+#include <galpi/job/cancel_on_stop.hpp>
 #include <galpi/job/cancellable_continuation.hpp>
 #include <galpi/job/cancellation.hpp>
 #include <galpi/job/current.hpp>
 #include <galpi/job/deferred.hpp>
 #include <galpi/job/exception_handler.hpp>
+#include <galpi/job/future.hpp>
 #include <galpi/job/interruptible.hpp>
 #include <galpi/job/job.hpp>
 #include <galpi/job/owned_scope.hpp>

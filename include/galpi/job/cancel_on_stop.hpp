@@ -1,0 +1,16 @@
+#pragma once
+
+#include <stop_token>
+
+#include <galpi/job/job.hpp>
+
+namespace galpi {
+
+/// Cancels `job` when a stop is requested of `token`, inside that request; at once if one has been.
+/// The job is kept, and the token watched, until the job has completed. It is the converse of
+/// stop_token_of().
+///
+/// Threading: callable from any thread.
+void cancel_on_stop(const Job& job, const std::stop_token& token);
+
+}  // namespace galpi
