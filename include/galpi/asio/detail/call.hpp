@@ -1,0 +1,201 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <mutex>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <boost/asio/any_io_executor.hpp>
+#include <boost/asio/cancellation_signal.hpp>
+#include <boost/system/error_code.hpp>
+
+#include <galpi/core/waiter.hpp>
+#include <galpi/support/pooled.hpp>
+#include <galpi/support/ref.hpp>
+
+namespace galpi::detail {
+
+class AsioWait;
+
+// What a waiting coroutine shares with one Asio operation. It is counted, since Asio may keep
+// copies of a handler's executor, and a cancellation may be queued, after the coroutine has gone.
+//
+// The initiation, each intermediate handler, the final handler and the cancellation signal all run
+// in a Section. That keeps the signal from racing the operation even where there is no strand.
+//
+//   from      event                         to        then
+//   pending   the handler is called         ended
+//   pending   the handler is destroyed      dropped   waits until Asio has destroyed the rest
+//   dropped   that is over                  ended
+//   ended     the outermost section ends    released  commits, unless on_cancel() is on its way
+//   pending   on_cancel()                   pending   posts the signal to the I/O executor
+//   released  on_cancel()                   released  commits
+//
+// So the caller's frames, which hold the operation's buffers, live until Asio has let go.
+class AsioCall final : public Pooled {
+ public:
+  /// Sections nest. Its maker must own a share of the call.
+  class Section {
+   public:
+    explicit Section(AsioCall& call) noexcept : call_(call) { call.enter(); }
+    Section(const Section&) = delete;
+    Section& operator=(const Section&) = delete;
+    ~Section() { call_.leave(); }
+
+   private:
+    AsioCall& call_;
+  };
+
+  explicit AsioCall(AsioWait& wait) noexcept : wait_(wait) {}
+
+  void retain() noexcept { owners_.add(); }
+  void release() noexcept {
+    if (owners_.drop()) destroy();
+  }
+
+  [[nodiscard]] boost::asio::cancellation_slot slot() noexcept { return signal_.slot(); }
+
+  /// The first executor that the operation offers its handler is the I/O object's. Beast's
+  /// operations and Asio's token adapters disclose it in no other way.
+  template <class IoExecutor>
+  void note_executor(const IoExecutor& executor) {
+    if (!knows_executor_.load(std::memory_order_relaxed)) set_executor(executor);
+  }
+
+  /// In a section: the handler has been called.
+  void end() noexcept { phase_ = Phase::ended; }
+
+  /// The handler is being destroyed without a call.
+  void drop() noexcept;
+
+  /// Cancellation has claimed the wait.
+  void cancel() noexcept;
+
+ private:
+  enum class Phase : std::uint8_t { pending, dropped, ended, released };
+
+  void enter() noexcept;
+  void leave() noexcept;
+  void set_executor(boost::asio::any_io_executor executor) noexcept;
+  void destroy() noexcept;
+
+  RefCount owners_;
+  std::atomic<bool> knows_executor_{false};  // Only spares taking the lock.
+  AsioWait& wait_;
+
+  std::recursive_mutex mutex_;  // Guards the rest.
+  unsigned depth_ = 0;
+  Phase phase_ = Phase::pending;
+  bool cancelled_ = false;
+  bool signalling_ = false;
+  boost::asio::any_io_executor executor_;
+  boost::asio::cancellation_signal signal_;
+};
+
+/// The part of an awaited Asio operation that does not depend on its type.
+class AsioWait : private Waiter {
+ public:
+  AsioWait() = default;
+  AsioWait(AsioWait&&) = default;
+
+  // For the handler, in a section.
+  void set_error(boost::system::error_code code) noexcept { code_ = code; }
+  void set_error(std::exception_ptr error) noexcept {
+    if (!error_) error_ = std::move(error);
+  }
+
+ protected:
+  ~AsioWait() = default;
+
+  /// Calls `initiate(Ref<AsioCall>)`, and returns what suspend() must.
+  template <class Initiate>
+  bool begin(Caller caller, Initiate initiate) {
+    if (caller.check()) return true;
+    open(caller);
+    {
+      const AsioCall::Section section(*call_);
+      try {
+        initiate(call_);
+      } catch (...) {
+        set_error(std::current_exception());
+      }
+    }
+    return wait();
+  }
+
+  /// Throws the operation's error, or Abandoned unless its handler was called.
+  void throw_unless_succeeded(bool was_called) const;
+
+ private:
+  friend AsioCall;
+
+  void open(Caller caller);
+  void finish(bool cancelled) noexcept;
+  void on_cancel() noexcept override;
+  [[nodiscard]] std::string describe() const override { return "an Asio operation"; }
+  [[nodiscard]] bool is_external() const noexcept override { return true; }
+
+  Ref<AsioCall> call_;
+  boost::system::error_code code_;
+  std::exception_ptr error_;
+};
+
+/// The executor of a call's handler: `Inner`, with everything that it runs put in a section.
+template <class Inner>
+class AsioCallExecutor {
+ public:
+  AsioCallExecutor(Inner inner, Ref<AsioCall> call) noexcept
+      : inner_(std::move(inner)), call_(std::move(call)) {}
+
+  template <class Property>
+    requires boost::asio::can_query_v<const Inner&, Property>
+  decltype(auto) query(const Property& property) const noexcept {
+    return boost::asio::query(inner_, property);
+  }
+
+  template <class Property>
+    requires boost::asio::can_require_v<const Inner&, Property>
+  auto require(const Property& property) const {
+    return around(boost::asio::require(inner_, property));
+  }
+
+  template <class Property>
+    requires boost::asio::can_prefer_v<const Inner&, Property>
+  auto prefer(const Property& property) const {
+    return around(boost::asio::prefer(inner_, property));
+  }
+
+  template <class F>
+  void execute(F&& function) const {
+    inner_.execute(InSection<std::decay_t<F>>{call_, std::forward<F>(function)});
+  }
+
+  bool operator==(const AsioCallExecutor& other) const noexcept {
+    return inner_ == other.inner_ && call_ == other.call_;
+  }
+
+ private:
+  template <class F>
+  struct InSection {
+    void operator()() {
+      const AsioCall::Section section(*call);
+      function();
+    }
+
+    Ref<AsioCall> call;
+    F function;
+  };
+
+  template <class Other>
+  AsioCallExecutor<Other> around(Other other) const noexcept {
+    return {std::move(other), call_};
+  }
+
+  Inner inner_;
+  Ref<AsioCall> call_;
+};
+
+}  // namespace galpi::detail

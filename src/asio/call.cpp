@@ -1,0 +1,138 @@
+#include <galpi/asio/detail/call.hpp>
+
+#include <boost/system/system_error.hpp>
+
+#include <galpi/core/errors.hpp>
+#include <galpi/core/unhandled.hpp>
+
+namespace galpi::detail {
+namespace {
+
+namespace asio = boost::asio;
+
+template <class F>
+void post_to(const asio::any_io_executor& executor, F function) {
+  asio::require(executor, asio::execution::blocking.never).execute(std::move(function));
+}
+
+/// Ends a call when Asio is done with this object, whether or not it has run.
+class EndOnDestruction {
+ public:
+  explicit EndOnDestruction(AsioCall& call) noexcept : call_(Ref<AsioCall>::share(&call)) {}
+  EndOnDestruction(EndOnDestruction&&) = default;
+  ~EndOnDestruction() {
+    if (!call_) return;
+    const AsioCall::Section section(*call_);
+    call_->end();
+  }
+
+  void operator()() const noexcept {}
+
+ private:
+  Ref<AsioCall> call_;
+};
+
+// Operations report their cancellation with all kinds of error codes.
+bool is_error_code(const std::exception_ptr& error) noexcept {
+  try {
+    std::rethrow_exception(error);
+  } catch (const boost::system::system_error&) {
+    return true;
+  } catch (...) {
+    return false;
+  }
+}
+
+}  // namespace
+
+void AsioCall::enter() noexcept {
+  mutex_.lock();
+  ++depth_;
+}
+
+void AsioCall::leave() noexcept {
+  // A signal that falls between two steps of a composed operation can be lost, as it is in Beast's
+  // http::async_read. So it is repeated after every step.
+  if (depth_ == 1 && signalling_ && phase_ == Phase::pending) {
+    call_and_report([this] { signal_.emit(asio::cancellation_type::terminal); });
+  }
+  if (--depth_ != 0 || phase_ != Phase::ended) return mutex_.unlock();
+
+  phase_ = Phase::released;
+  // Both may refer to the context, which the caller is free to destroy from now on.
+  signal_.slot().clear();
+  executor_ = nullptr;
+  const bool cancelled = cancelled_;
+  const bool commits = cancelled || wait_.claim();
+  mutex_.unlock();
+  if (commits) wait_.finish(cancelled);
+}
+
+void AsioCall::set_executor(asio::any_io_executor executor) noexcept {
+  const std::lock_guard lock(mutex_);
+  if (phase_ == Phase::pending && !executor_) executor_ = std::move(executor);
+  knows_executor_.store(true, std::memory_order_relaxed);
+}
+
+void AsioCall::drop() noexcept {
+  const Section section(*this);
+  // The handler is a member of an operation whose other members may still refer to the caller's
+  // frames. A context that is shutting down destroys what is posted, after those operations.
+  if (depth_ == 1 && executor_) {
+    phase_ = Phase::dropped;
+    post_to(executor_, EndOnDestruction(*this));
+  } else {
+    end();
+  }
+}
+
+void AsioCall::cancel() noexcept {
+  const auto self = Ref<AsioCall>::share(this);
+  std::unique_lock lock(mutex_);
+  if (phase_ == Phase::released) {
+    lock.unlock();
+    return wait_.finish(true);
+  }
+  const Section section(*this);
+  lock.unlock();
+  cancelled_ = true;
+  if (phase_ != Phase::pending) return;
+  if (executor_) {
+    post_to(executor_, [self] {
+      const Section on_executor(*self);
+      self->signalling_ = true;
+    });
+  } else {
+    signalling_ = true;
+  }
+}
+
+void AsioCall::destroy() noexcept { delete this; }
+
+void AsioWait::open(Caller caller) {
+  if (call_) throw Misuse("this Asio operation has been awaited; call its function again");
+  call_ = Ref<AsioCall>::adopt(new AsioCall(*this));
+  bind(caller);
+}
+
+void AsioWait::on_cancel() noexcept { call_->cancel(); }
+
+void AsioWait::finish(bool cancelled) noexcept {
+  if (cancelled) {
+    commit(error_ && !is_error_code(error_) ? Resumption::unchecked : Resumption::cancelled);
+  } else {
+    commit(error_ || code_ ? Resumption::unchecked : Resumption::checked);
+  }
+}
+
+void AsioWait::throw_unless_succeeded(bool was_called) const {
+  if (error_) std::rethrow_exception(error_);
+  if (code_) throw boost::system::system_error(code_);
+  if (!was_called) {
+    throw Abandoned(
+        "an Asio operation was destroyed before it completed, as happens when its io_context is "
+        "destroyed. Cancel and join the coroutines that use a context before destroying it");
+  }
+}
+
+}  // namespace galpi::detail

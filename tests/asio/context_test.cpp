@@ -1,0 +1,212 @@
+// Coroutines that live on an Asio context: its dispatcher, its end, and Asio's own coroutines.
+
+#include <gmock/gmock.h>
+
+#include <chrono>
+#include <csignal>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <thread>
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/strand.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/asio/use_awaitable.hpp>
+
+#include <galpi/dispatch/run_blocking.hpp>
+#include <galpi/job/interruptible.hpp>
+#include <galpi/time/delay.hpp>
+#include <galpi/time/timeout.hpp>
+
+#include "loopback.hpp"
+#include "support/error_reports.hpp"
+#include "support/event_log.hpp"
+
+namespace galpi {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace testing_support;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+using testing::UnorderedElementsAre;
+
+class AsioContext : public testing::Test {
+ protected:
+  Task<> read_for_ever(asio::any_io_executor on) {
+    const auto guard = log.on_exit("reader");
+    Connection link(on);
+    co_await read_some(link.near);
+  }
+
+  Task<> sleep(Duration length, const char* name) {
+    const auto guard = log.on_exit(name);
+    co_await delay(length);
+  }
+
+  asio::awaitable<void> await_task(Task<> task) {
+    const auto guard = log.on_exit("awaitable");
+    co_await async_run(executor(), std::move(task), asio::use_awaitable);
+  }
+
+  [[nodiscard]] asio::any_io_executor executor() const { return io->get_executor(); }
+
+  EventLog log;
+  ErrorReports reports;
+  std::unique_ptr<asio::io_context> io = std::make_unique<asio::io_context>();
+};
+
+TEST_F(AsioContext, DelaysAreWorkAndAWithdrawnTimeoutIsNot) {
+  CoroutineScope scope(asio_dispatcher(executor()));
+  scope.launch(with_timeout(1h, sleep(2ms, "slept")));
+  io->run();
+  EXPECT_THAT(log.events(), ElementsAre("slept"));
+}
+
+TEST_F(AsioContext, StrandKeepsCoroutinesAndTheirTimersApart) {
+  asio::thread_pool pool(2);
+  const auto strand = asio::make_strand(pool);
+  int on_strand = 0;
+  run_blocking(asio_dispatcher(strand), [&](Scope& scope) {
+    for (int child = 0; child < 200; ++child) {
+      scope.launch([&]() -> Task<> {
+        co_await delay(1ms);
+        if (strand.running_in_this_thread()) ++on_strand;
+      });
+    }
+  });
+  EXPECT_EQ(on_strand, 200);
+}
+
+TEST_F(AsioContext, OnlyAPromiseOfOneThreadSuitsFibers) {
+  EXPECT_FALSE(asio_dispatcher(executor()).single_thread());
+  EXPECT_TRUE(asio_dispatcher(executor(), AsioThreads::one).single_thread());
+}
+
+TEST_F(AsioContext, StopCancelsRunBlockingWithOperationsPending) {
+  const auto body = [&](Scope& scope) {
+    scope.launch(read_for_ever(executor()));
+    scope.launch(sleep(1h, "sleeper"));
+    scope.launch([&] { io->stop(); });
+  };
+  EXPECT_THROW(run_blocking(*io, body), Cancelled);
+  EXPECT_THAT(log.events(), UnorderedElementsAre("reader", "sleeper"));
+  EXPECT_EQ(run_blocking(*io, [] { return 7; }), 7);
+}
+
+TEST_F(AsioContext, HandlersErrorUnwindsRunBlockingFirst) {
+  const auto body = [&] {
+    asio::post(*io, [] { throw std::range_error("handler"); });
+    return read_for_ever(executor());
+  };
+  EXPECT_THROW(run_blocking(*io, body), std::range_error);
+  EXPECT_THAT(log.events(), ElementsAre("reader"));
+}
+
+TEST_F(AsioContext, BlockingThatCouldNeverEndIsNamed) {
+  const auto block = [&] { run_blocking(asio_dispatcher(executor()), [] {}); };
+  EXPECT_THAT([&] { run_blocking(*io, block); }, ThrowsMessage<Misuse>(HasSubstr("deadlock")));
+  EXPECT_THROW(run_blocking(*io, [&] { run_blocking(*io, [] {}); }), Misuse);
+  io->stop();
+  EXPECT_THAT(block, ThrowsMessage<Misuse>(HasSubstr("io_context is stopped")));
+}
+
+TEST_F(AsioContext, DestructionCancelsWhatIsPendingAndWhatComesLater) {
+  for (const bool on_strand : {false, true}) {
+    io = std::make_unique<asio::io_context>();
+    std::optional<asio::any_io_executor> on = executor();
+    if (on_strand) on = asio::make_strand(*io);
+    CoroutineScope scope(supervising, asio_dispatcher(*on));
+    scope.launch(read_for_ever(*on));
+    scope.launch(sleep(1h, "sleeper"));
+    io->poll();
+    const Job queued = scope.launch([&] { log.add("never"); });
+    on.reset();
+    io.reset();
+    EXPECT_TRUE(queued.is_completed());
+    EXPECT_TRUE(scope.launch([&] { log.add("never"); }).is_completed());
+    EXPECT_THAT(scope.job().children(), ElementsAre());
+  }
+  EXPECT_THAT(log.events(), UnorderedElementsAre("reader", "sleeper", "reader", "sleeper"));
+  EXPECT_THAT(reports.messages(), ElementsAre());
+}
+
+TEST_F(AsioContext, DestructionAbandonsACallerOnAnotherDispatcher) {
+  CoroutineScope scope(dispatchers::cpu());
+  const auto waiter = scope.async(CoroutineStart::undispatched, asio::post(*io, use_task));
+  io.reset();
+  waiter.join_blocking();
+  EXPECT_THROW(waiter.get_completed(), Abandoned);
+}
+
+TEST_F(AsioContext, DestructionWaitsForAsyncRunAndThenDropsItsHandler) {
+  const auto elsewhere = [&]() -> Task<> {
+    const auto guard = log.on_exit("task");
+    const Connection link(executor());
+    co_await run_interruptible(dispatchers::io(), [](std::stop_token stop) {
+      while (!stop.stop_requested()) std::this_thread::yield();
+    });
+  };
+  asio::co_spawn(*io, await_task(elsewhere()), asio::detached);
+  io->poll();
+  io.reset();
+  EXPECT_THAT(log.events(), ElementsAre("task", "awaitable"));
+}
+
+TEST_F(AsioContext, AsyncRunIsWorkAndGivesValuesAndErrors) {
+  const auto record = [&](const std::exception_ptr& error, int value) {
+    log.add(error ? message_of(error) : std::to_string(value));
+  };
+  async_run(executor(), with_context(dispatchers::cpu(), [] { return 7; }), record);
+  async_run(executor(), []() -> int { throw std::range_error("received"); }, record);
+  async_run(executor(), [] { throw std::range_error("detached"); }, asio::detached);
+  io->run();
+  EXPECT_THAT(log.events(), UnorderedElementsAre("7", "received"));
+  EXPECT_THAT(reports.messages(), ElementsAre("detached"));
+}
+
+TEST_F(AsioContext, ValuesAndErrorsCrossBothKindsOfCoroutine) {
+  const auto halve = [&](int even) -> asio::awaitable<int> {
+    const auto body = [&] { return even % 2 == 0 ? even / 2 : throw std::range_error("odd"); };
+    co_return co_await async_run(executor(), body, asio::use_awaitable);
+  };
+  EXPECT_EQ(run_blocking(*io, asio::co_spawn(*io, halve(8), use_task)), 4);
+  EXPECT_THROW(run_blocking(*io, asio::co_spawn(*io, halve(7), use_task)), std::range_error);
+}
+
+TEST_F(AsioContext, CancellationCrossesBothKindsOfCoroutine) {
+  run_blocking(*io, [&](Scope& scope) -> Task<> {
+    const CompletableDeferred<> started;
+    const auto inner = [&]() -> Task<> {
+      started.complete();
+      co_await read_for_ever(executor());
+    };
+    const Job outer = scope.launch(asio::co_spawn(*io, await_task(inner()), use_task));
+    co_await started.await();
+    co_await outer.cancel_and_join();
+  });
+  EXPECT_THAT(log.events(), ElementsAre("reader", "awaitable"));
+}
+
+TEST_F(AsioContext, TerminationSignalIsKeptUntilItIsAwaited) {
+  for (const int number : {SIGINT, SIGTERM}) {
+    Task<int> signal = await_termination_signal(executor());
+    ASSERT_EQ(std::raise(number), 0);
+    EXPECT_EQ(run_blocking(*io, std::move(signal)), number);
+  }
+}
+
+TEST_F(AsioContext, JoinOrCancelGivesGraceAndThenCancels) {
+  run_blocking(*io, [&](Scope& scope) -> Task<> {
+    const Job quick = scope.launch(sleep(1ms, "quick"));
+    const Job stuck = scope.launch(read_for_ever(executor()));
+    log.add(co_await join_or_cancel(quick, 1h) ? "in time" : "cancelled");
+    log.add(co_await join_or_cancel(stuck, 1ms) ? "in time" : "cancelled");
+  });
+  EXPECT_THAT(log.events(), ElementsAre("quick", "in time", "reader", "cancelled"));
+}
+
+}  // namespace
+}  // namespace galpi
