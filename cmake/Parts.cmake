@@ -63,13 +63,13 @@ function(_galpi_leave_out dependency)
   set_property(DIRECTORY PROPERTY GALPI_LACKS_DEPENDENCY TRUE)
 endfunction()
 
-# galpi_add_library(<name> DESCRIPTION <text> SOURCES <file>...
+# galpi_add_library(<name> DESCRIPTION <text> SOURCES <file>... [PARTS <name>...]
 #                   [FIND <find_package arguments>...] [PKG_CONFIG_LIBS <flag>...])
 # Declares the target galpi_<name>, known to users as galpi::<name>, and installs it with a
-# pkg-config file galpi-<name>.pc. It links galpi::galpi; link the rest yourself. Each FIND entry,
-# such as "Boost 1.81 COMPONENTS context", is looked up again by find_package(galpi).
+# pkg-config file galpi-<name>.pc. It links galpi::galpi and PARTS; link the rest yourself. Each
+# FIND entry, such as "Boost 1.81 COMPONENTS context", is looked up again by find_package(galpi).
 function(galpi_add_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" DESCRIPTION "SOURCES;FIND;PKG_CONFIG_LIBS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" DESCRIPTION "SOURCES;PARTS;FIND;PKG_CONFIG_LIBS")
   if(name STREQUAL "galpi")
     set(target galpi)
     set(file_name galpi)
@@ -84,6 +84,10 @@ function(galpi_add_library name)
   add_library(galpi::${name} ALIAS ${target})
   set_property(GLOBAL APPEND PROPERTY GALPI_LIBRARIES galpi::${name})
   target_link_libraries(${target} PUBLIC ${requires})
+  foreach(part IN LISTS arg_PARTS)
+    target_link_libraries(${target} PUBLIC galpi::${part})
+    string(APPEND requires " galpi-${part}")
+  endforeach()
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${galpi_SOURCE_DIR}/include>
                              PRIVATE ${galpi_SOURCE_DIR}/src)
@@ -113,7 +117,8 @@ function(_galpi_install_library)
           DESTINATION ${GALPI_INSTALL_CMAKEDIR}/${name})
 
   list(TRANSFORM arg_FIND REPLACE "(.+)" "galpi_find_dependency(\\1)\n")
-  list(JOIN arg_FIND "" find_dependencies)
+  list(TRANSFORM arg_PARTS REPLACE "(.+)" "galpi_need_part(\\1)\n")
+  string(JOIN "" find_dependencies ${arg_PARTS} ${arg_FIND})
   list(JOIN arg_PKG_CONFIG_LIBS " " extra_libs)
   file(RELATIVE_PATH include_from_pc ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
        ${CMAKE_INSTALL_FULL_INCLUDEDIR})

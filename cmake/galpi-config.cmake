@@ -12,6 +12,13 @@ macro(galpi_find_dependency package)
   endif()
 endmacro()
 
+macro(galpi_need_part other)
+  include("${CMAKE_CURRENT_LIST_DIR}/../${other}/part.cmake")
+  if(NOT galpi_${other}_FOUND)
+    return()
+  endif()
+endmacro()
+
 set(_galpi_parts ${galpi_FIND_COMPONENTS})
 if(NOT _galpi_parts)
   file(GLOB _galpi_parts RELATIVE "${CMAKE_CURRENT_LIST_DIR}"
