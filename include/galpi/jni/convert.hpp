@@ -1,0 +1,182 @@
+#pragma once
+
+#include <jni.h>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <galpi/jni/detail/primitive.hpp>
+#include <galpi/jni/detail/values.hpp>
+#include <galpi/jni/environment.hpp>
+#include <galpi/jni/java_object.hpp>
+
+namespace galpi {
+
+/// How T crosses to and from Java. Specialize it for a type of your own, with `java_class` and one
+/// or both of the functions:
+///
+///     static constexpr const char* java_class = "com/example/Point";
+///     static Point from_java(JNIEnv* env, jobject object);  // Gets only instances of that class.
+///     static jobject to_java(JNIEnv* env, Point point);     // Gives a local reference.
+///
+/// With `static constexpr bool accepts_null = true`, from_java gets null too.
+template <class T>
+struct JavaConverter {
+  static_assert(!std::is_same_v<T, T>,
+                "galpi: this type cannot cross to or from Java. Specialize JavaConverter for it. "
+                "Java has no unsigned integers, so use a signed one.");
+};
+
+namespace detail {
+
+template <class T>
+jclass java_class_of(JNIEnv* env) {
+  static auto* const type = find_java_class(env, JavaConverter<T>::java_class);
+  return type;
+}
+
+}  // namespace detail
+
+/// Converts a Java object. A primitive is expected in its box.
+///
+/// Throws: a JavaException that holds a NullPointerException or a ClassCastException.
+template <class T>
+[[nodiscard]] T from_java(JNIEnv* env, jobject object) {
+  constexpr bool accepts_null = requires { requires JavaConverter<T>::accepts_null; };
+  if (object || !accepts_null) detail::require_instance(env, object, detail::java_class_of<T>(env));
+  return JavaConverter<T>::from_java(env, object);
+}
+
+/// Converts a value to a new local reference. A primitive is boxed.
+template <class T>
+[[nodiscard]] jobject to_java(JNIEnv* env, T&& value) {
+  jobject object = JavaConverter<std::remove_cvref_t<T>>::to_java(env, std::forward<T>(value));
+  check_java_exception(env);
+  return object;
+}
+
+template <detail::JavaPrimitive T>
+struct JavaConverter<T> {
+  static constexpr const char* java_class = detail::Primitive<T>::box;
+
+  static T from_java(JNIEnv* env, jobject boxed) {
+    return detail::from_bits<T>(detail::unbox(env, boxed));
+  }
+  static jobject to_java(JNIEnv* env, T value) {
+    return detail::box(env, detail::Primitive<T>::code, detail::to_bits(value));
+  }
+};
+
+/// Standard UTF-8, not JNI's modified one. Whatever is not valid Unicode is replaced.
+template <>
+struct JavaConverter<std::string> {
+  static constexpr const char* java_class = "java/lang/String";
+
+  static std::string from_java(JNIEnv* env, jobject text) { return detail::read_utf8(env, text); }
+  static jobject to_java(JNIEnv* env, const std::string& text) {
+    return detail::new_string(env, text);
+  }
+};
+
+/// Keeps every code unit, even half a surrogate pair.
+template <>
+struct JavaConverter<std::u16string> {
+  static constexpr const char* java_class = "java/lang/String";
+
+  static std::u16string from_java(JNIEnv* env, jobject text) {
+    return detail::read_utf16(env, text);
+  }
+  static jobject to_java(JNIEnv* env, const std::u16string& text) {
+    return detail::new_string(env, text);
+  }
+};
+
+template <>
+struct JavaConverter<JavaObject> {
+  static constexpr const char* java_class = "java/lang/Object";
+  static constexpr bool accepts_null = true;
+
+  static JavaObject from_java(JNIEnv* env, jobject object) { return {env, object}; }
+  static jobject to_java(JNIEnv* env, const JavaObject& object) {
+    return env->NewLocalRef(object.get());
+  }
+};
+
+template <class T>
+struct JavaConverter<std::optional<T>> {
+  static constexpr const char* java_class = JavaConverter<T>::java_class;
+  static constexpr bool accepts_null = true;
+
+  static std::optional<T> from_java(JNIEnv* env, jobject object) {
+    if (!object) return std::nullopt;
+    return JavaConverter<T>::from_java(env, object);
+  }
+  static jobject to_java(JNIEnv* env, std::optional<T> value) {
+    return value ? galpi::to_java(env, std::move(*value)) : nullptr;
+  }
+};
+
+template <class Byte>
+  requires std::same_as<Byte, std::byte> || std::same_as<Byte, std::uint8_t>
+struct JavaConverter<std::vector<Byte>> {
+  static constexpr const char* java_class = "[B";
+
+  static std::vector<Byte> from_java(JNIEnv* env, jobject array) {
+    std::vector<Byte> bytes(env->GetArrayLength(static_cast<jarray>(array)));
+    detail::read_byte_array(env, array, std::as_writable_bytes(std::span(bytes)));
+    return bytes;
+  }
+  static jobject to_java(JNIEnv* env, const std::vector<Byte>& bytes) {
+    return detail::new_byte_array(env, std::as_bytes(std::span(bytes)));
+  }
+};
+
+template <class T>
+struct JavaConverter<std::vector<T>> {
+  static constexpr const char* java_class = "java/util/List";
+
+  static std::vector<T> from_java(JNIEnv* env, jobject list) {
+    std::vector<T> elements;
+    if constexpr (detail::JavaPrimitive<T>) {
+      const std::vector<jlong> all = detail::unbox_all(env, list, detail::java_class_of<T>(env));
+      elements.reserve(all.size());
+      for (const jlong bits : all) elements.push_back(detail::from_bits<T>(bits));
+    } else {
+      const detail::LocalFrame frame(env);
+      jobjectArray array = detail::list_to_array(env, list);
+      const jsize size = env->GetArrayLength(array);
+      elements.reserve(size);
+      for (jsize index = 0; index < size; ++index) {
+        const detail::LocalFrame element_frame(env);
+        elements.push_back(galpi::from_java<T>(env, env->GetObjectArrayElement(array, index)));
+      }
+    }
+    return elements;
+  }
+
+  static jobject to_java(JNIEnv* env, std::vector<T> elements) {
+    if constexpr (detail::JavaPrimitive<T>) {
+      std::vector<jlong> all;
+      all.reserve(elements.size());
+      for (const T element : elements) all.push_back(detail::to_bits(element));
+      return detail::box_all(env, detail::Primitive<T>::code, all);
+    } else {
+      detail::LocalFrame frame(env);
+      jobjectArray array = detail::new_object_array(env, elements.size());
+      for (jsize index = 0; T & element : elements) {
+        const detail::LocalFrame element_frame(env);
+        env->SetObjectArrayElement(array, index++, galpi::to_java(env, std::move(element)));
+      }
+      return frame.leave_with(detail::array_to_list(env, array));
+    }
+  }
+};
+
+}  // namespace galpi

@@ -1,0 +1,93 @@
+# Building Java and Kotlin over galpi's jars, without Maven or Gradle. find_package(galpi) includes
+# this file. GALPI_JAVA_JAR is the Java half, and GALPI_KOTLIN_JAR the Kotlin half, if it was built.
+
+include("${CMAKE_CURRENT_LIST_DIR}/../jvm/jars.cmake" OPTIONAL)
+
+# The jars that Kotlin code needs besides galpi's.
+macro(_galpi_find_kotlin)
+  list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../jvm")
+  find_package(Kotlin QUIET REQUIRED)
+  set(kotlin_jars ${Kotlin_STDLIB_JAR} ${Kotlin_COROUTINES_JAR})
+endmacro()
+
+# galpi_add_jar(<target> <jar> SOURCES <file>... [CLASSPATH <jar>...] [DEPENDS <target>...]
+#               [OPTIONS <compiler option>...])
+# Builds the file <jar> from sources that are all Java, or all Kotlin.
+function(galpi_add_jar target jar)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;CLASSPATH;DEPENDS;OPTIONS")
+  find_package(Java 17 QUIET REQUIRED COMPONENTS Development)
+  set(sources "")
+  foreach(source IN LISTS arg_SOURCES)
+    cmake_path(ABSOLUTE_PATH source)
+    list(APPEND sources ${source})
+  endforeach()
+
+  set(classes ${CMAKE_CURRENT_BINARY_DIR}/${target}.classes)
+  if(sources MATCHES "\\.kt$")
+    _galpi_find_kotlin()
+    # The compiler is done before the JVM's optimizing tier would pay.
+    set(compile ${Kotlin_COMPILER} -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -jvm-target 17
+                -module-name ${target})
+  else()
+    set(kotlin_jars "")
+    set(compile ${Java_JAVAC_EXECUTABLE} -J-XX:TieredStopAtLevel=1 --release 17 -encoding UTF-8)
+  endif()
+  string(JOIN : classpath ${classes} ${arg_CLASSPATH} ${kotlin_jars})
+  cmake_path(GET jar PARENT_PATH folder)
+  add_custom_command(
+    OUTPUT ${jar}
+    COMMAND ${CMAKE_COMMAND} -E rm -rf ${classes}
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${classes} ${folder}
+    COMMAND ${compile} ${arg_OPTIONS} -cp ${classpath} -d ${classes} ${sources}
+    COMMAND ${Java_JAR_EXECUTABLE} --create --file ${jar} -C ${classes} .
+    DEPENDS ${sources} ${arg_CLASSPATH}
+    COMMENT "Building ${target}"
+    VERBATIM)
+  add_custom_target(${target} ALL DEPENDS ${jar})
+  if(arg_DEPENDS)
+    add_dependencies(${target} ${arg_DEPENDS})
+  endif()
+endfunction()
+
+# galpi_add_jvm_program(<name> MAIN <class> SOURCES <file>... LIBRARY <target>
+#                       [OPTIONS <compiler option>...])
+# Builds <name>.jar over galpi's jars, and a script <name> beside the project's other programs. That
+# runs <class> where System.loadLibrary finds <target>, with JVM_FLAGS from the environment.
+function(galpi_add_jvm_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MAIN;LIBRARY" "SOURCES;OPTIONS")
+  find_package(Java 17 QUIET REQUIRED COMPONENTS Runtime)
+  set(jars ${GALPI_JAVA_JAR})
+  set(halves galpi_java)
+  set(kotlin_jars "")
+  if(arg_SOURCES MATCHES "\\.kt$")
+    if(NOT GALPI_KOTLIN_JAR)
+      message(FATAL_ERROR "${name} is Kotlin, but galpi was built without its Kotlin half")
+    endif()
+    _galpi_find_kotlin()
+    list(APPEND jars ${GALPI_KOTLIN_JAR})
+    list(APPEND halves galpi_kotlin)
+  endif()
+  if(NOT TARGET galpi_java)
+    set(halves "")
+  endif()
+
+  set(jar ${CMAKE_CURRENT_BINARY_DIR}/${name}.jar)
+  galpi_add_jar(${name} ${jar} SOURCES ${arg_SOURCES} CLASSPATH ${jars} DEPENDS ${halves}
+                OPTIONS ${arg_OPTIONS})
+  add_dependencies(${name} ${arg_LIBRARY})
+  string(JOIN : classpath ${jar} ${jars} ${kotlin_jars})
+
+  set(folder ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  if(NOT folder)
+    set(folder ${CMAKE_CURRENT_BINARY_DIR}/bin)
+  endif()
+  file(
+    GENERATE
+    OUTPUT ${folder}/${name}
+    CONTENT "#!/bin/sh
+exec '${Java_JAVA_EXECUTABLE}' $JVM_FLAGS -cp '${classpath}' \\
+  '-Djava.library.path=$<TARGET_FILE_DIR:${arg_LIBRARY}>' ${arg_MAIN} \"$@\"
+"
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ
+                     WORLD_EXECUTE)
+endfunction()

@@ -1,0 +1,84 @@
+package galpi;
+
+import java.lang.ref.Cleaner;
+
+/** Owns a share of a native peer. It is the only place that holds a native address. */
+class Handle {
+  // The numbers of Request, in peer.hpp.
+  static final int CANCEL = 0;
+  static final int NEXT = 1;
+  static final int SUCCEED = 2;
+  static final int FAIL = 3;
+
+  /** What {@link #request} gives if there is no peer. */
+  static final Object NO_PEER = new Object();
+
+  private static final long UNUSED = 0;
+  private static final long CLOSED = 1;
+
+  private static final class Cleaning {
+    static final Cleaner CLEANER = Cleaner.create();
+  }
+
+  // Native code moves it from UNUSED to an address. Other changes are made under `this`.
+  private volatile long peer;
+
+  /** Closes this handle once {@code owner} is unreachable. */
+  final Cleaner.Cleanable closeAfter(Object owner) {
+    return Cleaning.CLEANER.register(owner, this::closeHandle);
+  }
+
+  /** Gives the address with a new share, which the caller must release, or 0. */
+  final synchronized long acquire() {
+    long address = peer;
+    if (address == UNUSED || address == CLOSED) {
+      return 0;
+    }
+    retain(address);
+    return address;
+  }
+
+  final Object request(int request, Object argument) {
+    long address = acquire();
+    if (address == 0) {
+      return NO_PEER;
+    }
+    try {
+      return send(address, request, argument);
+    } finally {
+      release(address);
+    }
+  }
+
+  final void closeHandle() {
+    long address;
+    synchronized (this) {
+      address = peer;
+      peer = CLOSED;
+    }
+    if (address != UNUSED && address != CLOSED) {
+      release(address);
+    }
+  }
+
+  /** Returns true if there has never been a peer. Then there never will be. */
+  final boolean closeIfUnused() {
+    // A quick job is closing the handle right now, and contention would inflate the monitor.
+    if (peer != UNUSED) {
+      return false;
+    }
+    synchronized (this) {
+      boolean unused = peer == UNUSED;
+      if (unused) {
+        peer = CLOSED;
+      }
+      return unused;
+    }
+  }
+
+  private static native void retain(long peer);
+
+  private static native void release(long peer);
+
+  private static native Object send(long peer, int request, Object argument);
+}

@@ -1,0 +1,98 @@
+package galpi;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Flow;
+import java.util.concurrent.ForkJoinPool;
+import java.util.function.Consumer;
+
+/**
+ * One collection of a C++ flow: the last parameter of a native method whose function gives one. Java
+ * uses {@link #publisher}, and Kotlin {@code nativeFlow}. The other members are for adapters.
+ */
+public final class NativeStream<T> extends NativeCall<List<T>> {
+  public static final int DEFAULT_CAPACITY = 256;
+
+  final int capacity;
+  private final Runnable onReady;
+
+  // These two are written before `ended` is. Then `rest` belongs to the reader.
+  private List<T> rest;
+  private Throwable failure;
+  private volatile boolean ended;
+
+  /**
+   * @param capacity how many elements may wait for {@link #poll} before the C++ flow suspends
+   * @param onReady runs on any thread when there is more after an empty poll, and at the end
+   */
+  public NativeStream(int capacity, Runnable onReady) {
+    this.capacity = checkCapacity(capacity);
+    this.onReady = Objects.requireNonNull(onReady);
+  }
+
+  /** The same as the other overload, with the default capacity and the common pool. */
+  public static <T> Flow.Publisher<T> publisher(Consumer<NativeStream<T>> start) {
+    return publisher(DEFAULT_CAPACITY, ForkJoinPool.commonPool(), start);
+  }
+
+  /**
+   * A cold publisher, as in {@code NativeStream.publisher(stream -> lines(path, stream))}. Each
+   * subscription runs the C++ flow anew, at most twice {@code capacity} ahead of the subscriber.
+   * Cancelling the subscription cancels the C++ job.
+   *
+   * @param executor calls onNext, onError and onComplete
+   */
+  public static <T> Flow.Publisher<T> publisher(
+      int capacity, Executor executor, Consumer<NativeStream<T>> start) {
+    checkCapacity(capacity);
+    Objects.requireNonNull(executor);
+    Objects.requireNonNull(start);
+    return subscriber -> new StreamSubscription<T>(subscriber, capacity, executor).begin(start);
+  }
+
+  /**
+   * Takes the elements that are waiting. There is one reader at a time.
+   *
+   * @return an empty list if there are none yet, or null after the last
+   */
+  @SuppressWarnings("unchecked")
+  public List<T> poll() {
+    if (ended) {
+      List<T> last = rest;
+      rest = null;
+      return last == null || last.isEmpty() ? null : last;
+    }
+    Object batch = request(NEXT, null);
+    return batch == null || batch == NO_PEER ? List.of() : (List<T>) batch;
+  }
+
+  /** True once the C++ job has ended, and its destructors have run. Elements may be left. */
+  public boolean isEnded() {
+    return ended;
+  }
+
+  /** Why the C++ job ended, or null if it succeeded or still runs. */
+  public Throwable failure() {
+    return ended ? failure : null;
+  }
+
+  @Override
+  protected void onEnd(List<T> last, Throwable cause) {
+    rest = last;
+    failure = cause;
+    ended = true;
+    wake();
+  }
+
+  void wake() {
+    onReady.run();
+  }
+
+  private static int checkCapacity(int capacity) {
+    if (capacity < 1) {
+      throw new IllegalArgumentException("the capacity must be at least 1, but is " + capacity);
+    }
+    return capacity;
+  }
+}

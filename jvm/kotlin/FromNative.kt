@@ -1,0 +1,104 @@
+// Kotlin awaits and collects C++.
+package galpi
+
+import java.util.concurrent.atomic.AtomicReference
+import kotlin.coroutines.Continuation
+import kotlin.coroutines.resume
+import kotlin.coroutines.suspendCoroutine
+import kotlinx.coroutines.CancellableContinuation
+import kotlinx.coroutines.NonCancellable
+import kotlinx.coroutines.channels.Channel
+import kotlinx.coroutines.currentCoroutineContext
+import kotlinx.coroutines.ensureActive
+import kotlinx.coroutines.flow.Flow
+import kotlinx.coroutines.flow.flow
+import kotlinx.coroutines.suspendCancellableCoroutine
+import kotlinx.coroutines.withContext
+
+/**
+ * Runs a C++ `Task`, as in `awaitNative { hash(path, it) }`, and goes on in the caller's dispatcher.
+ *
+ * Cancelling the caller cancels the C++ job, and this returns only when its destructors have run. If
+ * C++ cancels the job, this throws [NativeCancelledException].
+ *
+ * @param start passes the call to a native method
+ */
+public suspend fun <T> awaitNative(start: (NativeCall<T>) -> Unit): T {
+    val call = AwaitedCall<T>()
+    try {
+        suspendCancellableCoroutine<Unit> { caller ->
+            // A caller that is cancelled already starts nothing.
+            caller.context.ensureActive()
+            call.caller = caller
+            call.start { start(call) }
+            caller.invokeOnCancellation { call.cancel() }
+        }
+    } catch (interruption: Throwable) {
+        call.cancel()
+        if (call.caller != null) call.awaitEnd()
+        throw call.failure?.takeUnless(NativeException::isCancellation) ?: interruption
+    }
+    call.failure?.let { throwFailure(it) }
+    @Suppress("UNCHECKED_CAST")
+    return call.value as T
+}
+
+/**
+ * A cold flow over a C++ one, as in `nativeFlow { lines(path, it) }`. Each collection runs the C++
+ * flow anew, at most twice [capacity] elements ahead of the collector. A collection that stops
+ * early cancels the C++ job, and waits for its destructors.
+ *
+ * @param start passes the stream to a native method
+ */
+public fun <T> nativeFlow(
+    capacity: Int = NativeStream.DEFAULT_CAPACITY,
+    start: (NativeStream<T>) -> Unit,
+): Flow<T> = flow {
+    val ready = Channel<Unit>(Channel.CONFLATED)
+    val stream = NativeStream<T>(capacity) { ready.trySend(Unit) }
+    try {
+        stream.start { start(stream) }
+        while (true) {
+            val batch = stream.poll() ?: break
+            if (batch.isEmpty()) ready.receive()
+            for (index in batch.indices) emit(batch[index])
+        }
+    } catch (interruption: Throwable) {
+        stream.cancel()
+        withContext(NonCancellable) { while (!stream.isEnded) ready.receive() }
+        stream.failure()?.takeUnless(NativeException::isCancellation)?.let(interruption::addSuppressed)
+        throw interruption
+    }
+    stream.failure()?.let { throwFailure(it) }
+}
+
+// One cancellation may reach both the caller and a lambda that C++ awaits, in either order.
+private suspend fun throwFailure(failure: Throwable): Nothing {
+    if (NativeException.isCancellation(failure)) currentCoroutineContext().ensureActive()
+    throw failure
+}
+
+// The outcome stays in fields, since resuming with an exception may copy it.
+private class AwaitedCall<T> : NativeCall<T>() {
+    var caller: CancellableContinuation<Unit>? = null
+    var value: T? = null
+    var failure: Throwable? = null
+
+    // Null, then perhaps the continuation in awaitEnd, and Unit from the end on.
+    private val ending = AtomicReference<Any?>()
+
+    @Suppress("UNCHECKED_CAST")
+    override fun nothing(): T = Unit as T
+
+    override fun onEnd(value: T?, failure: Throwable?) {
+        this.value = value
+        this.failure = failure
+        val joiner = ending.getAndSet(Unit)
+        @Suppress("UNCHECKED_CAST")
+        (joiner as? Continuation<Unit> ?: caller)?.resume(Unit)
+    }
+
+    suspend fun awaitEnd(): Unit = suspendCoroutine { joiner ->
+        if (!ending.compareAndSet(null, joiner)) joiner.resume(Unit)
+    }
+}

@@ -1,0 +1,115 @@
+// C++ awaits and collects Kotlin.
+package galpi
+
+import java.util.concurrent.CompletableFuture
+import java.util.concurrent.Flow.Publisher
+import java.util.concurrent.Flow.Subscriber
+import java.util.concurrent.atomic.AtomicLong
+import java.util.function.Function
+import java.util.function.Supplier
+import kotlinx.coroutines.CancellationException
+import kotlinx.coroutines.CoroutineScope
+import kotlinx.coroutines.Job
+import kotlinx.coroutines.channels.Channel
+import kotlinx.coroutines.coroutineScope
+import kotlinx.coroutines.ensureActive
+import kotlinx.coroutines.flow.Flow
+import kotlinx.coroutines.launch
+
+/**
+ * A suspending lambda for a C++ `std::function<Task<R>(A)>`. Each call runs as a child of this
+ * scope. Its exception goes to the C++ caller, and does not fail the scope. Cancelling that caller
+ * cancels the lambda, and waits for it.
+ */
+public fun <A, R> CoroutineScope.nativeFunction(
+    block: suspend CoroutineScope.(A) -> R,
+): Function<A, CompletableFuture<R>> = Function { argument -> JobFuture(this) { block(argument) } }
+
+/** The same as [nativeFunction], for a `std::function<Task<R>()>`. */
+public fun <R> CoroutineScope.nativeSupplier(
+    block: suspend CoroutineScope.() -> R,
+): Supplier<CompletableFuture<R>> = Supplier { JobFuture(this, block) }
+
+/**
+ * This flow, for a C++ `Flow<T>`. Each collection runs as a child of [scope], and suspends while C++
+ * is behind. Its exception goes to the C++ collector, and does not fail the scope. A collector that
+ * stops early cancels it, and waits for it.
+ */
+public fun <T> Flow<T>.toNative(scope: CoroutineScope): Publisher<T> = Publisher { subscriber ->
+    FlowSubscription(this, subscriber).begin(scope)
+}
+
+// cancel() only asks. The future completes when the job has, which is what C++ waits for.
+private class JobFuture<R>(scope: CoroutineScope, block: suspend CoroutineScope.() -> R) :
+    CompletableFuture<R>() {
+    @Volatile private var result: Result<R>? = null
+    private val job: Job = scope.launch { result = runCatching { coroutineScope(block) } }
+
+    init {
+        job.invokeOnCompletion { cause ->
+            // Without a result the job never began, perhaps because a sibling failed.
+            val outcome = result ?: Result.failure(CancellationException("never started", cause))
+            outcome.fold(::complete, ::completeExceptionally)
+        }
+    }
+
+    override fun cancel(mayInterruptIfRunning: Boolean): Boolean {
+        job.cancel()
+        return isCancelled
+    }
+}
+
+private class FlowSubscription<T>(
+    private val source: Flow<T>,
+    private val subscriber: Subscriber<in T>,
+) : JoinableSubscription {
+    private val demand = AtomicLong()
+    private val requested = Channel<Unit>(Channel.CONFLATED)
+    private val ended = CompletableFuture<Unit>()
+    @Volatile private var isCancelled = false
+    @Volatile private var collection: JobFuture<Unit>? = null
+
+    fun begin(scope: CoroutineScope) {
+        subscriber.onSubscribe(this)
+        val started = JobFuture(scope) {
+            source.collect { element ->
+                ensureActive()
+                while (demand.get() == 0L) requested.receive()
+                demand.decrementAndGet()
+                subscriber.onNext(element)
+            }
+        }
+        collection = started
+        if (isCancelled) started.cancel(true)
+        started.handle { _, failure -> end(failure) }
+    }
+
+    override fun request(count: Long) {
+        if (count > 0) {
+            demand.accumulateAndGet(count) { had, more -> (had + more).takeIf { it > 0 } ?: Long.MAX_VALUE }
+            requested.trySend(Unit)
+        } else {
+            requested.close(IllegalArgumentException("a request must be positive, but is $count"))
+            demand.set(0)
+        }
+    }
+
+    override fun cancel() {
+        isCancelled = true
+        collection?.cancel(true)
+    }
+
+    override fun cancelAndJoin(): CompletableFuture<*> {
+        cancel()
+        return ended
+    }
+
+    private fun end(failure: Throwable?) {
+        if (!isCancelled) {
+            if (failure == null) subscriber.onComplete() else subscriber.onError(failure)
+        } else if (failure != null && failure !is CancellationException) {
+            ended.completeExceptionally(failure)
+        }
+        ended.complete(Unit)
+    }
+}
