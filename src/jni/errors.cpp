@@ -24,6 +24,7 @@ constexpr int deepest_converted = 64;
 
 class ErrorPeer final : public Peer {
  public:
+  // NOLINTNEXTLINE(bugprone-throw-keyword-missing): it only keeps the pointer
   explicit ErrorPeer(std::exception_ptr error) noexcept : error_(std::move(error)) {}
 
   [[nodiscard]] const std::exception_ptr& error() const noexcept { return error_; }

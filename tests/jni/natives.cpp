@@ -171,11 +171,12 @@ Task<std::string> call_supplier(std::function<Task<std::string>()> supplier) {
 }
 
 Task<int> in_a_fiber(std::function<int(int, int)> add) {
-  return in_fiber([add = std::move(add)] {
+  const auto body = [add = std::move(add)] {
     const int first = add(1, 2);
     this_fiber::await(yield());
     return add(first, 4);
-  });
+  };
+  return in_fiber(body);
 }
 
 // With `cancels`, C++ cancels the job from another thread while it completes.
