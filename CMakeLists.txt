@@ -23,15 +23,20 @@ endif()
 
 find_package(Threads REQUIRED)
 
-galpi_glob(runtime_sources src/support src/core src/job src/time src/dispatch src/select src/sync
-           src/channel src/flow src/debug)
+galpi_glob(scheduling src/support src/core src/job src/time src/dispatch)
+galpi_glob(communication src/select src/sync src/channel src/flow)
+galpi_glob(diagnostics src/debug)
 galpi_add_library(
   galpi
   DESCRIPTION "${PROJECT_DESCRIPTION}"
-  SOURCES ${runtime_sources}
+  SOURCES ${scheduling} ${communication} ${diagnostics}
   FIND Threads
   PKG_CONFIG_LIBS -pthread)
 target_link_libraries(galpi PUBLIC Threads::Threads)
+set_target_properties(galpi PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(group scheduling communication diagnostics)
+  set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
+endforeach()
 # It lists the offsets of private members, for the gdb extension.
 set_source_files_properties(src/debug/gdb_layout.cpp
                             PROPERTIES COMPILE_OPTIONS "-fno-access-control;-Wno-invalid-offsetof")

@@ -14,6 +14,15 @@ function(galpi_glob variable)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
+# galpi_unite(<target>)
+# Compiles the target's sources as few translation units. That is several times quicker, since most
+# of the time goes on standard headers, and it inlines across files.
+option(GALPI_UNITY_BUILD "Compile each target's sources together" ON)
+function(galpi_unite target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${GALPI_UNITY_BUILD}
+                                             UNITY_BUILD_BATCH_SIZE 16)
+endfunction()
+
 # galpi_subfolders(<variable>)
 # The names of the current source folder's subfolders, but for those named after a part that was
 # left out.
@@ -82,6 +91,7 @@ function(galpi_add_library name)
 
   add_library(${target} ${arg_SOURCES})
   add_library(galpi::${name} ALIAS ${target})
+  galpi_unite(${target})
   set_property(GLOBAL APPEND PROPERTY GALPI_LIBRARIES galpi::${name})
   target_link_libraries(${target} PUBLIC ${requires})
   foreach(part IN LISTS arg_PARTS)

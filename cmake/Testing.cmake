@@ -49,6 +49,7 @@ function(galpi_add_gtest layer)
     galpi_glob(arg_SOURCES ${CMAKE_CURRENT_SOURCE_DIR})
   endif()
   add_executable(${layer}_tests ${arg_SOURCES})
+  galpi_unite(${layer}_tests)
   target_link_libraries(
     ${layer}_tests PRIVATE galpi_gtest $<TARGET_NAME_IF_EXISTS:galpi::test>
                            $<TARGET_NAME_IF_EXISTS:galpi::${layer}> ${arg_LIBRARIES})

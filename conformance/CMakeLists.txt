@@ -7,6 +7,7 @@ galpi_leave_out_unless(Python3_FOUND "Python 3.11")
 
 galpi_glob(sources interpreter)
 add_executable(galpi-trace ${sources})
+galpi_unite(galpi-trace)
 target_link_libraries(galpi-trace PRIVATE galpi::galpi nlohmann_json::nlohmann_json)
 
 foreach(tier IN LISTS tiers)
@@ -18,6 +19,7 @@ endforeach()
 
 if(TARGET galpi::fiber)
   target_sources(galpi-trace PRIVATE interpreter/fiber/blocks.cpp)
+  set_property(SOURCE interpreter/fiber/blocks.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(galpi-trace PRIVATE galpi::fiber)
   set_property(SOURCE interpreter/main.cpp PROPERTY COMPILE_DEFINITIONS GALPI_TRACE_HAS_FIBERS)
   foreach(tier IN LISTS tiers)

@@ -30,6 +30,7 @@ file(CONFIGURE OUTPUT support_code.inc CONTENT "@support_code@" @ONLY)
 
 galpi_glob(sources galpi galpi/*)
 add_executable(galpi_command ${sources})
+galpi_unite(galpi_command)
 add_executable(galpi::command ALIAS galpi_command)
 set_target_properties(galpi_command PROPERTIES
   OUTPUT_NAME galpi

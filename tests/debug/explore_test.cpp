@@ -59,7 +59,7 @@ Task<> lost_update(TestScope& /*test*/, bool is_fixed) {
   require(balance == 2, "an update was lost");
 }
 
-Task<> lock_both(Mutex& first, Mutex& second) {
+Task<> lock_in_order(Mutex& first, Mutex& second) {
   const auto one = co_await first.lock();
   const auto other = co_await second.lock();
 }
@@ -68,8 +68,9 @@ Task<> lock_order(TestScope& /*test*/, bool is_fixed) {
   Mutex left;
   Mutex right;
   co_await coroutine_scope([&](Scope& scope) {
-    scope.launch(CoroutineName("one"), lock_both(left, right));
-    scope.launch(CoroutineName("two"), is_fixed ? lock_both(left, right) : lock_both(right, left));
+    scope.launch(CoroutineName("one"), lock_in_order(left, right));
+    scope.launch(CoroutineName("two"),
+                 is_fixed ? lock_in_order(left, right) : lock_in_order(right, left));
   });
 }
 

@@ -22,7 +22,7 @@ namespace galpi::tool {
 namespace check {
 namespace {
 
-const char* name_of(Rule rule) { return rule_texts.at(static_cast<std::size_t>(rule)).name; }
+const char* rule_name(Rule rule) { return rule_texts.at(static_cast<std::size_t>(rule)).name; }
 
 Findings find_faults(ASTContext& context) {
   std::vector<const FunctionDecl*> functions = find_functions(context);
@@ -80,7 +80,7 @@ Status report(const Findings& findings, ArrayRef<Rule> disabled, CompilerInstanc
     const SourceLocation where = sources.getFileLoc(finding.where);
     const unsigned line = sources.getSpellingLineNumber(where);
     if (!llvm::is_contained(disabled, finding.rule) && !suppressions.contains({line, ""}) &&
-        !suppressions.contains({line, name_of(finding.rule)})) {
+        !suppressions.contains({line, rule_name(finding.rule)})) {
       ordered.try_emplace({where, finding.rule, finding.message}, &finding);
     }
   }
@@ -89,7 +89,7 @@ Status report(const Findings& findings, ArrayRef<Rule> disabled, CompilerInstanc
   const unsigned note = engine.getCustomDiagID(DiagnosticsEngine::Note, "%0");
   for (const auto& [key, finding] : ordered) {
     const SourceLocation where = std::get<SourceLocation>(key);
-    engine.Report(where, warning) << finding->message << name_of(finding->rule);
+    engine.Report(where, warning) << finding->message << rule_name(finding->rule);
     engine.Report(where, note) << finding->remedy;
     if (finding->related.isValid()) {
       engine.Report(sources.getFileLoc(finding->related), note) << finding->related_message;
