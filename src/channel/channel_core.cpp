@@ -102,11 +102,12 @@ void ChannelCore::orphan() noexcept {
   if (is_last) delete this;
 }
 
-Entry entry_after(Attempt attempt, const Party& party) noexcept {
-  if (attempt == Attempt::would_wait) return Entry::registered;
-  if (attempt == Attempt::beaten) return Entry::beaten;
-  if (attempt == Attempt::again) return Entry::again;
-  return party.refusal.kind() == Refusal::Kind::cancelled ? Entry::won_checked : Entry::won;
+ClauseEntry entry_after(Attempt attempt, const Party& party) noexcept {
+  if (attempt == Attempt::would_wait) return ClauseEntry::registered;
+  if (attempt == Attempt::beaten) return ClauseEntry::beaten;
+  if (attempt == Attempt::again) return ClauseEntry::again;
+  return party.refusal.kind() == Refusal::Kind::cancelled ? ClauseEntry::won_checked
+                                                          : ClauseEntry::won;
 }
 
 std::exception_ptr closing_error(const Result<>& outcome) {

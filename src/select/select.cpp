@@ -24,9 +24,9 @@ bool Selection::suspend(Caller caller) {
   for (std::size_t left = clauses_.size(); bias_ == Bias::none && left > 1; --left) {
     std::swap(clauses_[left - 1], clauses_[thread_random() % left]);
   }
-  Entry entry = Entry::again;
+  ClauseEntry entry = ClauseEntry::again;
   try {
-    while ((entry = enter_all(caller)) == Entry::again) withdraw_all();
+    while ((entry = enter_all(caller)) == ClauseEntry::again) withdraw_all();
   } catch (...) {
     // If another thread has won meanwhile, its clause has taken effect, and must be seen through.
     if (!claim()) {
@@ -36,23 +36,24 @@ bool Selection::suspend(Caller caller) {
     finish();
     throw;
   }
-  if (entry == Entry::registered || entry == Entry::beaten) return wait();
-  if (entry == Entry::won || !caller.is_cancelled()) return false;
+  if (entry == ClauseEntry::registered || entry == ClauseEntry::beaten) return wait();
+  if (entry == ClauseEntry::won || !caller.is_cancelled()) return false;
   on_lost();
   return caller.unwind();
 }
 
 // Meeting another select takes two claims, and a claim cannot be undone. So a clause claims its own
 // select first, and if the partner then turns out to be gone, the select begins a new wait.
-Entry Selection::enter_all(Caller caller) {
+ClauseEntry Selection::enter_all(Caller caller) {
   winner_ = nullptr;
   bind(caller);
   for (Clause* clause : clauses_) {
     clause->selection_ = this;
-    if (const Entry entry = clause->enter(caller); entry != Entry::registered) return entry;
+    if (const ClauseEntry entry = clause->enter(caller); entry != ClauseEntry::registered)
+      return entry;
     clause->is_registered_ = clause->was_registered_ = true;
   }
-  return Entry::registered;
+  return ClauseEntry::registered;
 }
 
 Clause* Selection::resume() noexcept {

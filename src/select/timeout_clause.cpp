@@ -6,12 +6,13 @@ void TimeoutClause::take() const {
   if (closed_) throw Cancelled();
 }
 
-Entry TimeoutClause::enter(Caller caller) {
-  if (length_.is_forever()) return Entry::registered;
-  if (!length_.is_zero() && start(caller.executor().timers(), length_)) return Entry::registered;
-  if (!claim()) return Entry::beaten;
+ClauseEntry TimeoutClause::enter(Caller caller) {
+  if (length_.is_forever()) return ClauseEntry::registered;
+  if (!length_.is_zero() && start(caller.executor().timers(), length_))
+    return ClauseEntry::registered;
+  if (!claim()) return ClauseEntry::beaten;
   closed_ = !length_.is_zero();
-  return Entry::won;
+  return ClauseEntry::won;
 }
 
 void TimeoutClause::fire(HeldLock& lock, bool closed) noexcept {

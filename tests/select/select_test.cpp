@@ -33,10 +33,10 @@ class Bell {
    private:
     friend Bell;
 
-    Entry enter(Caller /*caller*/) override {
+    ClauseEntry enter(Caller /*caller*/) override {
       if (bell_.listener_) throw std::logic_error("taken");
       bell_.listener_ = this;
-      return Entry::registered;
+      return ClauseEntry::registered;
     }
     void withdraw() noexcept override { bell_.listener_ = nullptr; }
 
@@ -139,7 +139,7 @@ TEST(Select, UsersCanAddAKindOfClause) {
   run_test([](TestScope& test) -> Task<> {
     Bell bell;
     const auto listen = [&] {
-      return select(on(Bell::Rung(bell), [](int tone) { return tone; }),
+      return select(on_clause(Bell::Rung(bell), [](int tone) { return tone; }),
                     on_timeout(1s, [] { return 0; }));
     };
     const auto heard = test.async(listen);
@@ -156,7 +156,7 @@ TEST(Select, UsersCanAddAKindOfClause) {
 
 TEST(Select, ClauseThatThrowsWithdrawsTheOthers) {
   Bell bell;
-  const auto rung = [&] { return on(Bell::Rung(bell), [](int) {}); };
+  const auto rung = [&] { return on_clause(Bell::Rung(bell), [](int) {}); };
   EXPECT_THROW(run_blocking(select(rung(), rung())), std::logic_error);
   EXPECT_FALSE(bell.ring(1));
 }

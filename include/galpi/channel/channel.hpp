@@ -49,8 +49,7 @@ class Sending {
   ///   that is cancelled once the element has gone unwinds, though it was delivered. A call that
   ///   need not suspend does not check.
   /// Lifetime: the channel lives until the call ends. If you keep the operation in a variable
-  /// before
-  ///   you await it, keep this handle too.
+  ///   before you await it, keep this handle too.
   /// Throws: ChannelClosed, the error given to close(), or Abandoned after cancel(). The element
   ///   then goes to on_undelivered.
   template <std::convertible_to<T> Element = T>

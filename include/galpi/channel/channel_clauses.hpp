@@ -15,7 +15,7 @@ namespace galpi {
 namespace detail {
 
 /// How a select goes on after `party` has made `attempt`.
-[[nodiscard]] Entry entry_after(Attempt attempt, const Party& party) noexcept;
+[[nodiscard]] ClauseEntry entry_after(Attempt attempt, const Party& party) noexcept;
 
 /// `Held` is T, or T& for an element that stays with the sender unless the clause wins.
 template <class T, class Held>
@@ -32,7 +32,7 @@ class SendClause final : public Clause {
   }
 
  private:
-  Entry enter(Caller /*caller*/) override {
+  ClauseEntry enter(Caller /*caller*/) override {
     party_.element = std::addressof(element_);
     if (!std::exchange(party_.clause, this)) {
       // With a drop policy it acts as try_send, which reports nothing.
@@ -61,7 +61,7 @@ class ReceiveClause final : public Clause {
   auto take() { return finish_receive<T, EndsQuietly>(party_, slot_, channel_.get()); }
 
  private:
-  Entry enter(Caller /*caller*/) override {
+  ClauseEntry enter(Caller /*caller*/) override {
     party_.element = &slot_;
     party_.clause = this;
     return entry_after(channel_->receive(party_), party_);
@@ -84,15 +84,17 @@ class ReceiveClause final : public Clause {
 /// throws as receive() would.
 template <class Self, class T, class Handler>
 auto on_receive(const detail::Receiving<Self, T>& channel, Handler&& handler) {
-  return on(detail::ReceiveClause<T, false>(handle_of(static_cast<const Self&>(channel)).share()),
-            std::forward<Handler>(handler));
+  return on_clause(
+      detail::ReceiveClause<T, false>(handle_of(static_cast<const Self&>(channel)).share()),
+      std::forward<Handler>(handler));
 }
 
 /// The same for next(): the handler takes a std::optional, which is empty after a plain close.
 template <class Self, class T, class Handler>
 auto on_next(const detail::Receiving<Self, T>& channel, Handler&& handler) {
-  return on(detail::ReceiveClause<T, true>(handle_of(static_cast<const Self&>(channel)).share()),
-            std::forward<Handler>(handler));
+  return on_clause(
+      detail::ReceiveClause<T, true>(handle_of(static_cast<const Self&>(channel)).share()),
+      std::forward<Handler>(handler));
 }
 
 /// A select case: sends `element` to a Channel or a SendChannel and calls `handler()`, or throws as
@@ -105,9 +107,9 @@ template <class Self, class T, class Element = T, class Handler>
   requires std::convertible_to<Element, T> || std::same_as<Element, std::reference_wrapper<T>>
 auto on_send(const detail::Sending<Self, T>& channel, Element&& element, Handler&& handler) {
   using Held = std::conditional_t<std::same_as<Element, std::reference_wrapper<T>>, T&, T>;
-  return on(detail::SendClause<T, Held>(handle_of(static_cast<const Self&>(channel)).share(),
-                                        std::forward<Element>(element)),
-            std::forward<Handler>(handler));
+  return on_clause(detail::SendClause<T, Held>(handle_of(static_cast<const Self&>(channel)).share(),
+                                               std::forward<Element>(element)),
+                   std::forward<Handler>(handler));
 }
 
 }  // namespace galpi

@@ -70,10 +70,10 @@ inline Task<void> detail::Promise<void>::get_return_object() noexcept { return T
 ///
 /// Lifetime: it refers to the task until suspend() has consumed that.
 template <class T>
-class Call {
+class TaskCall {
  public:
-  explicit Call(Task<T>& task) noexcept : task_(&task) {}
-  explicit Call(Task<T>&& task) noexcept : task_(&task) {}
+  explicit TaskCall(Task<T>& task) noexcept : task_(&task) {}
+  explicit TaskCall(Task<T>&& task) noexcept : task_(&task) {}
 
   bool suspend(Caller caller) {
     detail::Frame& callee = release_frame(*task_, result_);

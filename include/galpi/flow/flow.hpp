@@ -61,7 +61,7 @@ struct EmitGuard {
 
   const void* owner = nullptr;
   bool is_inside = false;  ///< An element is downstream, or one never came back.
-  std::optional<Call<void>> call;
+  std::optional<TaskCall<void>> call;
 };
 
 template <class T>

@@ -9,13 +9,13 @@
 
 namespace galpi {
 
+namespace detail {
+
 /// A cleanup that is told how the body ended: a callable `(const Result<>&)`, perhaps with a
 /// `Scope&` before that.
 template <class C>
 concept OutcomeCleanup = std::invocable<std::decay_t<C>&, const Result<>&> ||
                          std::invocable<std::decay_t<C>&, Scope&, const Result<>&>;
-
-namespace detail {
 
 template <class C>
 auto start_cleanup(C& cleanup, Scope& scope, const Result<>& outcome) {
@@ -55,13 +55,14 @@ Task<BodyResult<B>> run_try_finally(B body, C cleanup) {
 }  // namespace detail
 
 /// Runs `body`, and then `cleanup` however that ended, and carries on as the body did. The cleanup
-/// may suspend. One that need not is better written as a destructor.
+/// may suspend. One that need not is better written as a destructor. It is a Body, or a callable
+/// `([Scope&,] const Result<>&)`, which is told how the body ended.
 ///
 /// Cancellation: the cleanup cannot be cancelled. The body is a scope only if it takes a Scope&.
 /// Throws: an error of the cleanup replaces the outcome, with the body's in suppressed_errors().
 ///   If it replaces a cancellation and is caught, the caller runs on to its next check.
 template <Body B, class C>
-  requires OutcomeCleanup<C> || Body<C>
+  requires detail::OutcomeCleanup<C> || Body<C>
 Task<BodyResult<B>> try_finally(B&& body, C&& cleanup) {
   detail::refuse_what_gcc12_corrupts<B>();
   detail::refuse_what_gcc12_corrupts<C>();

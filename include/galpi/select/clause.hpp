@@ -18,7 +18,7 @@ class Selection;
 }
 
 /// What came of Clause::enter().
-enum class Entry : std::uint8_t {
+enum class ClauseEntry : std::uint8_t {
   registered,   ///< It is not ready, and waits with its source.
   won,          ///< It was ready, claim() succeeded, and it has taken effect.
   won_checked,  ///< The same, but a cancelled caller unwinds, as it must before an Abandoned.
@@ -27,7 +27,7 @@ enum class Entry : std::uint8_t {
 };
 
 /// One thing that a select can wait for. To add a kind, derive from this, give it a member `take()`
-/// that returns the clause's value or throws, and pair it with a handler by on().
+/// that returns the clause's value or throws, and pair it with a handler by on_clause().
 ///
 /// A clause takes effect only after its claim() has succeeded, and only one of a select's can. When
 /// the source becomes ready later, it calls claim() under the lock that withdraw() takes too. If
@@ -52,7 +52,7 @@ class Clause {
 
   /// Takes effect if it can at once, or else registers with its source. If it throws, it has done
   /// neither.
-  virtual Entry enter(Caller caller) = 0;
+  virtual ClauseEntry enter(Caller caller) = 0;
 
   /// Ends a registration, whether or not it won. Afterwards the source must not touch the clause.
   virtual void withdraw() noexcept = 0;
@@ -74,7 +74,7 @@ class Clause {
   bool was_registered_ = false;
 };
 
-/// A clause, and the handler that runs if it wins. Made by on(), on_receive() and the like.
+/// A clause, and the handler that runs if it wins. Made by on_clause(), on_receive() and the like.
 template <std::derived_from<Clause> C, class Handler>
 class [[nodiscard]] SelectCase {
   using Value = decltype(std::declval<C&>().take());
@@ -129,7 +129,7 @@ using CaseResult = typename decltype(std::declval<T&>().run_handler())::value_ty
 
 /// Pairs a clause with a handler, which is given the clause's value and may suspend.
 template <std::derived_from<Clause> C, class Handler>
-auto on(C clause, Handler&& handler) {
+auto on_clause(C clause, Handler&& handler) {
   return SelectCase<C, std::decay_t<Handler>>(std::move(clause), std::forward<Handler>(handler));
 }
 

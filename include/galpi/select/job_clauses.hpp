@@ -20,7 +20,7 @@ class CompletionClause : public Clause, private JobListener {
   ~CompletionClause() = default;
 
  private:
-  Entry enter(Caller caller) override;
+  ClauseEntry enter(Caller caller) override;
   void withdraw() noexcept override;
   void on_job_event(HeldLock& lock) noexcept override;
   [[nodiscard]] std::string describe() const override { return "a job"; }
@@ -53,14 +53,14 @@ class AwaitClause final : public CompletionClause {
 /// A select case: when `job` has completed, however it ended, calls `handler()`. Starts a lazy job.
 template <class Handler>
 auto on_join(Job job, Handler&& handler) {
-  return on(detail::JoinClause(std::move(job)), std::forward<Handler>(handler));
+  return on_clause(detail::JoinClause(std::move(job)), std::forward<Handler>(handler));
 }
 
 /// A select case: when `deferred` has completed, calls `handler(value)`, or throws as its await()
 /// would. Starts a lazy job.
 template <class T, class Handler>
 auto on_await(Deferred<T> deferred, Handler&& handler) {
-  return on(detail::AwaitClause<T>(std::move(deferred)), std::forward<Handler>(handler));
+  return on_clause(detail::AwaitClause<T>(std::move(deferred)), std::forward<Handler>(handler));
 }
 
 }  // namespace galpi

@@ -27,7 +27,7 @@ class [[nodiscard]] Selection final : private Waiter {
  private:
   friend Clause;
 
-  Entry enter_all(Caller caller);
+  ClauseEntry enter_all(Caller caller);
   void withdraw_all() noexcept;
   void finish() noexcept;
 

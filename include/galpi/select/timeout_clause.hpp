@@ -19,7 +19,7 @@ class TimeoutClause final : public Clause, private Timer {
   void take() const;
 
  private:
-  Entry enter(Caller caller) override;
+  ClauseEntry enter(Caller caller) override;
   void withdraw() noexcept override { stop(); }
   void fire(HeldLock& lock, bool closed) noexcept override;
   [[nodiscard]] std::string describe() const override;
@@ -34,7 +34,7 @@ class TimeoutClause final : public Clause, private Timer {
 /// the last case makes a select that never waits.
 template <class Handler>
 auto on_timeout(Duration length, Handler&& handler) {
-  return on(detail::TimeoutClause(length), std::forward<Handler>(handler));
+  return on_clause(detail::TimeoutClause(length), std::forward<Handler>(handler));
 }
 
 }  // namespace galpi

@@ -9,10 +9,10 @@
 #include <galpi/core/result.hpp>
 #include <galpi/core/waiter.hpp>
 #include <galpi/select/clause.hpp>
+#include <galpi/support/biased_lock.hpp>
 #include <galpi/support/callback.hpp>
 #include <galpi/support/intrusive_list.hpp>
 #include <galpi/support/ref.hpp>
-#include <galpi/support/spin_lock.hpp>
 
 namespace galpi::detail {
 
@@ -64,7 +64,7 @@ struct Party : ListLink<Party> {
 
 // The half of a channel that does not depend on its elements' type.
 //
-// One spin lock guards everything. Receivers wait only while the buffer is empty, and senders only
+// One lock guards everything. Receivers wait only while the buffer is empty, and senders only
 // while it is full. A party is claimed under the lock and committed after it; no handler runs under
 // it. Once a thread has dropped the lock it may not touch the channel without a share, since the
 // party that it served may destroy it.
@@ -125,7 +125,7 @@ class ChannelCore : public Pooled {
     while (const Party* party = claimed.pop_front()) party->commit();
   }
 
-  SpinLock lock_;
+  BiasedLock lock_;
   const BufferOverflow overflow_;
   const std::size_t capacity_;
   IntrusiveList<Party> senders_;

@@ -100,7 +100,7 @@ class ChannelState final : public ChannelCore {
   }
 
  private:
-  using Lock = std::unique_lock<SpinLock>;
+  using Lock = std::unique_lock<BiasedLock>;
 
   static T& element_of(const Party& sender) noexcept { return *static_cast<T*>(sender.element); }
   static std::optional<T>& slot_of(const Party& receiver) noexcept {

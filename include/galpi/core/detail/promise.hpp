@@ -13,7 +13,7 @@ namespace galpi {
 template <class T>
 class Task;
 template <class T>
-class Call;
+class TaskCall;
 }  // namespace galpi
 
 namespace galpi::detail {
@@ -34,7 +34,7 @@ struct OperationFor<Awaitable> {
 };
 template <class T>
 struct OperationFor<Task<T>> {
-  using Type = Call<T>;
+  using Type = TaskCall<T>;
 };
 template <class T>
 struct OperationFor<Task<T>&> : OperationFor<Task<T>> {};
