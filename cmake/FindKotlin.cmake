@@ -18,5 +18,7 @@ if(Kotlin_COMPILER)
 endif()
 
 include(FindPackageHandleStandardArgs)
-find_package_handle_standard_args(Kotlin REQUIRED_VARS Kotlin_COMPILER Kotlin_STDLIB_JAR
-                                                       Kotlin_COROUTINES_JAR)
+find_package_handle_standard_args(
+  Kotlin
+  REQUIRED_VARS Kotlin_COMPILER Kotlin_STDLIB_JAR Kotlin_COROUTINES_JAR
+  REASON_FAILURE_MESSAGE "Put kotlinc on PATH, or set GALPI_KOTLIN_HOME to a Kotlin distribution.")

@@ -5,15 +5,17 @@ include("${CMAKE_CURRENT_LIST_DIR}/../jvm/jars.cmake" OPTIONAL)
 
 # The jars that Kotlin code needs besides galpi's.
 macro(_galpi_find_kotlin)
-  list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../jvm")
+  # FindKotlin.cmake is in the first of these once installed, and in the second in a checkout.
+  list(PREPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../jvm"
+       "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../cmake")
   find_package(Kotlin QUIET REQUIRED)
   set(kotlin_jars ${Kotlin_STDLIB_JAR} ${Kotlin_COROUTINES_JAR})
 endmacro()
 
-# galpi_add_jar(<target> <jar> SOURCES <file>... [CLASSPATH <jar>...] [DEPENDS <target>...]
-#               [OPTIONS <compiler option>...])
+# _galpi_add_jar(<target> <jar> SOURCES <file>... [CLASSPATH <jar>...] [DEPENDS <target>...]
+#                [OPTIONS <compiler option>...])
 # Builds the file <jar> from sources that are all Java, or all Kotlin.
-function(galpi_add_jar target jar)
+function(_galpi_add_jar target jar)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;CLASSPATH;DEPENDS;OPTIONS")
   find_package(Java 17 QUIET REQUIRED COMPONENTS Development)
   set(sources "")
@@ -55,6 +57,13 @@ endfunction()
 # runs <class> where System.loadLibrary finds <target>, with JVM_FLAGS from the environment.
 function(galpi_add_jvm_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "MAIN;LIBRARY" "SOURCES;OPTIONS")
+  if(arg_UNPARSED_ARGUMENTS OR NOT (DEFINED arg_MAIN AND arg_SOURCES AND arg_LIBRARY))
+    message(FATAL_ERROR "galpi_add_jvm_program(${name}) takes MAIN <class>, SOURCES <file>... and "
+                        "LIBRARY <target>")
+  endif()
+  if(arg_SOURCES MATCHES "\\.kt(;|$)" AND arg_SOURCES MATCHES "\\.java(;|$)")
+    message(FATAL_ERROR "the sources of ${name} must be all Java, or all Kotlin")
+  endif()
   find_package(Java 17 QUIET REQUIRED COMPONENTS Runtime)
   set(jars ${GALPI_JAVA_JAR})
   set(halves galpi_java)
@@ -72,8 +81,8 @@ function(galpi_add_jvm_program name)
   endif()
 
   set(jar ${CMAKE_CURRENT_BINARY_DIR}/${name}.jar)
-  galpi_add_jar(${name} ${jar} SOURCES ${arg_SOURCES} CLASSPATH ${jars} DEPENDS ${halves}
-                OPTIONS ${arg_OPTIONS})
+  _galpi_add_jar(${name} ${jar} SOURCES ${arg_SOURCES} CLASSPATH ${jars} DEPENDS ${halves}
+                 OPTIONS ${arg_OPTIONS})
   add_dependencies(${name} ${arg_LIBRARY})
   string(JOIN : classpath ${jar} ${jars} ${kotlin_jars})
 

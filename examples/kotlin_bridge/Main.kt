@@ -12,6 +12,7 @@ import kotlinx.coroutines.coroutineScope
 import kotlinx.coroutines.flow.Flow
 import kotlinx.coroutines.flow.collectIndexed
 import kotlinx.coroutines.launch
+import kotlinx.coroutines.runBlocking
 
 class Hashed(val path: String, val hash: Long)
 
@@ -44,7 +45,7 @@ suspend fun hashHalfOf(folder: String) = coroutineScope {
     println("cancelled: ${job.isCancelled}; C++ flows still running: ${Hasher.runningFlows()}")
 }
 
-suspend fun main(arguments: Array<String>) {
+fun main(arguments: Array<String>) = runBlocking {
     try {
         hashHalfOf(arguments.firstOrNull() ?: ".")
     } catch (error: NativeException) {

@@ -6,11 +6,13 @@ import kotlin.coroutines.Continuation
 import kotlin.coroutines.resume
 import kotlin.coroutines.suspendCoroutine
 import kotlinx.coroutines.CancellableContinuation
+import kotlinx.coroutines.CancellationException
 import kotlinx.coroutines.NonCancellable
 import kotlinx.coroutines.channels.Channel
 import kotlinx.coroutines.currentCoroutineContext
 import kotlinx.coroutines.ensureActive
 import kotlinx.coroutines.flow.Flow
+import kotlinx.coroutines.flow.FlowCollector
 import kotlinx.coroutines.flow.flow
 import kotlinx.coroutines.suspendCancellableCoroutine
 import kotlinx.coroutines.withContext
@@ -36,7 +38,7 @@ public suspend fun <T> awaitNative(start: (NativeCall<T>) -> Unit): T {
     } catch (interruption: Throwable) {
         call.cancel()
         if (call.caller != null) call.awaitEnd()
-        throw call.failure?.takeUnless(NativeException::isCancellation) ?: interruption
+        throw call.failure?.takeUnless(JobHandle::isCancellation) ?: interruption
     }
     call.failure?.let { throwFailure(it) }
     @Suppress("UNCHECKED_CAST")
@@ -46,14 +48,20 @@ public suspend fun <T> awaitNative(start: (NativeCall<T>) -> Unit): T {
 /**
  * A cold flow over a C++ one, as in `nativeFlow { lines(path, it) }`. Each collection runs the C++
  * flow anew, at most twice [capacity] elements ahead of the collector. A collection that stops
- * early cancels the C++ job, and waits for its destructors.
+ * early cancels the C++ job, and waits for its destructors. If the job has failed by then, that
+ * error is thrown, as after `flowOn`.
  *
  * @param start passes the stream to a native method
  */
 public fun <T> nativeFlow(
     capacity: Int = NativeStream.DEFAULT_CAPACITY,
     start: (NativeStream<T>) -> Unit,
-): Flow<T> = flow {
+): Flow<T> {
+    NativeStream.checkCapacity(capacity)
+    return flow { emitNative(capacity, start) }
+}
+
+private suspend fun <T> FlowCollector<T>.emitNative(capacity: Int, start: (NativeStream<T>) -> Unit) {
     val ready = Channel<Unit>(Channel.CONFLATED)
     val stream = NativeStream<T>(capacity) { ready.trySend(Unit) }
     try {
@@ -66,7 +74,10 @@ public fun <T> nativeFlow(
     } catch (interruption: Throwable) {
         stream.cancel()
         withContext(NonCancellable) { while (!stream.isEnded) ready.receive() }
-        stream.failure()?.takeUnless(NativeException::isCancellation)?.let(interruption::addSuppressed)
+        val failure = stream.failure()?.takeUnless(JobHandle::isCancellation) ?: throw interruption
+        // Nobody would look at what a cancellation has suppressed.
+        if (interruption is CancellationException) throw failure
+        interruption.addSuppressed(failure)
         throw interruption
     }
     stream.failure()?.let { throwFailure(it) }
@@ -74,24 +85,21 @@ public fun <T> nativeFlow(
 
 // One cancellation may reach both the caller and a lambda that C++ awaits, in either order.
 private suspend fun throwFailure(failure: Throwable): Nothing {
-    if (NativeException.isCancellation(failure)) currentCoroutineContext().ensureActive()
+    if (JobHandle.isCancellation(failure)) currentCoroutineContext().ensureActive()
     throw failure
 }
 
 // The outcome stays in fields, since resuming with an exception may copy it.
 private class AwaitedCall<T> : NativeCall<T>() {
     var caller: CancellableContinuation<Unit>? = null
-    var value: T? = null
+    var value: Any? = null
     var failure: Throwable? = null
 
     // Null, then perhaps the continuation in awaitEnd, and Unit from the end on.
     private val ending = AtomicReference<Any?>()
 
-    @Suppress("UNCHECKED_CAST")
-    override fun nothing(): T = Unit as T
-
-    override fun onEnd(value: T?, failure: Throwable?) {
-        this.value = value
+    override fun onEnd(value: Any?, failure: Throwable?) {
+        this.value = if (value === NOTHING) Unit else value
         this.failure = failure
         val joiner = ending.getAndSet(Unit)
         @Suppress("UNCHECKED_CAST")

@@ -5,6 +5,7 @@ import java.util.concurrent.CompletableFuture
 import java.util.concurrent.Flow.Publisher
 import java.util.concurrent.Flow.Subscriber
 import java.util.concurrent.atomic.AtomicLong
+import java.util.function.BiFunction
 import java.util.function.Function
 import java.util.function.Supplier
 import kotlinx.coroutines.CancellationException
@@ -21,22 +22,28 @@ import kotlinx.coroutines.launch
  * scope. Its exception goes to the C++ caller, and does not fail the scope. Cancelling that caller
  * cancels the lambda, and waits for it.
  */
-public fun <A, R> CoroutineScope.nativeFunction(
+public fun <A, R> CoroutineScope.functionForNative(
     block: suspend CoroutineScope.(A) -> R,
 ): Function<A, CompletableFuture<R>> = Function { argument -> JobFuture(this) { block(argument) } }
 
-/** The same as [nativeFunction], for a `std::function<Task<R>()>`. */
-public fun <R> CoroutineScope.nativeSupplier(
+/** The same, for a `std::function<Task<R>(A, B)>`. */
+public fun <A, B, R> CoroutineScope.functionForNative(
+    block: suspend CoroutineScope.(A, B) -> R,
+): BiFunction<A, B, CompletableFuture<R>> =
+    BiFunction { first, second -> JobFuture(this) { block(first, second) } }
+
+/** The same as [functionForNative], for a `std::function<Task<R>()>`. */
+public fun <R> CoroutineScope.supplierForNative(
     block: suspend CoroutineScope.() -> R,
 ): Supplier<CompletableFuture<R>> = Supplier { JobFuture(this, block) }
 
 /**
- * This flow, for a C++ `Flow<T>`. Each collection runs as a child of [scope], and suspends while C++
+ * A flow for a C++ `Flow<T>`. Each collection runs as a child of this scope, and suspends while C++
  * is behind. Its exception goes to the C++ collector, and does not fail the scope. A collector that
  * stops early cancels it, and waits for it.
  */
-public fun <T> Flow<T>.toNative(scope: CoroutineScope): Publisher<T> = Publisher { subscriber ->
-    FlowSubscription(this, subscriber).begin(scope)
+public fun <T> CoroutineScope.flowForNative(flow: Flow<T>): Publisher<T> = Publisher { subscriber ->
+    FlowSubscription(flow, subscriber).begin(this)
 }
 
 // cancel() only asks. The future completes when the job has, which is what C++ waits for.
@@ -74,7 +81,7 @@ private class FlowSubscription<T>(
         val started = JobFuture(scope) {
             source.collect { element ->
                 ensureActive()
-                while (demand.get() == 0L) requested.receive()
+                while (demand.get() <= 0) requested.receive()
                 demand.decrementAndGet()
                 subscriber.onNext(element)
             }

@@ -39,6 +39,15 @@ jobject handle_of(JNIEnv* env, jobject owner) {
   return env->GetObjectField(owner, field);
 }
 
+// Throws: a better error in place of the one that RegisterNatives left pending.
+void explain_mismatch(JNIEnv* env, jclass type, const char* name) {
+  jthrowable complaint = env->ExceptionOccurred();
+  env->ExceptionClear();
+  static const BridgeMethod<void> explain(
+      env, "explainMismatch", "(Ljava/lang/Throwable;Ljava/lang/Class;Ljava/lang/String;)V");
+  explain(env, complaint, type, new_string(env, name));
+}
+
 bool bind_class(JavaVM* vm, JNIEnv* env, const char* java_class,
                 std::initializer_list<NativeMethod> methods) {
   const LocalFrame frame(env);
@@ -46,6 +55,7 @@ bool bind_class(JavaVM* vm, JNIEnv* env, const char* java_class,
   if (!type || !connect_jvm(vm, env, type)) return false;
   for (const NativeMethod& method : methods) {
     if (!register_native(env, type, method.name, method.signature().c_str(), method.entry)) {
+      explain_mismatch(env, type, method.name);
       return false;
     }
   }

@@ -20,10 +20,11 @@ Scope& scope_of_calls() {
 }  // namespace
 
 void CallPeer::require_unused(JNIEnv* env, jobject call) {
-  if (!call) throw_java(env, "java/lang/NullPointerException", "the NativeCall is null");
+  if (!call)
+    throw_java(env, "java/lang/NullPointerException", "the NativeCall or NativeStream is null");
   if (env->GetLongField(call, jvm().handle_peer) != 0) {
     throw_java(env, "java/lang/IllegalStateException",
-               "this NativeCall has been used; each native call needs a new one");
+               "this NativeCall or NativeStream has been used; each native call needs a new one");
   }
 }
 
@@ -72,7 +73,7 @@ void CallPeer::finish(JNIEnv* env) {
   }
   jthrowable failure = error ? to_java_error(env, error) : nullptr;
   static const BridgeMethod<void> tell(
-      env, "finish", "(Lgalpi/NativeCall;CJLjava/lang/Object;Ljava/lang/Throwable;)V");
+      env, "finish", "(Lgalpi/JobHandle;CJLjava/lang/Object;Ljava/lang/Throwable;)V");
   tell(env, call, static_cast<jchar>(result.code), result.bits, result.object, failure);
 }
 

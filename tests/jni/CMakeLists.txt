@@ -10,14 +10,14 @@ target_link_libraries(jni_test_natives PRIVATE galpi::jni)
 
 set(java_jar ${CMAKE_CURRENT_BINARY_DIR}/java.jar)
 file(GLOB sources CONFIGURE_DEPENDS java/*.java)
-galpi_add_jar(jni_java_tests ${java_jar} SOURCES ${sources} CLASSPATH ${GALPI_JAVA_JAR}
-              DEPENDS galpi_java jni_test_natives OPTIONS -Xlint:all -Werror)
+_galpi_add_jar(jni_java_tests ${java_jar} SOURCES ${sources} CLASSPATH ${GALPI_JAVA_JAR}
+               DEPENDS galpi_java jni_test_natives OPTIONS -Xlint:all -Werror)
 
 set(kotlin_jar ${CMAKE_CURRENT_BINARY_DIR}/kotlin.jar)
 file(GLOB sources CONFIGURE_DEPENDS kotlin/*.kt)
-galpi_add_jar(jni_kotlin_tests ${kotlin_jar} SOURCES ${sources}
-              CLASSPATH ${java_jar} ${GALPI_JAVA_JAR} ${GALPI_KOTLIN_JAR}
-              DEPENDS jni_java_tests galpi_kotlin OPTIONS -Werror)
+_galpi_add_jar(jni_kotlin_tests ${kotlin_jar} SOURCES ${sources}
+               CLASSPATH ${java_jar} ${GALPI_JAVA_JAR} ${GALPI_KOTLIN_JAR}
+               DEPENDS jni_java_tests galpi_kotlin OPTIONS -Werror)
 
 # The Java tests run without Kotlin's jars. `./dev check virtual-threads` uses this script too.
 set(run ${CMAKE_CURRENT_BINARY_DIR}/run)
@@ -50,3 +50,9 @@ add_jvm_test(kotlin KotlinTests)
 add_jvm_test(stress -Xms32m -Xmx32m -XX:+AlwaysPreTouch StressTests)
 string(JOIN : jars ${kotlin_jar} ${GALPI_KOTLIN_JAR} ${Kotlin_STDLIB_JAR} ${Kotlin_COROUTINES_JAR})
 set_tests_properties(jni.kotlin jni.stress PROPERTIES ENVIRONMENT MORE_JARS=${jars})
+
+# What is public in the jars is promised. Add to api.txt, but neither change nor remove a line.
+galpi_add_output_test(
+  jni.api api.txt
+  COMMAND env MORE_JARS=${jars} ${run} PublicApi ${GALPI_JAVA_JAR} ${GALPI_KOTLIN_JAR}
+  LABELS jni)

@@ -170,6 +170,8 @@ Task<std::string> call_supplier(std::function<Task<std::string>()> supplier) {
   co_return co_await supplier();
 }
 
+Task<int> call_with_two(const std::function<Task<int>(int, int)>& lambda) { return lambda(5, 2); }
+
 Task<int> in_a_fiber(std::function<int(int, int)> add) {
   const auto body = [add = std::move(add)] {
     const int first = add(1, 2);
@@ -208,6 +210,13 @@ Flow<std::string> words_then(bool fails) {
     co_await out.emit("two");
     if (fails) throw Custom("after two");
     co_await await_cancellation();
+  });
+}
+
+Flow<std::string> fails_to_stop() {
+  return flow<std::string>([](FlowCollector<std::string>& out) {
+    return try_finally([&out] { return out.emit_all(words_then(false)); },
+                       [] { throw Custom("cleanup"); });
   });
 }
 
@@ -254,17 +263,18 @@ Point from_new_thread(Point point) {
   return point;
 }
 
-jint bind_missing_method(JavaVM* vm) {
-  return bind_natives(vm, "Natives", {native_method<size_of>("live")});
-}
-
-void bind_wrongly() {
-  with_jni([](JNIEnv* env) {
+void bind_size_of_as(const std::string& name) {
+  with_jni([&](JNIEnv* env) {
     JavaVM* vm = nullptr;
     env->GetJavaVM(&vm);
-    if (bind_missing_method(vm) != JNI_ERR) throw std::logic_error("it was accepted");
+    if (bind_natives(vm, "Natives", {native_method<size_of>(name.c_str())}) != JNI_ERR) {
+      throw std::logic_error("it was accepted");
+    }
   });
 }
+
+// It is destroyed while the process exits, before galpi has heard of that.
+void keep_for_ever(const JavaObject& object) { static const JavaObject kept = object; }
 
 }  // namespace
 
@@ -296,15 +306,18 @@ extern "C" JNIEXPORT jint JNI_OnLoad(JavaVM* vm, void* /*reserved*/) {
                        native_method<await_task<int>>("awaitInt"),
                        native_method<call_lambda>("callLambda"),
                        native_method<call_supplier>("callSupplier"),
+                       native_method<call_with_two>("callWithTwo"),
                        native_method<in_a_fiber>("inAFiber"),
                        native_method<race>("race"),
                        native_method<count_to>("countTo"),
                        native_method<words_then>("wordsThen"),
+                       native_method<fails_to_stop>("failsToStop"),
                        native_method<sum_until>("sumUntil"),
                        native_method<state>("state"),
                        native_method<set_state>("setState"),
                        native_method<stackless>("stackless"),
                        native_method<stackful>("stackful"),
                        native_method<from_new_thread>("fromNewThread"),
-                       native_method<bind_wrongly>("bindWrongly")});
+                       native_method<bind_size_of_as>("bindSizeOfAs"),
+                       native_method<keep_for_ever>("keepForEver")});
 }

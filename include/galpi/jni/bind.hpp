@@ -83,6 +83,7 @@ struct Binding<Function, F, Params...> {
   static void enter(JNIEnv* env, jobject /*receiver*/, JniType<Params>... args,
                     jobject stream) noexcept {
     at_java_boundary(env, [&] {
+      require_flow_element<T>();
       CallPeer::require_unused(env, stream);
       auto arguments = ArgumentsFor<Params...>::convert(env, args...);
       // A buffer would fill with the stale values that a state flow is there to skip.

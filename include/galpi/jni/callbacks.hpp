@@ -133,12 +133,14 @@ struct JavaConverter<std::function<R(Args...)>> {
 /// A Flow.Publisher, as a cold flow. Each collection subscribes, and keeps at most 256 elements
 /// requested beyond those that it has emitted.
 ///
-/// Cancellation: cancels the subscription, and waits for a JoinableSubscription to end.
+/// Cancellation: cancels the subscription, and waits for a Kotlin flow behind it to end.
+/// Throws: the publisher's error, even if the collector stops before it has come to that.
 template <class T>
 struct JavaConverter<Flow<T>> {
   static constexpr const char* java_class = "java/util/concurrent/Flow$Publisher";
 
   static Flow<T> from_java(JNIEnv* env, jobject object) {
+    detail::require_flow_element<T>();
     return flow<T>([publisher = JavaObject(env, object)](FlowCollector<T>& out) {
       return detail::collect_publisher(publisher, out);
     });

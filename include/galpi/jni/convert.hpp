@@ -42,6 +42,17 @@ jclass java_class_of(JNIEnv* env) {
   return type;
 }
 
+/// Its vector is a byte[], not a List.
+template <class T>
+concept RawByte = std::same_as<T, std::byte> || std::same_as<T, std::uint8_t>;
+
+template <class T>
+constexpr void require_flow_element() {
+  static_assert(!RawByte<T>,
+                "galpi: a flow of single bytes cannot cross to or from Java. Emit blocks, as "
+                "std::vector<std::byte>.");
+}
+
 }  // namespace detail
 
 /// Converts a Java object. A primitive is expected in its box.
@@ -49,15 +60,24 @@ jclass java_class_of(JNIEnv* env) {
 /// Throws: a JavaException that holds a NullPointerException or a ClassCastException.
 template <class T>
 [[nodiscard]] T from_java(JNIEnv* env, jobject object) {
+  static_assert(
+      requires { JavaConverter<T>::from_java(env, object); },
+      "galpi: this type cannot come from Java, since its JavaConverter has no from_java.");
   constexpr bool accepts_null = requires { requires JavaConverter<T>::accepts_null; };
   if (object || !accepts_null) detail::require_instance(env, object, detail::java_class_of<T>(env));
   return JavaConverter<T>::from_java(env, object);
 }
 
 /// Converts a value to a new local reference. A primitive is boxed.
+///
+/// Throws: what the converter throws or leaves pending.
 template <class T>
 [[nodiscard]] jobject to_java(JNIEnv* env, T&& value) {
-  jobject object = JavaConverter<std::remove_cvref_t<T>>::to_java(env, std::forward<T>(value));
+  using Converter = JavaConverter<std::remove_cvref_t<T>>;
+  static_assert(
+      requires { Converter::to_java(env, std::forward<T>(value)); },
+      "galpi: this type cannot go to Java, since its JavaConverter has no to_java that takes it.");
+  jobject object = Converter::to_java(env, std::forward<T>(value));
   check_java_exception(env);
   return object;
 }
@@ -123,8 +143,7 @@ struct JavaConverter<std::optional<T>> {
   }
 };
 
-template <class Byte>
-  requires std::same_as<Byte, std::byte> || std::same_as<Byte, std::uint8_t>
+template <detail::RawByte Byte>
 struct JavaConverter<std::vector<Byte>> {
   static constexpr const char* java_class = "[B";
 

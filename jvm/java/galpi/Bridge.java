@@ -1,5 +1,7 @@
 package galpi;
 
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -28,6 +30,25 @@ final class Bridge {
 
   static void adoptThread(ClassLoader loader) {
     Thread.currentThread().setContextClassLoader(loader);
+  }
+
+  /** Adds what the class does declare to the JVM's complaint about what C++ binds. */
+  static void explainMismatch(Throwable complaint, Class<?> type, String name) {
+    List<Method> natives =
+        Arrays.stream(type.getDeclaredMethods())
+            .filter(method -> Modifier.isNative(method.getModifiers()))
+            .toList();
+    List<Method> namesakes =
+        natives.stream().filter(method -> method.getName().equals(name)).toList();
+    List<?> shown =
+        namesakes.isEmpty() ? natives.stream().map(Method::getName).sorted().toList() : namesakes;
+    throw new NoSuchMethodError(
+        "C++ binds a method that "
+            + type.getName()
+            + " does not declare. "
+            + complaint.getMessage()
+            + ". Declared as native: "
+            + shown);
   }
 
   // Values
@@ -141,8 +162,9 @@ final class Bridge {
     return NativeCoroutine.END;
   }
 
-  static void finish(NativeCall<?> call, char code, long bits, Object object, Throwable failure) {
-    call.finish(code, bits, object, failure);
+  static void finish(JobHandle job, char code, long bits, Object object, Throwable failure) {
+    job.closeHandle();
+    job.onEnd(code == 'V' ? JobHandle.NOTHING : code == 'L' ? object : box(code, bits), failure);
   }
 
   static long capacityOf(NativeStream<?> stream) {

@@ -2,6 +2,7 @@ package galpi;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Flow;
 
@@ -15,6 +16,7 @@ final class Inbox implements Flow.Subscriber<Object> {
   private boolean ended;
   private boolean closed;
   private Throwable failure;
+  private CompletableFuture<?> told; // The reader that was given the failure.
 
   @Override
   public void onSubscribe(Flow.Subscription offered) {
@@ -77,6 +79,7 @@ final class Inbox implements Flow.Subscriber<Object> {
     return batch;
   }
 
+  /** Stops the publisher. The future fails with an error that C++ has not yet been given. */
   CompletableFuture<?> close() {
     Flow.Subscription source;
     synchronized (this) {
@@ -84,12 +87,19 @@ final class Inbox implements Flow.Subscriber<Object> {
       source = ended ? null : subscription;
     }
     if (source instanceof JoinableSubscription joinable) {
-      return joinable.cancelAndJoin();
+      return joinable.cancelAndJoin().thenCompose(ignored -> untoldFailure());
     }
     if (source != null) {
       source.cancel();
     }
-    return CompletableFuture.completedFuture(null);
+    return untoldFailure();
+  }
+
+  private synchronized CompletableFuture<Void> untoldFailure() {
+    boolean isUntold = told == null || told.isCancelled();
+    return failure != null && isUntold && !(failure instanceof CancellationException)
+        ? CompletableFuture.failedFuture(failure)
+        : CompletableFuture.completedFuture(null);
   }
 
   private void end(Throwable cause) {
@@ -117,6 +127,9 @@ final class Inbox implements Flow.Subscriber<Object> {
       elements = new ArrayList<>();
       lent = batch.size();
       cause = batch.isEmpty() ? failure : null;
+      if (cause != null) {
+        told = served;
+      }
     }
     if (cause == null) {
       served.complete(batch);

@@ -9,9 +9,10 @@ import java.util.function.Consumer;
 
 /**
  * One collection of a C++ flow: the last parameter of a native method whose function gives one. Java
- * uses {@link #publisher}, and Kotlin {@code nativeFlow}. The other members are for adapters.
+ * gets it from {@link #publisher}, and Kotlin from {@code nativeFlow}.
  */
-public final class NativeStream<T> extends NativeCall<List<T>> {
+public final class NativeStream<T> extends JobHandle {
+  /** How many elements may wait before the C++ flow suspends, unless another number is given. */
   public static final int DEFAULT_CAPACITY = 256;
 
   final int capacity;
@@ -26,9 +27,9 @@ public final class NativeStream<T> extends NativeCall<List<T>> {
    * @param capacity how many elements may wait for {@link #poll} before the C++ flow suspends
    * @param onReady runs on any thread when there is more after an empty poll, and at the end
    */
-  public NativeStream(int capacity, Runnable onReady) {
-    this.capacity = checkCapacity(capacity);
-    this.onReady = Objects.requireNonNull(onReady);
+  NativeStream(int capacity, Runnable onReady) {
+    this.capacity = capacity;
+    this.onReady = onReady;
   }
 
   /** The same as the other overload, with the default capacity and the common pool. */
@@ -57,7 +58,7 @@ public final class NativeStream<T> extends NativeCall<List<T>> {
    * @return an empty list if there are none yet, or null after the last
    */
   @SuppressWarnings("unchecked")
-  public List<T> poll() {
+  List<T> poll() {
     if (ended) {
       List<T> last = rest;
       rest = null;
@@ -68,18 +69,19 @@ public final class NativeStream<T> extends NativeCall<List<T>> {
   }
 
   /** True once the C++ job has ended, and its destructors have run. Elements may be left. */
-  public boolean isEnded() {
+  boolean isEnded() {
     return ended;
   }
 
   /** Why the C++ job ended, or null if it succeeded or still runs. */
-  public Throwable failure() {
+  Throwable failure() {
     return ended ? failure : null;
   }
 
   @Override
-  protected void onEnd(List<T> last, Throwable cause) {
-    rest = last;
+  @SuppressWarnings("unchecked")
+  void onEnd(Object last, Throwable cause) {
+    rest = (List<T>) last;
     failure = cause;
     ended = true;
     wake();
@@ -89,10 +91,9 @@ public final class NativeStream<T> extends NativeCall<List<T>> {
     onReady.run();
   }
 
-  private static int checkCapacity(int capacity) {
+  static void checkCapacity(int capacity) {
     if (capacity < 1) {
       throw new IllegalArgumentException("the capacity must be at least 1, but is " + capacity);
     }
-    return capacity;
   }
 }

@@ -81,13 +81,11 @@ final class StreamSubscription<T> implements Flow.Subscription {
         deliver();
       } catch (Throwable fromSubscriber) {
         leave();
-        NativeCall.reportUnlessCancellation(fromSubscriber);
+        JobHandle.report(fromSubscriber);
       }
       if (subscriber == null && !endIsHandled && stream.isEnded()) {
         endIsHandled = true;
-        if (stream.failure() != null) {
-          NativeCall.reportUnlessCancellation(stream.failure());
-        }
+        JobHandle.reportUnlessCancellation(stream.failure());
       }
     }
   }

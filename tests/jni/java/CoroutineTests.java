@@ -84,6 +84,15 @@ public final class CoroutineTests extends Checks {
     equal(tens.resume(), Optional.empty());
   }
 
+  public void testBodyCallsJavaThatResumesAnother() {
+    List<Integer> seen = new ArrayList<>();
+    try (NativeCoroutine<Integer> inner = make.apply(3, () -> seen.add(0));
+        NativeCoroutine<Integer> outer = make.apply(2, () -> seen.add(inner.resume().get()))) {
+      outer.forEach(value -> seen.add(-value));
+    }
+    equal(seen, List.of(0, 10, -10, 0, 20, -20));
+  }
+
   // On a fiber's stack, either would fail or end the JVM.
   public void testBodyCallsJavaThatCollectsAndOverflowsItsStack() {
     Runnable strain =

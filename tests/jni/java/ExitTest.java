@@ -10,6 +10,7 @@ public final class ExitTest {
     NativeCall.future(Natives::hang);
     NativeCall.<Integer>future(call -> Natives.awaitInt(new CompletableFuture<>(), call));
     Natives.stackful(3, () -> {}).resume();
+    Natives.keepForEver(arguments);
 
     CountDownLatch crossings = new CountDownLatch(20);
     NativeCall.<Long>future(

@@ -51,6 +51,8 @@ public final class Natives {
       Function<String, CompletableFuture<String>> lambda, String argument, NativeCall<String> call);
   public static native void callSupplier(
       Supplier<CompletableFuture<String>> supplier, NativeCall<String> call);
+  public static native void callWithTwo(
+      BiFunction<Integer, Integer, CompletableFuture<Integer>> lambda, NativeCall<Integer> call);
   public static native void inAFiber(
       BiFunction<Integer, Integer, Integer> add, NativeCall<Integer> call);
   public static native void race(
@@ -58,6 +60,7 @@ public final class Natives {
 
   public static native void countTo(long count, NativeStream<Long> stream);
   public static native void wordsThen(boolean fails, NativeStream<String> stream);
+  public static native void failsToStop(NativeStream<String> stream);
   public static native void sumUntil(Flow.Publisher<?> source, long end, NativeCall<Long> call);
   public static native void state(NativeStream<Integer> stream);
   public static native void setState(int value);
@@ -66,5 +69,6 @@ public final class Natives {
   public static native NativeCoroutine<Integer> stackful(int count, Runnable beforeEach);
 
   public static native Point fromNewThread(Point point);
-  public static native void bindWrongly();
+  public static native void bindSizeOfAs(String name);
+  public static native void keepForEver(Object object);
 }

@@ -99,6 +99,24 @@ public final class PublisherTests extends Checks {
     equal(sumUntil(countTo(Long.MAX_VALUE), 1000).join(), 499_500L);
   }
 
+  public void testPublishersErrorIsNotLostWhenCppStopsBeforeIt() {
+    IOException mine = new IOException();
+    Flow.Publisher<Long> failsAtOnce =
+        subscriber -> {
+          subscriber.onSubscribe(
+              new Flow.Subscription() {
+                @Override
+                public void request(long count) {}
+
+                @Override
+                public void cancel() {}
+              });
+          subscriber.onNext(1L);
+          subscriber.onError(mine);
+        };
+    same(failureOf(IOException.class, sumUntil(failsAtOnce, 1)), mine);
+  }
+
   public void testPublishersErrorsReachCpp() throws Exception {
     IOException mine = new IOException();
     SubmissionPublisher<Object> failed = new SubmissionPublisher<>();

@@ -83,8 +83,19 @@ public final class ValueTests extends Checks {
         "java.lang.IllegalStateException: outer <- galpi::JavaException: java.io.IOException: inner");
   }
 
-  public void testMethodWithOtherTypesIsNamed() {
-    String message = thrown(NoSuchMethodError.class, Natives::bindWrongly).getMessage();
-    check(message.contains("live"), message + " names the method");
+  public void testMethodWithOtherTypesIsShownBesideTheDeclaredOne() {
+    String message = refusalToBind("live");
+    check(message.contains("live(java.lang.String)"), message + " shows what C++ binds");
+    check(message.contains("[public static native int Natives.live()]"), message + " shows Java's");
+  }
+
+  public void testMethodWithAnotherNameIsShownBesideTheDeclaredNames() {
+    String message = refusalToBind("size");
+    check(message.contains("size(java.lang.String)"), message + " shows what C++ binds");
+    check(message.contains(", sizeOf, "), message + " shows Java's");
+  }
+
+  private static String refusalToBind(String name) {
+    return thrown(NoSuchMethodError.class, () -> Natives.bindSizeOfAs(name)).getMessage();
   }
 }

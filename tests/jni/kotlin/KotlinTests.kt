@@ -21,10 +21,10 @@ private fun test(body: suspend CoroutineScope.() -> Unit) = runBlocking(block = 
 private fun countTo(count: Long) = nativeFlow<Long> { Natives.countTo(count, it) }
 
 private suspend fun CoroutineScope.callBack(block: suspend CoroutineScope.(String) -> String) =
-    awaitNative<String> { Natives.callLambda(nativeFunction(block), "x", it) }
+    awaitNative<String> { Natives.callLambda(functionForNative(block), "x", it) }
 
 private suspend fun CoroutineScope.sumUntil(source: Flow<Long>, end: Long) =
-    awaitNative<Long> { Natives.sumUntil(source.toNative(this), end, it) }
+    awaitNative<Long> { Natives.sumUntil(flowForNative(source), end, it) }
 
 object KotlinTests {
     @JvmStatic fun main(arguments: Array<String>) = Checks.runTests(this)
@@ -71,12 +71,14 @@ object KotlinTests {
         thrownBy<NullPointerException> { awaitNative<String> { Natives.greet(null, it) } }
         thrownBy<IllegalStateException> { awaitNative<String> {} }
         thrownBy<IllegalStateException> { nativeFlow<String> {}.collect() }
+        thrownBy<IllegalArgumentException> { nativeFlow<String>(capacity = 0) {} }
     }
 
     fun testCppAwaitsLambdas() = test {
         val thread = Thread.currentThread()
         equal(callBack { yield(); same(Thread.currentThread(), thread); it + "y" }, "xy")
-        equal(awaitNative<String> { Natives.callSupplier(nativeSupplier { "z" }, it) }, "z")
+        equal(awaitNative<String> { Natives.callSupplier(supplierForNative { "z" }, it) }, "z")
+        equal(awaitNative<Int> { Natives.callWithTwo(functionForNative { a, b -> a - b }, it) }, 3)
     }
 
     fun testLambdasExceptionIsItselfAgainAndSparesTheScope() = test {
@@ -132,6 +134,23 @@ object KotlinTests {
     fun testFlowsErrorFollowsItsElements() = test {
         val words = nativeFlow<String> { Natives.wordsThen(true, it) }.catch { emit("${it.message}") }
         equal(words.toList(), listOf("one", "two", "after two"))
+    }
+
+    fun testFlowsErrorIsNotLostWhenTheCollectorStops() = test {
+        val stubborn = nativeFlow<String> { Natives.failsToStop(it) }
+        equal(thrownBy<NativeException> { stubborn.first() }.message, "cleanup")
+        val mine = IOException()
+        same(thrownBy<IOException> { stubborn.collect { throw mine } }, mine)
+        equal(mine.suppressed.map { it.message }, listOf("cleanup"))
+    }
+
+    // Kotlin then runs inside the calls that galpi's threads make.
+    fun testUnconfinedCallerAndCollector() = test {
+        withContext(Dispatchers.Unconfined) {
+            repeat(100) { equal(callBack { it + "y" }, "xy") }
+            equal(countTo(Long.MAX_VALUE).take(3000).toList(), (0L until 3000).toList())
+            equal(Natives.live(), 0)
+        }
     }
 
     fun testStateFlowIsObserved() = test {

@@ -40,17 +40,23 @@ object StressTests {
         val cancelledByKotlin = calls - completed.get() - cancelledByCpp.get()
         println("$completed completed, $cancelledByCpp cancelled by C++, $cancelledByKotlin by Kotlin")
         check(completed.get() >= calls / 4)
+        listOf(cancelledByCpp.get(), cancelledByKotlin)
     }
 
     fun testRacesLeaveNothingBehind() {
         race(4000) // Classes that are looked up keep a global reference.
         Checks.globalReferences()
         val before = Checks.globalReferences()
-        race(100_000)
+        val residentBefore = residentKilobytes()
+        check(race(100_000).all { it > 0 }) { "each side wins some races" }
         equal(Natives.live(), 0)
         // A peer goes just after it has told Java.
         Checks.until { Checks.globalReferences() <= before }
         println("global references: $before before, ${Checks.globalReferences()} after")
+        // That leaves the bridge's own objects, which the test cannot count.
+        val growth = residentKilobytes() - residentBefore
+        println("the resident set grew by $growth kB")
+        check(growth < 16_000)
     }
 
     fun testTenMillionElementsInConstantMemory() = runBlocking {
