@@ -31,8 +31,12 @@ galpi_add_library(
   DESCRIPTION "${PROJECT_DESCRIPTION}"
   SOURCES ${scheduling} ${communication} ${diagnostics}
   FIND Threads
-  PKG_CONFIG_LIBS -pthread)
+  PKG_CONFIG_LIBS -pthread ${GALPI_STOP_TOKEN_FLAG})
 target_link_libraries(galpi PUBLIC Threads::Threads)
+if(GALPI_STOP_TOKEN_FLAG)
+  target_compile_options(galpi PUBLIC $<$<COMPILE_LANGUAGE:CXX>:${GALPI_STOP_TOKEN_FLAG}>)
+  target_link_options(galpi PUBLIC ${GALPI_STOP_TOKEN_FLAG})
+endif()
 set_target_properties(galpi PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(group scheduling communication diagnostics)
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
@@ -42,7 +46,7 @@ set_source_files_properties(src/debug/gdb_layout.cpp
                             PROPERTIES COMPILE_OPTIONS "-fno-access-control;-Wno-invalid-offsetof")
 # GCC warns of the frame that it makes for a coroutine in a header, if that holds a local lambda.
 target_compile_options(
-  galpi INTERFACE "$<BUILD_INTERFACE:$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>>")
+  galpi PUBLIC "$<BUILD_INTERFACE:$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>>")
 
 galpi_glob(virtual_time_sources src/test)
 galpi_add_library(

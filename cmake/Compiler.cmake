@@ -2,6 +2,18 @@
 
 include(${CMAKE_CURRENT_LIST_DIR}/galpi-compiler-check.cmake)
 
+# libc++ 19 has std::stop_token only behind a flag, which galpi then passes on to its users.
+include(CheckCXXSymbolExists)
+set(GALPI_STOP_TOKEN_FLAG "")
+block(PROPAGATE GALPI_STOP_TOKEN_FLAG)
+  set(CMAKE_CXX_STANDARD 20)
+  set(CMAKE_REQUIRED_QUIET ON)
+  check_cxx_symbol_exists(__cpp_lib_jthread version GALPI_HAS_STOP_TOKEN)
+  if(NOT GALPI_HAS_STOP_TOKEN AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
+    set(GALPI_STOP_TOKEN_FLAG -fexperimental-library)
+  endif()
+endblock()
+
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()

@@ -1,8 +1,10 @@
 #include "trace.hpp"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <unistd.h>
+#ifndef _WIN32
+#include <pthread.h>
+#endif
 
 #include <array>
 #include <cerrno>
@@ -15,6 +17,7 @@
 #include <thread>
 #include <utility>
 
+#include "dispatch/thread_name.hpp"
 #include "text.hpp"
 
 namespace galpi::detail {
@@ -27,6 +30,12 @@ constexpr auto write_period = std::chrono::milliseconds(200);
 
 constinit thread_local bool has_track = false;
 constinit thread_local unsigned open_slices = 0;
+
+#ifdef _WIN32
+constexpr int not_inherited = O_NOINHERIT;
+#else
+constexpr int not_inherited = O_CLOEXEC;
+#endif
 
 void report_errno(const std::string& path) {
   const std::string reason = std::generic_category().message(errno);
@@ -43,7 +52,7 @@ void append_number(std::string& out, std::uint64_t number, int base = 10) {
 // The file's own name is enough to find the place, and is much shorter than its path.
 std::string short_place_of(const std::source_location& where) {
   const std::string_view path = where.file_name();
-  std::string place(path.substr(path.rfind('/') + 1));
+  std::string place(path.substr(path.find_last_of("/\\") + 1));
   append_number(place += ':', where.line());
   return place;
 }
@@ -67,12 +76,15 @@ std::string describe(const Turn& turn) {
 }  // namespace
 
 Trace* Trace::open(const char* path) {
-  const int file = ::open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  const int file = ::open(path, O_WRONLY | O_CREAT | O_TRUNC | not_inherited, 0666);
   if (file < 0) {
     report_errno(path);
     return nullptr;
   }
   auto* const trace = new Trace(path, file);
+#ifdef _WIN32
+  std::thread(&Trace::write_now_and_then, trace).detach();
+#else
   // This thread starts before main() can block signals for sigwait(), so it must take none.
   sigset_t all;
   sigset_t before;
@@ -83,6 +95,7 @@ Trace* Trace::open(const char* path) {
   // A forked child would mix its events into the file, and may have copied mutex_ while held.
   static Trace* const opened = trace;
   pthread_atfork(nullptr, nullptr, [] { opened->is_open_ = false; });
+#endif
   return trace;
 }
 
@@ -145,10 +158,8 @@ void Trace::begin_event(char phase, Instant time) {
 }
 
 void Trace::add_thread_name() {
-  std::array<char, 64> name{};
-  pthread_getname_np(pthread_self(), name.data(), name.size());
   begin_event('M', start_);
-  append_quoted(buffer_ += R"(,"name":"thread_name","args":{"name":)", name.data());
+  append_quoted(buffer_ += R"(,"name":"thread_name","args":{"name":)", name_of_this_thread());
   buffer_ += "}}";
 }
 

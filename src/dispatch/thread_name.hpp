@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 
 #ifdef __linux__
@@ -14,6 +15,15 @@ inline void name_this_thread([[maybe_unused]] const std::string& name) noexcept 
   constexpr std::size_t longest_name = 15;
   pthread_setname_np(pthread_self(), name.substr(0, longest_name).c_str());
 #endif
+}
+
+/// Empty where the system has no such names.
+inline std::string name_of_this_thread() {
+  std::array<char, 64> name{};
+#ifdef __linux__
+  pthread_getname_np(pthread_self(), name.data(), name.size());
+#endif
+  return name.data();
 }
 
 }  // namespace galpi::detail

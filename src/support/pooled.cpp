@@ -15,11 +15,12 @@ extern "C" [[gnu::weak]] void __asan_init();
 namespace galpi::detail {
 namespace {
 
-// AddressSanitizer sees a use after free only in memory that goes back to it.
+// AddressSanitizer sees a use after free only in memory that goes back to it. MinGW frees a
+// thread's variables before it runs their destructors, so each thread's lists would be lost.
 bool is_bypassed() noexcept {
 #if defined(__ELF__)
   return &__asan_init != nullptr;
-#elif defined(__SANITIZE_ADDRESS__)
+#elif defined(__SANITIZE_ADDRESS__) || defined(__MINGW32__)
   return true;
 #else
   return false;

@@ -177,8 +177,16 @@ TEST(BlockPool, GivesSeparateAlignedBlocksOfEverySizeThatAnyThreadMayFree) {
   }).join();
 }
 
+TEST(BlockPool, TakesBackWhatAThreadKeptWhenItEnds) {
+  const auto use_a_block = [] { detail::pool_free(detail::pool_allocate(500), 500); };
+  std::thread{use_a_block}.join();
+  const std::size_t before = detail::pool_reserved_bytes();
+  for (int round = 0; round < 100; ++round) std::thread{use_a_block}.join();
+  EXPECT_LE(detail::pool_reserved_bytes(), before);
+}
+
 TEST(BlockPool, GivesUnusedMemoryBack) {
-#if defined(__SANITIZE_ADDRESS__)
+#if defined(__SANITIZE_ADDRESS__) || defined(__MINGW32__)
   constexpr bool is_bypassed = true;
 #elif defined(__clang__)
   constexpr bool is_bypassed = __has_feature(address_sanitizer);

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <stop_token>
-
 #include <galpi/job/job.hpp>
+#include <galpi/support/stop_token.hpp>
 
 namespace galpi {
 

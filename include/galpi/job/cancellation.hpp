@@ -126,7 +126,9 @@ class [[nodiscard]] OutcomeOf {
 /// Lets the dispatcher's other coroutines run.
 ///
 /// Cancellation: checks before, and again when its turn comes.
-[[nodiscard]] inline auto yield() noexcept { return detail::Yield(); }
+[[nodiscard]] inline auto yield() noexcept {
+  return detail::Yield{};  // <windows.h> makes Yield() a macro.
+}
 
 /// Unwinds if the caller's job is cancelled, and otherwise does not suspend. For long computations.
 [[nodiscard]] inline auto ensure_active() noexcept { return detail::EnsureActive(); }

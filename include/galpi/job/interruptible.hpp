@@ -1,11 +1,11 @@
 #pragma once
 
 #include <concepts>
-#include <stop_token>
 #include <type_traits>
 #include <utility>
 
 #include <galpi/job/scopes.hpp>
+#include <galpi/support/stop_token.hpp>
 
 namespace galpi {
 
