@@ -19,7 +19,7 @@
 #include <string_view>
 
 #include <galpi/asio/run_blocking.hpp>
-#include <galpi/asio/shutdown.hpp>
+#include <galpi/asio/termination_signal.hpp>
 #include <galpi/galpi.hpp>
 
 #include "http.hpp"
@@ -130,7 +130,7 @@ int run(unsigned short port, Duration deadline) {
                [&](std::string target) { return gateway.answer(std::move(target)); });
 
   const bool finished = run_blocking(io, [&](Scope& scope) -> Task<bool> {
-    Task<int> signal = await_termination_signal(io.get_executor());
+    Task<int> signal = await_termination_signal();
     for (BackEnd& back_end : back_ends) scope.launch(back_end.server.serve());
     const Job serving = scope.launch(front.serve());
     std::cout << "listening on http://" << front.endpoint() << '\n' << std::flush;

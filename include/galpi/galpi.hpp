@@ -62,5 +62,6 @@
 #include <galpi/sync/mutex.hpp>
 #include <galpi/sync/semaphore.hpp>
 #include <galpi/time/delay.hpp>
+#include <galpi/time/join_or_cancel.hpp>
 #include <galpi/time/retry.hpp>
 #include <galpi/time/timeout.hpp>

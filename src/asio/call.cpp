@@ -1,9 +1,12 @@
 #include <galpi/asio/detail/call.hpp>
 
+#include <boost/asio/multiple_exceptions.hpp>
 #include <boost/system/system_error.hpp>
 
 #include <galpi/core/errors.hpp>
 #include <galpi/core/unhandled.hpp>
+
+#include "resident.hpp"
 
 namespace galpi::detail {
 namespace {
@@ -38,6 +41,8 @@ bool is_error_code(const std::exception_ptr& error) noexcept {
     std::rethrow_exception(error);
   } catch (const boost::system::system_error&) {
     return true;
+  } catch (const asio::multiple_exceptions& errors) {  // From `a && b` in an asio::awaitable.
+    return is_error_code(errors.first_exception());
   } catch (...) {
     return false;
   }
@@ -77,10 +82,11 @@ void AsioCall::set_executor(asio::any_io_executor executor) noexcept {
 void AsioCall::drop() noexcept {
   const Section section(*this);
   // The handler is a member of an operation whose other members may still refer to the caller's
-  // frames. A context that is shutting down destroys what is posted, after those operations.
+  // frames. A context that is shutting down destroys what is posted, after those operations; a
+  // strand would destroy it at once.
   if (depth_ == 1 && executor_) {
     phase_ = Phase::dropped;
-    post_to(executor_, EndOnDestruction(*this));
+    post_to(innermost_executor(executor_), EndOnDestruction(*this));
   } else {
     end();
   }

@@ -8,6 +8,7 @@
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
 
 #include <galpi/core/errors.hpp>
 #include <galpi/core/timers.hpp>
@@ -29,6 +30,8 @@ class AsioLoop final : public detail::Resident, public Executor, private TimerQu
     const asio::any_io_executor innermost = detail::innermost_executor(executor);
     if (const auto* plain = detail::target_of<asio::io_context::executor_type>(innermost)) {
       io_context_ = &plain->context();
+    } else if (const auto* pool = detail::target_of<asio::thread_pool::executor_type>(innermost)) {
+      thread_pool_ = &pool->context();
     }
   }
 
@@ -60,6 +63,7 @@ class AsioLoop final : public detail::Resident, public Executor, private TimerQu
 
   [[nodiscard]] bool needs_calling_thread() const noexcept override {
     const std::lock_guard lock(mutex_);
+    if (thread_pool_) return thread_pool_->get_executor().running_in_this_thread();
     return io_context_ &&
            (io_context_->stopped() || io_context_->get_executor().running_in_this_thread());
   }
@@ -75,6 +79,7 @@ class AsioLoop final : public detail::Resident, public Executor, private TimerQu
       timer_.reset();
       executor_ = nullptr;
       io_context_ = nullptr;
+      thread_pool_ = nullptr;
     }
     close();
   }
@@ -135,6 +140,7 @@ class AsioLoop final : public detail::Resident, public Executor, private TimerQu
   mutable std::mutex mutex_;        // Guards the rest.
   asio::any_io_executor executor_;  // Empty once the context is going.
   asio::io_context* io_context_ = nullptr;
+  asio::thread_pool* thread_pool_ = nullptr;
   std::optional<asio::steady_timer> timer_;
   RunQueue queue_;
   bool evicted_ = false;

@@ -1,17 +1,17 @@
-// The ways to start and to end a tree of jobs on an Asio context.
+// The ways to start a tree of jobs on an Asio context: async_run and run_blocking.
 
-#include <csignal>
 #include <exception>
 #include <memory>
 #include <mutex>
 #include <utility>
 
-#include <boost/asio/signal_set.hpp>
+#include <boost/asio/error.hpp>
+#include <boost/system/system_error.hpp>
 
-#include <galpi/asio.hpp>
+#include <galpi/asio/async_run.hpp>
+#include <galpi/asio/run_blocking.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/job/owned_scope.hpp>
-#include <galpi/time/timeout.hpp>
 
 #include "resident.hpp"
 
@@ -46,7 +46,12 @@ class RootJob final : public Resident {
     root_.cancel();
   }
 
-  bool settle() noexcept override { return root_.job().is_completed(); }
+  bool settle() noexcept override {
+    if (!root_.job().is_completed()) return false;
+    // Another root job may be waiting, through an asio::awaitable, for this one's handler to go.
+    completion_ = {};
+    return true;
+  }
 
   void evict() noexcept override { completion_ = {}; }
 
@@ -68,10 +73,6 @@ Task<> stop_after(asio::io_context& context, Job job, bool& done) {
   co_await job.join();
   done = true;
   context.stop();
-}
-
-Task<int> wait_for(std::unique_ptr<asio::signal_set> signals) {
-  co_return co_await signals->async_wait(use_task);
 }
 
 }  // namespace
@@ -114,16 +115,5 @@ void run_until_completed(asio::io_context& context, Scope& root, const Job& job)
 }
 
 }  // namespace detail
-
-Task<int> await_termination_signal(const asio::any_io_executor& executor) {
-  return detail::wait_for(std::make_unique<asio::signal_set>(executor, SIGINT, SIGTERM));
-}
-
-Task<bool> join_or_cancel(Job job, Duration grace) {
-  bool in_time = job.is_completed();
-  if (!in_time) in_time = co_await with_timeout_or_null(grace, job.join());
-  if (!in_time) co_await job.cancel_and_join();
-  co_return in_time;
-}
 
 }  // namespace galpi

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include <boost/asio/co_spawn.hpp>
+#include <boost/asio/experimental/awaitable_operators.hpp>
 #include <boost/asio/strand.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <boost/asio/use_awaitable.hpp>
@@ -17,6 +18,7 @@
 #include <galpi/dispatch/run_blocking.hpp>
 #include <galpi/job/interruptible.hpp>
 #include <galpi/time/delay.hpp>
+#include <galpi/time/join_or_cancel.hpp>
 #include <galpi/time/timeout.hpp>
 
 #include "loopback.hpp"
@@ -111,6 +113,10 @@ TEST_F(AsioContext, BlockingThatCouldNeverEndIsNamed) {
   EXPECT_THROW(run_blocking(*io, [&] { run_blocking(*io, [] {}); }), Misuse);
   io->stop();
   EXPECT_THAT(block, ThrowsMessage<Misuse>(HasSubstr("io_context is stopped")));
+
+  asio::thread_pool pool(1);
+  const Dispatcher on_pool = asio_dispatcher(asio::make_strand(pool));
+  EXPECT_THROW(run_blocking(on_pool, [&] { run_blocking(on_pool, [] {}); }), Misuse);
 }
 
 TEST_F(AsioContext, DestructionCancelsWhatIsPendingAndWhatComesLater) {
@@ -155,6 +161,18 @@ TEST_F(AsioContext, DestructionWaitsForAsyncRunAndThenDropsItsHandler) {
   EXPECT_THAT(log.events(), ElementsAre("task", "awaitable"));
 }
 
+TEST_F(AsioContext, DestructionUnwindsNestedCoroutinesOfBothKindsInnermostFirst) {
+  const auto outer = [&]() -> Task<> {
+    const auto guard = log.on_exit("outer");
+    co_await asio::co_spawn(executor(), await_task(read_for_ever(executor())), use_task);
+  };
+  async_run(executor(), outer, asio::detached);
+  io->poll();
+  io.reset();
+  EXPECT_THAT(log.events(), ElementsAre("reader", "awaitable", "outer"));
+  EXPECT_THAT(reports.messages(), ElementsAre());
+}
+
 TEST_F(AsioContext, AsyncRunIsWorkAndGivesValuesAndErrors) {
   const auto record = [&](const std::exception_ptr& error, int value) {
     log.add(error ? message_of(error) : std::to_string(value));
@@ -190,12 +208,18 @@ TEST_F(AsioContext, CancellationCrossesBothKindsOfCoroutine) {
   EXPECT_THAT(log.events(), ElementsAre("reader", "awaitable"));
 }
 
-TEST_F(AsioContext, TerminationSignalIsKeptUntilItIsAwaited) {
-  for (const int number : {SIGINT, SIGTERM}) {
-    Task<int> signal = await_termination_signal(executor());
-    ASSERT_EQ(std::raise(number), 0);
-    EXPECT_EQ(run_blocking(*io, std::move(signal)), number);
-  }
+TEST_F(AsioContext, CancellingParallelAwaitablesIsNoError) {
+  const auto both = [&]() -> asio::awaitable<void> {
+    using asio::experimental::awaitable_operators::operator&&;
+    co_await (await_task(sleep(1h, "left")) && await_task(sleep(1h, "right")));
+  };
+  CoroutineScope scope(asio_dispatcher(executor()));
+  const Job job = scope.launch(asio::co_spawn(executor(), both, use_task));
+  io->poll();
+  job.cancel();
+  io->run();
+  EXPECT_TRUE(job.outcome()->is_cancelled());
+  EXPECT_THAT(log.events(), UnorderedElementsAre("left", "right", "awaitable", "awaitable"));
 }
 
 TEST_F(AsioContext, JoinOrCancelGivesGraceAndThenCancels) {
@@ -206,6 +230,25 @@ TEST_F(AsioContext, JoinOrCancelGivesGraceAndThenCancels) {
     log.add(co_await join_or_cancel(stuck, 1ms) ? "in time" : "cancelled");
   });
   EXPECT_THAT(log.events(), ElementsAre("quick", "in time", "reader", "cancelled"));
+}
+
+bool has_default_effect(int number) {
+  struct sigaction action = {};
+  return sigaction(number, nullptr, &action) == 0 && action.sa_handler == SIG_DFL;
+}
+
+TEST(TerminationSignal, IsKeptUntilItIsAwaitedAndCaughtOnlyOnce) {
+  for (const int number : {SIGINT, SIGTERM}) {
+    Task<int> signal = await_termination_signal();
+    ASSERT_EQ(std::raise(number), 0);
+    EXPECT_EQ(run_blocking(std::move(signal)), number);
+    EXPECT_TRUE(has_default_effect(number));
+  }
+}
+
+TEST(TerminationSignal, WaitIsCancellable) {
+  EXPECT_THROW(run_blocking(with_timeout(5ms, await_termination_signal())), Timeout);
+  EXPECT_TRUE(has_default_effect(SIGTERM));
 }
 
 }  // namespace

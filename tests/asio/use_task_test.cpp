@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -9,6 +10,7 @@
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/compose.hpp>
 #include <boost/asio/read.hpp>
+#include <boost/asio/redirect_error.hpp>
 #include <boost/asio/strand.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <boost/asio/write.hpp>
@@ -78,13 +80,18 @@ TEST_F(UseTaskTest, PeersResetInTheMiddleOfAReadIsThrown) {
   EXPECT_EQ(code, asio::error::connection_reset);
 }
 
-TEST_F(UseTaskTest, AsTupleReturnsTheError) {
+TEST_F(UseTaskTest, AsTupleAndRedirectErrorReturnTheError) {
   link.far.close();
   char byte = 0;
   const auto [code, size] =
       run_blocking(io, link.near.async_read_some(asio::buffer(&byte, 1), asio::as_tuple(use_task)));
   EXPECT_EQ(code, asio::error::eof);
   EXPECT_EQ(size, 0U);
+
+  error_code redirected;
+  auto token = asio::redirect_error(use_task, redirected);
+  EXPECT_EQ(run_blocking(io, link.near.async_read_some(asio::buffer(&byte, 1), token)), 0U);
+  EXPECT_EQ(redirected, asio::error::eof);
 }
 
 TEST_F(UseTaskTest, TimeoutInTheMiddleOfAReadTakesTheBufferBack) {
@@ -132,6 +139,29 @@ TEST_F(UseTaskTest, FramesOutliveAReadWhoseContextIsNotRunning) {
   io.restart();
   io.run();
   EXPECT_THAT(log.events(), ElementsAre("cancelled", "unwound"));
+}
+
+TEST_F(UseTaskTest, FramesOutliveAllOfAnOperationThatItsContextDestroys) {
+  auto doomed = std::make_unique<asio::io_context>();
+  const auto start = [&](auto handler) {
+    const auto strand = asio::make_strand(*doomed);
+    // Members go in reverse order, so the handler goes first.
+    struct Step {
+      void operator()() { last(); }
+      std::shared_ptr<void> rest;
+      decltype(handler) last;
+    };
+    const auto on = asio::get_associated_executor(handler, strand);
+    asio::post(on, Step{{nullptr, [&](void* /*null*/) { log.add("rest"); }}, std::move(handler)});
+  };
+  CoroutineScope scope(dispatchers::unconfined());
+  const auto caller = scope.async([&]() -> Task<> {
+    const auto guard = log.on_exit("frame");
+    co_await custom_operation(start);
+  });
+  doomed.reset();
+  EXPECT_THAT(log.events(), ElementsAre("rest", "frame"));
+  EXPECT_THROW(caller.get_completed(), Abandoned);
 }
 
 // Like Beast's http::async_read, it does not ask whether it was cancelled between two reads.

@@ -19,7 +19,7 @@ enum class AsioThreads : std::uint8_t {
 /// returns if the coroutines wait only for other threads, unless async_run() started them.
 ///
 /// Threading: callable from any thread. Blocking on one of its jobs is a Misuse on a thread that
-///   runs the io_context, or while that is stopped.
+///   runs the io_context or thread_pool, or while the io_context is stopped.
 /// Lifetime: it may outlive the executor's context. Destroying the context cancels the coroutines
 ///   that are queued, delayed or waiting for its operations, and any that come later.
 /// Throws: Misuse if `executor` is empty.

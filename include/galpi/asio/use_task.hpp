@@ -32,6 +32,8 @@ inline constexpr UseTask use_task;
 template <class R, class... Completion>
 class boost::asio::async_result<galpi::UseTask, R(Completion...)> {
  public:
+  using return_type = galpi::detail::AnyAsioOperation<galpi::detail::AsioOutcome<Completion...>>;
+
   template <class Initiation, class... Args>
   static auto initiate(Initiation&& initiation, galpi::UseTask /*token*/, Args&&... args) {
     return galpi::detail::make_asio_operation<Completion...>(std::forward<Initiation>(initiation),
@@ -44,6 +46,8 @@ template <class Bound, class R, class... Completion>
 class boost::asio::async_result<boost::asio::executor_binder<galpi::UseTask, Bound>,
                                 R(Completion...)> {
  public:
+  using return_type = galpi::detail::AnyAsioOperation<galpi::detail::AsioOutcome<Completion...>>;
+
   template <class Initiation, class... Args>
   static auto initiate(Initiation&& initiation, const executor_binder<galpi::UseTask, Bound>& token,
                        Args&&... args) {

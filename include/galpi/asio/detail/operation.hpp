@@ -11,6 +11,7 @@
 
 #include <galpi/asio/detail/call.hpp>
 #include <galpi/core/errors.hpp>
+#include <galpi/support/callback.hpp>
 
 namespace galpi::detail {
 
@@ -111,6 +112,10 @@ class [[nodiscard]] AsioOperation final : private Outcome {
  public:
   explicit AsioOperation(Start start) : start_(std::move(start)) {}
 
+  /// For the conversion to an AnyAsioOperation.
+  template <class OtherStart>
+  AsioOperation(AsioOperation<Outcome, OtherStart>&& other) : start_(std::move(other.start_)) {}
+
   bool suspend(Caller caller) {
     return this->begin(
         caller, [this](const Ref<AsioCall>& call) { start_(AsioHandler<Outcome>(*this, call)); });
@@ -119,13 +124,24 @@ class [[nodiscard]] AsioOperation final : private Outcome {
   using Outcome::resume;
 
  private:
+  template <class, class>
+  friend class AsioOperation;
+
   Start start_;
 };
+
+template <class... Completion>
+using AsioOutcome = typename AsioOutcomeFor<std::decay_t<Completion>...>::type;
+
+/// For the few that name their result before they know its initiation, at the cost of an
+/// allocation: Asio's redirect_error() and Beast's async_detect_ssl().
+template <class Outcome>
+using AnyAsioOperation = AsioOperation<Outcome, Callback<void(AsioHandler<Outcome>)>>;
 
 /// The operation that calls `initiation(handler, args...)` when it is awaited.
 template <class... Completion, class Initiation, class... Args>
 auto make_asio_operation(Initiation initiation, Args... args) {
-  using Outcome = typename AsioOutcomeFor<std::decay_t<Completion>...>::type;
+  using Outcome = AsioOutcome<Completion...>;
   auto start = [initiation = std::move(initiation),
                 ... args = std::move(args)](AsioHandler<Outcome> handler) mutable {
     std::move(initiation)(std::move(handler), std::move(args)...);
