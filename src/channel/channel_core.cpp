@@ -5,8 +5,8 @@
 
 #include <galpi/channel/channel_clauses.hpp>
 #include <galpi/channel/channel_status.hpp>
-#include <galpi/channel/produce.hpp>
 #include <galpi/core/unhandled.hpp>
+#include <galpi/job/cancellation.hpp>
 
 namespace galpi::detail {
 
@@ -17,7 +17,7 @@ Result<> Refusal::outcome() const {
 
 void Refusal::raise() const {
   if (error_) std::rethrow_exception(error_);
-  if (kind_ == Kind::cancelled) throw Abandoned("the channel was cancelled");
+  if (kind_ == Kind::cancelled) throw_abandoned("the channel, or its producer, was cancelled");
   throw ChannelClosed();
 }
 
@@ -47,6 +47,28 @@ void ChannelCore::invoke_on_close(Callback<void(const Result<>&)> handler) {
   const Result<> how = cause_.outcome();
   lock.unlock();
   call_and_report([&] { handler(how); });
+}
+
+void ChannelCore::tie_to_producer(const Job& job) {
+  job.invoke_on_completion([self = Ref<ChannelCore>::share(this)](const Result<>& outcome) {
+    using enum Refusal::Kind;
+    const Refusal::Kind kind = outcome.is_cancelled() ? cancelled : closed;
+    self->close(Refusal(outcome.is_failure() ? error : kind, outcome.error()));
+  });
+  std::unique_lock lock(lock_);
+  if (!is_cancelled_) return producers_.push_back(job);
+  lock.unlock();
+  job.cancel();
+}
+
+// The producers come first. One that met the cancelled channel before that would fail.
+void ChannelCore::close_as_cancelled() noexcept {
+  lock_.lock();
+  is_cancelled_ = true;
+  const std::vector<Job> producers = std::move(producers_);
+  lock_.unlock();
+  for (const Job& producer : producers) producer.cancel();
+  close(Refusal(Refusal::Kind::cancelled));
 }
 
 bool ChannelCore::is_closed() noexcept {
@@ -108,11 +130,6 @@ ClauseEntry entry_after(Attempt attempt, const Party& party) noexcept {
   if (attempt == Attempt::again) return ClauseEntry::again;
   return party.refusal.kind() == Refusal::Kind::cancelled ? ClauseEntry::won_checked
                                                           : ClauseEntry::won;
-}
-
-std::exception_ptr closing_error(const Result<>& outcome) {
-  if (!outcome.is_cancelled()) return outcome.error();
-  return std::make_exception_ptr(Abandoned("the channel's producer was cancelled"));
 }
 
 void throw_empty_channel() {

@@ -60,10 +60,6 @@ void throw_empty_job() {
   throw Misuse("this Job is empty: it was default-constructed or moved from. Assign a job to it");
 }
 
-void throw_not_completed() {
-  throw Misuse("this Deferred has not completed, so it has no result yet; co_await its await()");
-}
-
 void throw_value_taken() {
   throw Misuse(
       "this Deferred's value has already been moved out. Take it once, or let the job give a "

@@ -1,10 +1,33 @@
 #include <galpi/job/detail/job_wait.hpp>
 
+#include <galpi/core/detail/activation.hpp>
 #include <galpi/core/errors.hpp>
+#include <galpi/job/cancellation.hpp>
+#include <galpi/job/deferred.hpp>
 
 #include "blocking.hpp"
 
-namespace galpi::detail {
+namespace galpi {
+
+void throw_abandoned(const char* what) {
+  const detail::Activation* const turn = detail::Activation::innermost();
+  const detail::Coroutine* const running = turn ? turn->running() : nullptr;
+  const auto* job =
+      running && running->is_job() ? static_cast<const detail::JobNode*>(running) : nullptr;
+  for (; job; job = job->is_shielded ? nullptr : job->parent()) {
+    if (job->is_cancelling()) throw Cancelled();
+  }
+  throw Abandoned(what);
+}
+
+namespace detail {
+
+void require_result(const JobNode& job) {
+  if (!job.is_completed()) {
+    throw Misuse("this Deferred has not completed, so it has no result yet; co_await its await()");
+  }
+  if (job.is_cancelling() && !job.failure()) throw Abandoned("the job was cancelled");
+}
 
 void throw_failure_of(JobNode& job) {
   if (job.has_error_for_await()) {
@@ -15,7 +38,7 @@ void throw_failure_of(JobNode& job) {
   if (job.is_scope) {
     throw Abandoned("with_context was cancelled, because its dispatcher has closed");
   }
-  throw Abandoned("the awaited job was cancelled");
+  throw_abandoned("the awaited job was cancelled");
 }
 
 bool JobWait::begin_waiting(Caller caller) {
@@ -48,4 +71,5 @@ std::string JobWait::describe() const {
   return std::string("the job made at ") + where.file_name() + ':' + std::to_string(where.line());
 }
 
-}  // namespace galpi::detail
+}  // namespace detail
+}  // namespace galpi

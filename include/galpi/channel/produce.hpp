@@ -22,9 +22,6 @@ class ProducerScope : public Scope, public SendChannel<T> {
 
 namespace detail {
 
-/// The error with which a producer that ended so closes its channel, or null.
-[[nodiscard]] std::exception_ptr closing_error(const Result<>& outcome);
-
 template <class T, class B>
 class Producer {
  public:
@@ -56,11 +53,7 @@ template <class T, std::invocable<ProducerScope<T>&> B>
     std::source_location where = std::source_location::current()) {
   const Job job = scope.launch(context, CoroutineStart::lazy,
                                detail::Producer<T, B>(channel, std::move(body)), where);
-  job.invoke_on_completion(
-      [channel](const Result<>& outcome) { channel.close(detail::closing_error(outcome)); });
-  channel.invoke_on_close([job](const Result<>& how) {
-    if (how.is_cancelled()) job.cancel();
-  });
+  handle_of(channel).state().tie_to_producer(job);
   job.start();
   return channel;
 }

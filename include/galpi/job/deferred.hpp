@@ -13,7 +13,8 @@ namespace galpi {
 
 namespace detail {
 
-[[noreturn]] void throw_not_completed();
+/// Throws: Misuse if `job` has not completed; Abandoned if it was cancelled.
+void require_result(const JobNode& job);
 
 /// A job that has only a result.
 template <class T>
@@ -114,7 +115,7 @@ class Deferred : public Job {
 
  private:
   [[nodiscard]] detail::ValueJob<T>& completed_job() const {
-    if (!is_completed()) detail::throw_not_completed();
+    detail::require_result(value_job());
     return value_job();
   }
 

@@ -19,6 +19,8 @@ class CompletionClause : public Clause, private JobListener {
       : job_(std::move(job)), wants_result_(wants_result) {}
   ~CompletionClause() = default;
 
+  void throw_if_cancelled() const;
+
  private:
   ClauseEntry enter(Caller caller) override;
   void withdraw() noexcept override;
@@ -42,7 +44,10 @@ class AwaitClause final : public CompletionClause {
   explicit AwaitClause(Deferred<T> deferred) noexcept
       : CompletionClause(deferred, true), deferred_(std::move(deferred)) {}
 
-  T take() { return deferred_.get_completed(); }
+  T take() {
+    throw_if_cancelled();
+    return deferred_.get_completed();
+  }
 
  private:
   Deferred<T> deferred_;

@@ -8,6 +8,7 @@
 #include <galpi/channel/buffer_overflow.hpp>
 #include <galpi/core/result.hpp>
 #include <galpi/core/waiter.hpp>
+#include <galpi/job/job.hpp>
 #include <galpi/select/clause.hpp>
 #include <galpi/support/biased_lock.hpp>
 #include <galpi/support/callback.hpp>
@@ -89,6 +90,9 @@ class ChannelCore : public Pooled {
   void invoke_on_close(Callback<void(const Result<>&)> handler);
   [[nodiscard]] bool is_closed() noexcept;
 
+  /// The job's end closes the channel, and cancelling the channel cancels the job.
+  void tie_to_producer(const Job& job);
+
   /// Unlinks a party that is giving up. The channel may be gone afterwards.
   void withdraw_sender(Party& sender) noexcept { withdraw(senders_, sender); }
   void withdraw_receiver(Party& receiver) noexcept { withdraw(receivers_, receiver); }
@@ -96,6 +100,8 @@ class ChannelCore : public Pooled {
   [[nodiscard]] bool drops() const noexcept { return overflow_ != BufferOverflow::suspend; }
 
  protected:
+  void close_as_cancelled() noexcept;
+
   /// Whether `waiting` has a party that `active` could meet.
   [[nodiscard]] static bool has_partner(const IntrusiveList<Party>& waiting,
                                         const Party& active) noexcept {
@@ -141,6 +147,8 @@ class ChannelCore : public Pooled {
 
   RefCount owners_;
   bool is_orphan_ = false;
+  bool is_cancelled_ = false;
+  std::vector<Job> producers_;
   std::vector<Callback<void(const Result<>&)>> close_handlers_;
 };
 

@@ -82,7 +82,7 @@ class ChannelState final : public ChannelCore {
 
   void cancel() noexcept {
     const auto self = Ref<ChannelState>::share(this);
-    close(Refusal(Refusal::Kind::cancelled));
+    close_as_cancelled();
     ElementQueue<T> buffered;
     lock_.lock();
     buffer_.move_into(buffered);

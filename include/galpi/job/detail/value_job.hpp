@@ -10,7 +10,7 @@ namespace galpi::detail {
 
 [[noreturn]] void throw_value_taken();
 
-/// Throws the error of a job that did not succeed, or Abandoned.
+/// Throws the error of a job that did not succeed, or calls throw_abandoned().
 [[noreturn]] void throw_failure_of(JobNode& job);
 
 /// A job with room for its result.
