@@ -82,6 +82,8 @@ template <class T, class B>
 /// A channel_flow for a callback API: the body registers a callback that holds a SendChannel<T>,
 /// and ends in await_close().
 ///
+/// Cancellation: when the collection stops early, the channel is cancelled, so a callback that
+///   waits in send_blocking() gets Abandoned.
 /// Throws: Misuse, when collected, if the body returns while the channel is open.
 template <class T, class B>
 [[nodiscard]] Flow<T> callback_flow(B body) {

@@ -50,16 +50,18 @@ Task<> map_in_order(const Flow<T>& upstream, std::size_t limit, const F& change,
     Permit permit;
   };
   Semaphore room(limit);
-  const auto start_all = [&](ProducerScope<Pending>& queue) -> Task<> {
+  // The calls are children of `scope`, so that one's error reaches it before it cancels the others.
+  const auto start_all = [&](Scope& scope, const SendChannel<Pending>& queue) -> Task<> {
     const auto start = [&](T&& element) -> Task<> {
       Permit permit = co_await room.acquire();
-      Pending pending{queue.async(apply_to<R>(change, std::move(element))), std::move(permit)};
+      Pending pending{scope.async(apply_to<R>(change, std::move(element))), std::move(permit)};
       co_await queue.send(std::move(pending));
     };
     co_await for_each_in(upstream, start);
   };
   co_await coroutine_scope([&](Scope& scope) -> Task<> {
-    const ReceiveChannel<Pending> queue = produce<Pending>(scope, unlimited, start_all);
+    const ReceiveChannel<Pending> queue = produce<Pending>(
+        scope, unlimited, [&](ProducerScope<Pending>& to) { return start_all(scope, to); });
     for (;;) {
       std::optional<Pending> oldest = co_await queue.next();
       if (!oldest) co_return;

@@ -97,7 +97,10 @@ class ChannelSource final : public FlowSource<T> {
 
   Task<> feed(AnySink<T>& sink) const override {
     return coroutine_scope([this, &sink](Scope& scope) {
-      return feed_from_channel(start(scope), SinkRef<AnySink<T>>{sink});
+      const ReceiveChannel<T> channel = start(scope);
+      // A callback that waits for room is no child of the scope, so only this releases it.
+      scope.job().invoke_on_cancelling([channel] { channel.cancel(); });
+      return feed_from_channel(channel, SinkRef<AnySink<T>>{sink});
     });
   }
 
