@@ -51,7 +51,7 @@ auto flat_map_latest(F expand) {
     if constexpr (fits) {
       using R = FlowElement<CallResult<const F, T>>;
       auto work = [expand = std::move(expand)](T element, const SendChannel<R>& out) -> Task<> {
-        const auto inner = co_await invoke_as_task(expand, std::move(element));
+        const auto inner = co_await detail::call_for_value(expand, std::move(element));
         co_await inner.feed(detail::SendSink<R>{out});
       };
       return detail::send_latest<R, T>(std::move(upstream), std::move(work));
@@ -71,7 +71,7 @@ auto map_latest(F change) {
     if constexpr (fits) {
       using R = detail::ValueFrom<const F, T>;
       auto work = [change = std::move(change)](T element, const SendChannel<R>& out) -> Task<> {
-        R changed = co_await invoke_as_task(change, std::move(element));
+        R changed = co_await detail::call_for_value(change, std::move(element));
         co_await out.send(std::move(changed));
       };
       return detail::send_latest<R, T>(std::move(upstream), std::move(work));

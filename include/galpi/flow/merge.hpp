@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -20,6 +21,26 @@ namespace detail {
 /// Gives `permit` back when `work` has ended, or is dropped without running.
 Task<> run_holding(Permit permit, Task<> work);
 
+/// The flow that an element has become, with that element, into which it may refer.
+template <class T, class Inner, class R = FlowElement<Inner>>
+class Expansion final : public FlowSource<R> {
+ public:
+  explicit Expansion(T&& element) : element_(std::move(element)) {}
+
+  template <class F>
+  static Task<Flow<R>> of(T element, const F& expand) {
+    auto self = std::make_unique<Expansion>(std::move(element));
+    self->inner_.emplace(co_await call_for_value(expand, std::move(self->element_)));
+    co_return Flow<R>(Ref<const FlowSource<R>>::adopt(self.release()));
+  }
+
+  Task<> feed(AnySink<R>& sink) const override { return inner_->feed(SinkRef<AnySink<R>>{sink}); }
+
+ private:
+  T element_;
+  std::optional<Inner> inner_;
+};
+
 template <class T>
 Flow<T> flatten_merging(Flow<Flow<T>> sources, std::size_t concurrency) {
   auto start = [sources = std::move(sources), concurrency](ProducerScope<T>& out) -> Task<> {
@@ -37,7 +58,7 @@ Flow<T> flatten_merging(Flow<Flow<T>> sources, std::size_t concurrency) {
 
 template <class R, class F, class T>
 Task<R> apply_to(const F& change, T element) {
-  co_return co_await invoke_as_task(change, std::move(element));
+  co_return co_await call_for_value(change, std::move(element));
 }
 
 /// A permit is held from an element's admission until its result is taken, so finished results
@@ -113,12 +134,13 @@ auto flat_map_merge(std::size_t concurrency, F expand) {
         "galpi: flows::flat_map_merge needs a callable (element) that gives a flow and is "
         "not mutable");
     if constexpr (fits) {
-      using Inner = detail::ValueFrom<const F, FlowElement<Up>>;
-      using R = FlowElement<Inner>;
-      return detail::flatten_merging<R>(
-          std::move(upstream) | map(std::move(expand)) |
-              map([](Inner inner) { return Flow<R>(std::move(inner)); }),
-          concurrency);
+      using T = FlowElement<Up>;
+      using Inner = detail::ValueFrom<const F, T>;
+      auto to_flow = [expand = std::move(expand)](T&& element) {
+        return detail::Expansion<T, Inner>::of(std::move(element), expand);
+      };
+      return detail::flatten_merging<FlowElement<Inner>>(
+          std::move(upstream) | map(std::move(to_flow)), concurrency);
     }
   });
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <galpi/flow/detail/stage.hpp>
+#include <galpi/sync/detail/call_for_value.hpp>
 
 // Operators that change elements, one after another, in the collector's coroutine. Each callable
 // may be plain or suspending. Collections share it, so it is called as const.
@@ -56,7 +57,7 @@ template <class T, class F, class S>
 struct FlattenSink {
   Task<> push(T&& element) { return flatten(std::move(element)); }
   Task<> flatten(T element) {
-    const ValueFrom<F, T> inner = co_await invoke_as_task(expand, std::move(element));
+    const ValueFrom<F, T> inner = co_await call_for_value(expand, std::move(element));
     co_await inner.feed(SinkRef<S>{down});
   }
 

@@ -11,6 +11,7 @@
 
 #include <galpi/job/cancellation.hpp>
 #include <galpi/job/scopes.hpp>
+#include <galpi/sync/detail/call_for_value.hpp>
 #include <galpi/sync/semaphore.hpp>
 
 namespace galpi {
@@ -34,7 +35,7 @@ Task<> map_one(F& transform, Input input, Output* output, Permit /*held*/) {
   if constexpr (std::is_void_v<Output>) {
     co_await invoke_as_task(transform, std::forward<Input>(input));
   } else {
-    output->emplace(co_await invoke_as_task(transform, std::forward<Input>(input)));
+    output->emplace(co_await call_for_value(transform, std::forward<Input>(input)));
   }
 }
 
