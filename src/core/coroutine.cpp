@@ -192,7 +192,7 @@ bool Coroutine::acts_for(const void* other) const noexcept {
   const auto same = [](const ContextEntry& left, const ContextEntry& right) {
     return left.element == right.element;
   };
-  return ours.executor == theirs.executor &&
+  return (ours.executor == theirs.executor || ours.executor->owner() == theirs.executor) &&
          std::is_permutation(ours.entries.begin(), ours.entries.end(), theirs.entries.begin(),
                              theirs.entries.end(), same);
 }

@@ -37,6 +37,7 @@ class alignas(cache_line) Worker final : public Executor,
   void dispatch(Runnable& runnable, DispatchReason reason) noexcept override;
   TimerQueue& timers() override;
   Executor* single_thread() noexcept override { return this; }
+  [[nodiscard]] const Executor* owner() const noexcept override;
   [[nodiscard]] std::string name() const override;
 
   Dispatcher dispatcher() override;

@@ -32,6 +32,8 @@ Worker* Worker::current() noexcept { return this_worker; }
 
 TimerQueue& Worker::timers() { return pool_.timers(); }
 
+const Executor* Worker::owner() const noexcept { return &pool_; }
+
 std::string Worker::name() const { return pool_.name() + " thread " + std::to_string(index_); }
 
 Dispatcher Worker::dispatcher() {

@@ -10,11 +10,12 @@ namespace {
 /// An executor of its own, so that with_context suspends as it would on the way to the real one.
 class StandIn final : public Executor {
  public:
-  StandIn(VirtualLoop& loop, std::string name, VirtualLoop::Order order)
-      : loop_(loop.shared_from_this()), name_(std::move(name)), order_(order) {
+  StandIn(VirtualLoop& loop, std::string name, VirtualLoop::Order order,
+          const Executor* owner = nullptr)
+      : loop_(loop.shared_from_this()), name_(std::move(name)), order_(order), owner_(owner) {
     if (order != VirtualLoop::Order::any) return;
     one_thread_ =
-        std::make_unique<StandIn>(loop, name_ + " thread", VirtualLoop::Order::of_arrival);
+        std::make_unique<StandIn>(loop, name_ + " thread", VirtualLoop::Order::of_arrival, this);
   }
 
   /// Null unless `executor` stands for a pool, as a test's own dispatcher does.
@@ -29,12 +30,14 @@ class StandIn final : public Executor {
   }
   TimerQueue& timers() override { return loop_->timers(); }
   Executor* single_thread() noexcept override { return one_thread_ ? one_thread_.get() : this; }
+  [[nodiscard]] const Executor* owner() const noexcept override { return owner_; }
   [[nodiscard]] std::string name() const override { return name_; }
 
  private:
   std::shared_ptr<VirtualLoop> loop_;
   std::string name_;
   VirtualLoop::Order order_;
+  const Executor* owner_;
   std::unique_ptr<StandIn> one_thread_;
 };
 

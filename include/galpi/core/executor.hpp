@@ -102,6 +102,10 @@ class Executor {
   /// the default, if there is none. Fibers need it.
   [[nodiscard]] virtual Executor* single_thread() noexcept { return nullptr; }
 
+  /// The executor whose single_thread() gives this one, if that is another. A flow may emit from
+  /// here to a collector that runs there.
+  [[nodiscard]] virtual const Executor* owner() const noexcept { return nullptr; }
+
   /// True if nothing dispatched here can run while the calling thread is blocked, as on a GUI
   /// loop's own thread. It lets a blocking call name the deadlock.
   [[nodiscard]] virtual bool needs_calling_thread() const noexcept { return false; }

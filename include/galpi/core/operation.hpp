@@ -23,7 +23,8 @@ class Caller {
   [[nodiscard]] const void* id() const noexcept { return &coroutine(); }
 
   /// True if this is the coroutine or scope with that id(), or a scope that it awaits, however
-  /// deep, in an equal context. Then the two never run at once, and see the same elements.
+  /// deep, in an equal context or on its dispatcher's single_thread(). Then the two never run at
+  /// once, and see the same elements.
   [[nodiscard]] bool acts_for(const void* id) const noexcept { return coroutine().acts_for(id); }
 
   /// Destroys the caller's frames as cancelled; resume() is not called.
