@@ -88,7 +88,7 @@ Task<> for_each(const Env& env, const Node& op) {
   }
 }
 
-AnySelectCase<> make_case(const Env& env, const Node& clause, std::size_t index) {
+SelectCase<> make_case(const Env& env, const Node& clause, std::size_t index) {
   const auto plain = [&env, &clause, index] {
     env.log("selected " + std::to_string(index));
     return run_block(env, clause);
@@ -107,7 +107,7 @@ AnySelectCase<> make_case(const Env& env, const Node& clause, std::size_t index)
 }
 
 Task<> select_clause(const Env& env, const Node& op) {
-  std::vector<AnySelectCase<>> cases;
+  std::vector<SelectCase<>> cases;
   for (const Node& clause : op.block("clauses"))
     cases.push_back(make_case(env, clause, cases.size()));
   return select(std::move(cases));

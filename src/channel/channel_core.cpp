@@ -124,12 +124,12 @@ void ChannelCore::orphan() noexcept {
   if (is_last) delete this;
 }
 
-ClauseEntry entry_after(Attempt attempt, const Party& party) noexcept {
-  if (attempt == Attempt::would_wait) return ClauseEntry::registered;
-  if (attempt == Attempt::beaten) return ClauseEntry::beaten;
-  if (attempt == Attempt::again) return ClauseEntry::again;
-  return party.refusal.kind() == Refusal::Kind::cancelled ? ClauseEntry::won_checked
-                                                          : ClauseEntry::won;
+Clause::Entry entry_after(Attempt attempt, const Party& party) noexcept {
+  using Entry = Clause::Entry;
+  if (attempt == Attempt::would_wait) return Entry::registered;
+  if (attempt == Attempt::beaten) return Entry::beaten;
+  if (attempt == Attempt::again) return Entry::again;
+  return party.refusal.kind() == Refusal::Kind::cancelled ? Entry::won_checked : Entry::won;
 }
 
 void throw_empty_channel() {

@@ -4,12 +4,12 @@
 
 namespace galpi::detail {
 
-ClauseEntry CompletionClause::enter(Caller /*caller*/) {
+Clause::Entry CompletionClause::enter(Caller /*caller*/) {
   job_.start();
-  if (job_.add_listener(*this)) return ClauseEntry::registered;
-  if (!claim()) return ClauseEntry::beaten;
-  return wants_result_ && job_.outcome()->is_cancelled() ? ClauseEntry::won_checked
-                                                         : ClauseEntry::won;
+  if (job_.add_listener(*this)) return Entry::registered;
+  if (!claim()) return Entry::beaten;
+  return wants_result_ && job_.outcome()->is_cancelled() ? Entry::won_checked
+                                                         : Entry::won;
 }
 
 void CompletionClause::throw_if_cancelled() const {

@@ -24,9 +24,9 @@ bool Selection::suspend(Caller caller) {
   for (std::size_t left = clauses_.size(); bias_ == Bias::none && left > 1; --left) {
     std::swap(clauses_[left - 1], clauses_[thread_random() % left]);
   }
-  ClauseEntry entry = ClauseEntry::again;
+  Entry entry = Entry::again;
   try {
-    while ((entry = enter_all(caller)) == ClauseEntry::again) withdraw_all();
+    while ((entry = enter_all(caller)) == Entry::again) withdraw_all();
   } catch (...) {
     // If another thread has won meanwhile, its clause has taken effect, and must be seen through.
     if (!claim()) {
@@ -36,24 +36,24 @@ bool Selection::suspend(Caller caller) {
     finish();
     throw;
   }
-  if (entry == ClauseEntry::registered || entry == ClauseEntry::beaten) return wait();
-  if (entry == ClauseEntry::won || !caller.is_cancelled()) return false;
+  if (entry == Entry::registered || entry == Entry::beaten) return wait();
+  if (entry == Entry::won || !caller.is_cancelled()) return false;
   on_lost();
   return caller.unwind();
 }
 
 // Meeting another select takes two claims, and a claim cannot be undone. So a clause claims its own
 // select first, and if the partner then turns out to be gone, the select begins a new wait.
-ClauseEntry Selection::enter_all(Caller caller) {
+Clause::Entry Selection::enter_all(Caller caller) {
   winner_ = nullptr;
   bind(caller);
   for (Clause* clause : clauses_) {
     clause->selection_ = this;
-    if (const ClauseEntry entry = clause->enter(caller); entry != ClauseEntry::registered)
+    if (const Entry entry = clause->enter(caller); entry != Entry::registered)
       return entry;
     clause->is_registered_ = clause->was_registered_ = true;
   }
-  return ClauseEntry::registered;
+  return Entry::registered;
 }
 
 Clause* Selection::resume() noexcept {

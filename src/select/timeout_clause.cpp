@@ -6,13 +6,12 @@ void TimeoutClause::take() const {
   if (closed_) throw Cancelled();
 }
 
-ClauseEntry TimeoutClause::enter(Caller caller) {
-  if (length_.is_forever()) return ClauseEntry::registered;
-  if (!length_.is_zero() && start(caller.executor().timers(), length_))
-    return ClauseEntry::registered;
-  if (!claim()) return ClauseEntry::beaten;
+Clause::Entry TimeoutClause::enter(Caller caller) {
+  if (length_.is_forever()) return Entry::registered;
+  if (!length_.is_zero() && start(caller.executor().timers(), length_)) return Entry::registered;
+  if (!claim()) return Entry::beaten;
   closed_ = !length_.is_zero();
-  return ClauseEntry::won;
+  return Entry::won;
 }
 
 void TimeoutClause::fire(HeldLock& lock, bool closed) noexcept {

@@ -33,10 +33,10 @@ class Bell {
    private:
     friend Bell;
 
-    ClauseEntry enter(Caller /*caller*/) override {
+    Entry enter(Caller /*caller*/) override {
       if (bell_.listener_) throw std::logic_error("taken");
       bell_.listener_ = this;
-      return ClauseEntry::registered;
+      return Entry::registered;
     }
     void withdraw() noexcept override { bell_.listener_ = nullptr; }
 
@@ -98,7 +98,7 @@ TEST(Select, TakesARunTimeRange) {
     const int result = co_await select_unbiased(std::move(cases));
     EXPECT_EQ(result, 38);
   });
-  EXPECT_THROW(run_blocking(select(std::vector<AnySelectCase<>>())), Misuse);
+  EXPECT_THROW(run_blocking(select(std::vector<SelectCase<>>())), Misuse);
 }
 
 TEST(Select, IsNotItsOwnPartner) {

@@ -15,7 +15,7 @@ namespace galpi {
 namespace detail {
 
 /// How a select goes on after `party` has made `attempt`.
-[[nodiscard]] ClauseEntry entry_after(Attempt attempt, const Party& party) noexcept;
+[[nodiscard]] Clause::Entry entry_after(Attempt attempt, const Party& party) noexcept;
 
 /// `Held` is T, or T& for an element that stays with the sender unless the clause wins.
 template <class T, class Held>
@@ -32,7 +32,7 @@ class SendClause final : public Clause {
   }
 
  private:
-  ClauseEntry enter(Caller /*caller*/) override {
+  Entry enter(Caller /*caller*/) override {
     party_.element = std::addressof(element_);
     if (!std::exchange(party_.clause, this)) {
       // With a drop policy it acts as try_send, which reports nothing.
@@ -61,7 +61,7 @@ class ReceiveClause final : public Clause {
   auto take() { return finish_receive<T, EndsQuietly>(party_, slot_, channel_.get()); }
 
  private:
-  ClauseEntry enter(Caller /*caller*/) override {
+  Entry enter(Caller /*caller*/) override {
     party_.element = &slot_;
     party_.clause = this;
     return entry_after(channel_->receive(party_), party_);

@@ -17,15 +17,6 @@ namespace detail {
 class Selection;
 }
 
-/// What came of Clause::enter().
-enum class ClauseEntry : std::uint8_t {
-  registered,   ///< It is not ready, and waits with its source.
-  won,          ///< It was ready, claim() succeeded, and it has taken effect.
-  won_checked,  ///< The same, but a cancelled caller unwinds, as it must before an Abandoned.
-  beaten,       ///< It was ready, but claim() failed.
-  again,  ///< claim() succeeded, but the partner that it counted on had gone. All starts over.
-};
-
 /// One thing that a select can wait for. To add a kind, derive from this, give it a member `take()`
 /// that returns the clause's value or throws, and pair it with a handler by on_clause().
 ///
@@ -34,6 +25,15 @@ enum class ClauseEntry : std::uint8_t {
 /// that succeeds, it delivers, drops the lock and calls commit().
 class Clause {
  public:
+  /// What came of enter().
+  enum class Entry : std::uint8_t {
+    registered,   ///< It is not ready, and waits with its source.
+    won,          ///< It was ready, claim() succeeded, and it has taken effect.
+    won_checked,  ///< The same, but a cancelled caller unwinds, as it must before an Abandoned.
+    beaten,       ///< It was ready, but claim() failed.
+    again,  ///< claim() succeeded, but the partner that it counted on had gone. All starts over.
+  };
+
   Clause() = default;
   Clause(Clause&& /*not_entered*/) noexcept {}
   Clause& operator=(Clause&&) = delete;
@@ -52,7 +52,7 @@ class Clause {
 
   /// Takes effect if it can at once, or else registers with its source. If it throws, it has done
   /// neither.
-  virtual ClauseEntry enter(Caller caller) = 0;
+  virtual Entry enter(Caller caller) = 0;
 
   /// Ends a registration, whether or not it won. Afterwards the source must not touch the clause.
   virtual void withdraw() noexcept = 0;
@@ -74,9 +74,18 @@ class Clause {
   bool was_registered_ = false;
 };
 
-/// A clause, and the handler that runs if it wins. Made by on_clause(), on_receive() and the like.
+/// What select() takes: what on_clause(), on_receive() and the like give, or a SelectCase.
+template <class T>
+concept Selectable = requires(T& selectable) {
+  { selectable.clause() } -> std::same_as<Clause&>;
+  selectable.run_handler();
+};
+
+namespace detail {
+
+/// A clause, and the handler that runs if it wins.
 template <std::derived_from<Clause> C, class Handler>
-class [[nodiscard]] SelectCase {
+class [[nodiscard]] HandledClause {
   using Value = decltype(std::declval<C&>().take());
   static_assert(
       [] {
@@ -89,7 +98,7 @@ class [[nodiscard]] SelectCase {
       "galpi: this select handler cannot be called with its clause's value");
 
  public:
-  SelectCase(C clause, Handler handler)
+  HandledClause(C clause, Handler handler)
       : clause_(std::move(clause)), handler_(std::move(handler)) {}
 
   [[nodiscard]] Clause& clause() noexcept { return clause_; }
@@ -116,30 +125,26 @@ class [[nodiscard]] SelectCase {
   Handler handler_;
 };
 
-/// What select() takes.
-template <class T>
-concept Selectable = requires(T& selectable) {
-  { selectable.clause() } -> std::same_as<Clause&>;
-  selectable.run_handler();
-};
-
 /// The result of a case's handler.
 template <Selectable T>
 using CaseResult = typename decltype(std::declval<T&>().run_handler())::value_type;
 
+}  // namespace detail
+
 /// Pairs a clause with a handler, which is given the clause's value and may suspend.
 template <std::derived_from<Clause> C, class Handler>
 auto on_clause(C clause, Handler&& handler) {
-  return SelectCase<C, std::decay_t<Handler>>(std::move(clause), std::forward<Handler>(handler));
+  return detail::HandledClause<C, std::decay_t<Handler>>(std::move(clause),
+                                                         std::forward<Handler>(handler));
 }
 
 /// Any case whose handler gives R, for a run-time list of mixed kinds.
 template <class R = void>
-class AnySelectCase {
+class SelectCase {
  public:
   template <Selectable Case>
-    requires(!std::same_as<Case, AnySelectCase> && std::same_as<CaseResult<Case>, R>)
-  AnySelectCase(Case held) : held_(std::make_unique<Holder<Case>>(std::move(held))) {}
+    requires(!std::same_as<Case, SelectCase> && std::same_as<detail::CaseResult<Case>, R>)
+  SelectCase(Case held) : held_(std::make_unique<Holder<Case>>(std::move(held))) {}
 
   [[nodiscard]] Clause& clause() noexcept { return held_->clause(); }
   Task<R> run_handler() { return held_->run_handler(); }

@@ -22,7 +22,7 @@ class CompletionClause : public Clause, private JobListener {
   void throw_if_cancelled() const;
 
  private:
-  ClauseEntry enter(Caller caller) override;
+  Entry enter(Caller caller) override;
   void withdraw() noexcept override;
   void on_job_event(HeldLock& lock) noexcept override;
   [[nodiscard]] std::string describe() const override { return "a job"; }

@@ -26,8 +26,9 @@ class [[nodiscard]] Selection final : private Waiter {
 
  private:
   friend Clause;
+  using Entry = Clause::Entry;
 
-  ClauseEntry enter_all(Caller caller);
+  Entry enter_all(Caller caller);
   void withdraw_all() noexcept;
   void finish() noexcept;
 
@@ -79,32 +80,32 @@ auto select_ranged(Bias bias, Cases cases) {
   }
 }
 
-}  // namespace detail
-
-/// A range of cases, which a select consumes.
 template <class T>
 concept SelectableRange = std::ranges::input_range<T> && Selectable<std::ranges::range_value_t<T>>;
+
+}  // namespace detail
 
 /// Waits for the first of its cases to become ready, runs that one's handler, and gives its result.
 /// Exactly one clause takes effect. Of those that are ready at once, the first in order wins.
 ///
 /// Cancellation: cancellable and prompt while it waits; no check if a clause is ready at once.
+/// Lifetime: it consumes its cases, also those of a range.
 /// Throws: what the winning clause or its handler throws; Misuse if a range is empty.
 template <Selectable First, Selectable... Rest>
-Task<CaseResult<First>> select(First first, Rest... rest) {
+Task<detail::CaseResult<First>> select(First first, Rest... rest) {
   return detail::select_listed(detail::Bias::first_ready, std::move(first), std::move(rest)...);
 }
-template <SelectableRange Cases>
+template <detail::SelectableRange Cases>
 auto select(Cases cases) {
   return detail::select_ranged(detail::Bias::first_ready, std::move(cases));
 }
 
 /// As select, but of the clauses that are ready at once, each is as likely to win.
 template <Selectable First, Selectable... Rest>
-Task<CaseResult<First>> select_unbiased(First first, Rest... rest) {
+Task<detail::CaseResult<First>> select_unbiased(First first, Rest... rest) {
   return detail::select_listed(detail::Bias::none, std::move(first), std::move(rest)...);
 }
-template <SelectableRange Cases>
+template <detail::SelectableRange Cases>
 auto select_unbiased(Cases cases) {
   return detail::select_ranged(detail::Bias::none, std::move(cases));
 }

@@ -19,7 +19,7 @@ class TimeoutClause final : public Clause, private Timer {
   void take() const;
 
  private:
-  ClauseEntry enter(Caller caller) override;
+  Entry enter(Caller caller) override;
   void withdraw() noexcept override { stop(); }
   void fire(HeldLock& lock, bool closed) noexcept override;
   [[nodiscard]] std::string describe() const override;

@@ -14,7 +14,7 @@ class Mutex {
   /// `auto guard = co_await mutex.lock();` holds the lock until the guard is destroyed or released.
   ///
   /// Cancellation: as Semaphore::acquire().
-  [[nodiscard]] Semaphore::Acquire lock() noexcept { return semaphore_.acquire(); }
+  [[nodiscard]] auto lock() noexcept { return semaphore_.acquire(); }
 
   /// A guard that holds nothing if the mutex is locked.
   [[nodiscard]] Permit try_lock() noexcept { return semaphore_.try_acquire(); }

@@ -45,7 +45,6 @@ class [[nodiscard]] Permit {
 /// Threading: every member is callable from any thread.
 /// Lifetime: it must outlive its permits and waiters. If it does not, it says so and aborts.
 class Semaphore {
- public:
   class [[nodiscard]] Acquire final : private Waiter, public detail::ListLink<Acquire> {
    public:
     explicit Acquire(Semaphore& semaphore) noexcept : semaphore_(semaphore) {}
@@ -65,6 +64,7 @@ class Semaphore {
     const void* caller_id_ = nullptr;
   };
 
+ public:
   /// Throws: Misuse if `permits` is 0.
   explicit Semaphore(std::size_t permits);
   Semaphore(const Semaphore&) = delete;
@@ -75,7 +75,7 @@ class Semaphore {
   ///
   /// Cancellation: cancellable and prompt; a permit that was already handed over passes on. A call
   ///   that need not suspend does not check.
-  [[nodiscard]] Acquire acquire() noexcept { return Acquire(*this); }
+  [[nodiscard]] auto acquire() noexcept { return Acquire(*this); }
 
   /// A Permit that holds nothing if none is free.
   [[nodiscard]] Permit try_acquire() noexcept;
