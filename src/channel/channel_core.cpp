@@ -61,14 +61,12 @@ void ChannelCore::tie_to_producer(const Job& job) {
   job.cancel();
 }
 
-// The producers come first. One that met the cancelled channel before that would fail.
-void ChannelCore::close_as_cancelled() noexcept {
+void ChannelCore::cancel_producers() noexcept {
   lock_.lock();
   is_cancelled_ = true;
   const std::vector<Job> producers = std::move(producers_);
   lock_.unlock();
   for (const Job& producer : producers) producer.cancel();
-  close(Refusal(Refusal::Kind::cancelled));
 }
 
 bool ChannelCore::is_closed() noexcept {

@@ -100,7 +100,7 @@ class ChannelCore : public Pooled {
   [[nodiscard]] bool drops() const noexcept { return overflow_ != BufferOverflow::suspend; }
 
  protected:
-  void close_as_cancelled() noexcept;
+  void cancel_producers() noexcept;
 
   /// Whether `waiting` has a party that `active` could meet.
   [[nodiscard]] static bool has_partner(const IntrusiveList<Party>& waiting,

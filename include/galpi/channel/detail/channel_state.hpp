@@ -80,9 +80,16 @@ class ChannelState final : public ChannelCore {
     return receiver.clause ? Attempt::again : link(receivers_, receiver);
   }
 
+  /// The producers come first. One that met the cancelled channel before that would fail.
   void cancel() noexcept {
     const auto self = Ref<ChannelState>::share(this);
-    close_as_cancelled();
+    cancel_producers();
+    close_and_discard();
+  }
+
+  /// The rest of cancel(). The caller must have a share.
+  void close_and_discard() noexcept {
+    close(Refusal(Refusal::Kind::cancelled));
     ElementQueue<T> buffered;
     lock_.lock();
     buffer_.move_into(buffered);

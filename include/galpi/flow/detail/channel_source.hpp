@@ -98,8 +98,10 @@ class ChannelSource final : public FlowSource<T> {
   Task<> feed(AnySink<T>& sink) const override {
     return coroutine_scope([this, &sink](Scope& scope) {
       const ReceiveChannel<T> channel = start(scope);
-      // A callback that waits for room is no child of the scope, so only this releases it.
-      scope.job().invoke_on_cancelling([channel] { channel.cancel(); });
+      // A callback that waits for room is no child of the scope, so only this releases it. The
+      // producer is left to the scope, which reaches nested flows without recursion.
+      scope.job().invoke_on_cancelling(
+          [channel] { handle_of(channel).state().close_and_discard(); });
       return feed_from_channel(channel, SinkRef<AnySink<T>>{sink});
     });
   }
