@@ -9,7 +9,6 @@
 #include <array>
 #include <cerrno>
 #include <charconv>
-#include <csignal>
 #include <cstdint>
 #include <cstdio>
 #include <string_view>
@@ -18,6 +17,7 @@
 #include <utility>
 
 #include "dispatch/thread_name.hpp"
+#include "signals_blocked.hpp"
 #include "text.hpp"
 
 namespace galpi::detail {
@@ -82,16 +82,10 @@ Trace* Trace::open(const char* path) {
     return nullptr;
   }
   auto* const trace = new Trace(path, file);
-#ifdef _WIN32
-  std::thread(&Trace::write_now_and_then, trace).detach();
-#else
   // This thread starts before main() can block signals for sigwait(), so it must take none.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const SignalsBlocked blocked;
   std::thread(&Trace::write_now_and_then, trace).detach();
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+#ifndef _WIN32
   // A forked child would mix its events into the file, and may have copied mutex_ while held.
   static Trace* const opened = trace;
   pthread_atfork(nullptr, nullptr, [] { opened->is_open_ = false; });
@@ -177,11 +171,13 @@ void Trace::write_if_full() {
 
 void Trace::write_out() {
   const int callers_errno = errno;
+  const SignalsBlocked blocked;
   for (std::string_view rest = buffer_; is_open_ && !rest.empty();) {
     if (const auto written = write(file_, rest.data(), rest.size()); written >= 0) {
       rest.remove_prefix(static_cast<std::size_t>(written));
-    } else if (errno != EINTR) {
+    } else if (const int error = errno; error != EINTR) {
       report_errno(path_);
+      SignalsBlocked::discard_signal_for(error);
       is_open_ = false;
     }
   }

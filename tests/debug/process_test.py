@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -126,6 +127,24 @@ class Trace(unittest.TestCase):
                 self.assertEqual(result.stdout, "done\n")
                 [message] = result.stderr.splitlines()
                 self.assertIn(f"{path} cannot be written: {reason}", message)
+
+    def test_a_closed_pipe_or_a_limit_on_its_size_does_not_kill_the_program(self) -> None:
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
+        for path, reason in (f"/dev/fd/{writer}", "Broken pipe"), (str(self.file), "too large"):
+            with self.subTest(reason):
+                result = subprocess.run(
+                    [SUBJECT, "ping-pong"],
+                    env=os.environ | {"GALPI_TRACE": path},
+                    capture_output=True,
+                    encoding="utf-8",
+                    check=True,
+                    pass_fds=[writer],
+                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+                )
+                [message] = result.stderr.splitlines()
+                self.assertIn(reason, message)
 
 
 if __name__ == "__main__":
