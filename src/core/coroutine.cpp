@@ -160,7 +160,9 @@ Step Coroutine::start() noexcept {
 [[gnu::noinline]] void Coroutine::unwind(Activation& activation) noexcept {
   // Guards that commit or roll back by this count must take cancellation for a failure.
   ++activation.exceptions().uncaught;
-  while (top_ && !top_->is_boundary()) std::exchange(top_, top_->caller())->handle().destroy();
+  while (top_ && !top_->is_boundary() && !top_->is_fiber()) {
+    std::exchange(top_, top_->caller())->handle().destroy();
+  }
   --activation.exceptions().uncaught;
   unwound_ = true;
 }

@@ -21,7 +21,7 @@ class TaskFiber::Start {
 
   bool suspend(Caller host) {
     fiber_.host_ = &frame_of(host);
-    fiber_.host_->mark_as_fiber();
+    fiber_.host_->set_fiber(true);
     return fiber_.resume();
   }
   static void resume() noexcept {}
@@ -45,6 +45,7 @@ class TaskFiber::Attend {
 Task<> TaskFiber::host(TaskFiber& fiber) {
   co_await Start(fiber);
   while (fiber.holds_stack()) co_await Attend(fiber);
+  fiber.host_->set_fiber(false);
   if (fiber.was_cancelled()) co_await unwind();
   fiber.rethrow();
 }

@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
+#include <atomic>
 #include <string>
+#include <thread>
 
 #include <galpi/fiber.hpp>
 #include <galpi/test.hpp>
@@ -21,6 +23,21 @@ TEST(Dump, ShowsWhereAFiberWaits) {
   EXPECT_THAT(dump, testing::ContainsRegex("\"legacy\"[^#]*waits for cancellation[^#]*test.cpp:" +
                                            std::to_string(wait_line) +
                                            " in [^#]*in_plain_code.., on a fiber"));
+}
+
+// The flag orders nothing, so ThreadSanitizer sees whether the dump alone is safe.
+TEST(DumpStress, ReadsAFiberThatHasJustEnteredAScope) {
+  std::atomic<bool> is_seen{false};
+  const std::jthread dumper([&] {
+    while (dump_coroutines().find("on a fiber") == std::string::npos) std::this_thread::yield();
+    is_seen.store(true, std::memory_order_relaxed);
+  });
+  const auto until_seen = [&] {
+    while (!is_seen.load(std::memory_order_relaxed)) std::this_thread::yield();
+    return 7;
+  };
+  EXPECT_EQ(run_blocking(in_fiber([&] { return this_fiber::await(coroutine_scope(until_seen)); })),
+            7);
 }
 
 }  // namespace

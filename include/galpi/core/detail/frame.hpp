@@ -33,8 +33,9 @@ class Frame : public PooledFrame {
   void set_boundary(bool on) noexcept { link_ = on ? link_ | boundary : link_ & ~boundary; }
 
   /// This frame stands for a whole fiber, and location() is the fiber's last this_fiber::await.
+  /// Unwinding stops here too, since the fiber has to unwind its own stack.
   [[nodiscard]] bool is_fiber() const noexcept { return (link_ & fiber) != 0; }
-  void mark_as_fiber() noexcept { link_ |= fiber; }
+  void set_fiber(bool on) noexcept { link_ = on ? link_ | fiber : link_ & ~fiber; }
 
   [[nodiscard]] std::coroutine_handle<Frame> handle() noexcept {
     return std::coroutine_handle<Frame>::from_promise(*this);

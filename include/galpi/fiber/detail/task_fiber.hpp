@@ -16,8 +16,9 @@ namespace galpi::detail {
 //
 // The fiber begins each operation itself, with the host as the caller, so one that need not
 // suspend costs no switch. Otherwise the operation has noted the coroutine's next step, the fiber
-// switches out, and the resume loop takes that step. The host is a boundary meanwhile: cancellation
-// destroys the frames inside it, and the fiber then unwinds its own stack by throwing.
+// switches out, and the resume loop takes that step. Cancellation destroys the frames inside the
+// host, and the fiber then unwinds its own stack by throwing. Once an operation has begun, a dump
+// may be reading the host, so nothing may change that.
 class TaskFiber : public Fiber {
  public:
   /// Runs the fiber to its end, and ends as it does.
@@ -39,11 +40,9 @@ class TaskFiber : public Fiber {
       const Beginning beginning(*this, coroutine);
       if (!operation.suspend(Caller(host))) return;
     }
-    if (host.is_boundary()) return suspend_unchecked();  // The operation is outcome_of.
-    host.set_boundary(true);
     suspend_unchecked();
-    host.set_boundary(false);
-    if (coroutine.take_unwound()) throw Cancelled();
+    // At a boundary the operation is outcome_of, which takes the cancellation itself.
+    if (!host.is_boundary() && coroutine.take_unwound()) throw Cancelled();
   }
 
  protected:
