@@ -6,9 +6,13 @@ galpi_leave_out_unless(nlohmann_json_FOUND "nlohmann-json")
 galpi_leave_out_unless(Python3_FOUND "Python 3.11")
 
 galpi_glob(sources interpreter)
-add_executable(galpi-trace ${sources})
-galpi_unite(galpi-trace)
-target_link_libraries(galpi-trace PRIVATE galpi::galpi nlohmann_json::nlohmann_json)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(galpi_interpreter OBJECT ${sources})
+galpi_unite(galpi_interpreter)
+target_link_libraries(galpi_interpreter PUBLIC galpi::galpi PRIVATE nlohmann_json::nlohmann_json)
+
+add_executable(galpi-trace interpreter/main.cpp)
+target_link_libraries(galpi-trace PRIVATE galpi_interpreter)
 
 foreach(tier IN LISTS tiers)
   galpi_add_output_test(
@@ -19,7 +23,6 @@ endforeach()
 
 if(TARGET galpi::fiber)
   target_sources(galpi-trace PRIVATE interpreter/fiber/blocks.cpp)
-  set_property(SOURCE interpreter/fiber/blocks.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(galpi-trace PRIVATE galpi::fiber)
   set_property(SOURCE interpreter/main.cpp PROPERTY COMPILE_DEFINITIONS GALPI_TRACE_HAS_FIBERS)
   foreach(tier IN LISTS tiers)
@@ -33,6 +36,10 @@ endif()
 galpi_add_python_test(conformance.interpreter interpreter_test.py)
 set_tests_properties(conformance.interpreter PROPERTIES ENVIRONMENT
                                                         GALPI_TRACE=$<TARGET_FILE:galpi-trace>)
+
+if(NOT GALPI_TESTS_ONLY)
+  add_subdirectory(soak)
+endif()
 
 if(GALPI_WITH_JVM)
   add_subdirectory(oracle)

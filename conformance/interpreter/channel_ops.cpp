@@ -102,7 +102,7 @@ SelectCase<> make_case(const Env& env, const Node& clause, std::size_t index) {
   if (kind == "receive") return on_receive(channel_of(env, clause), with_result);
   if (kind == "await") return on_await(env.deferred(clause), with_result);
   if (kind == "join") return on_join(env.job(clause), plain);
-  if (kind == "timeout") return on_timeout(length_of(clause), plain);
+  if (kind == "timeout") return on_timeout(env.length(clause), plain);
   clause.unknown("op");
 }
 

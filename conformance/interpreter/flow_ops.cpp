@@ -51,7 +51,7 @@ Task<> update(const Env& env, const Node& op) {
 }
 
 Task<> log_value(const Env& env, const Node& op) {
-  const auto* settable = env.find<MutableStateFlow<Long>>(op, "hot");
+  const auto settable = env.find<MutableStateFlow<Long>>(op, "hot");
   const Long value = settable ? settable->value() : env.look_up<StateFlow<Long>>(op, "hot").value();
   co_return env.log("value " + op.text("hot") + ' ' + std::to_string(value));
 }
@@ -76,23 +76,23 @@ Task<> try_publish(const Env& env, const Node& op) {
                     (is_taken ? " true" : " false"));
 }
 
-SharingStarted started_of(const Node& op) {
+SharingStarted started_of(const Env& env, const Node& op) {
   const std::string& started = op.text("started");
   if (started == "eager") return SharingStarted::eagerly();
   if (started == "lazy") return SharingStarted::lazily();
   if (started != "while_subscribed") op.unknown("started");
-  return SharingStarted::while_subscribed(std::chrono::milliseconds(op.number("stop_ms", 0)));
+  return SharingStarted::while_subscribed(env.world->length_of(op.number("stop_ms", 0)));
 }
 
 Task<> state_in(const Env& env, const Node& op) {
   Scope scope = co_await current_scope();
-  env.bind(op, build_flow(env, op) | flows::state_in(scope, started_of(op), env.value(op)));
+  env.bind(op, build_flow(env, op) | flows::state_in(scope, started_of(env, op), env.value(op)));
 }
 
 Task<> share_in(const Env& env, const Node& op) {
   Scope scope = co_await current_scope();
-  env.bind(
-      op, build_flow(env, op) | flows::share_in(scope, started_of(op), size_or_zero(op, "replay")));
+  env.bind(op, build_flow(env, op) |
+                   flows::share_in(scope, started_of(env, op), size_or_zero(op, "replay")));
 }
 
 }  // namespace

@@ -34,9 +34,9 @@ Numbers source(const Env& env, const Node& stage) {
     return flow<Long>([env, &stage](Out out) { return run_emitting(env, stage, out); });
   }
   if (stage.op() != "hot") stage.unknown("op");
-  if (const auto* state = env.find<MutableStateFlow<Long>>(stage, "hot")) return *state;
-  if (const auto* state = env.find<StateFlow<Long>>(stage, "hot")) return *state;
-  if (const auto* shared = env.find<MutableSharedFlow<Long>>(stage, "hot")) return *shared;
+  if (const auto state = env.find<MutableStateFlow<Long>>(stage, "hot")) return *state;
+  if (const auto state = env.find<StateFlow<Long>>(stage, "hot")) return *state;
+  if (const auto shared = env.find<MutableSharedFlow<Long>>(stage, "hot")) return *shared;
   return env.look_up<SharedFlow<Long>>(stage, "hot");
 }
 
@@ -108,8 +108,8 @@ Numbers add_operator(const Numbers& upstream, const Env& env, const Node& stage)
   if (op == "buffer")
     return upstream | flows::buffer(size_of(stage, "capacity"), overflow_of(stage));
   if (op == "conflate") return upstream | flows::conflate();
-  if (op == "debounce") return upstream | flows::debounce(length_of(stage));
-  if (op == "sample") return upstream | flows::sample(length_of(stage));
+  if (op == "debounce") return upstream | flows::debounce(env.length(stage));
+  if (op == "sample") return upstream | flows::sample(env.length(stage));
   if (op == "zip") return upstream | flows::zip(build_flow(env, stage), pair_up);
   if (op == "combine") return upstream | flows::combine(build_flow(env, stage), pair_up);
   if (op == "merge") return upstream | flows::merge(build_flow(env, stage));

@@ -12,7 +12,7 @@ using namespace galpi;
 Task<> log(const Env& env, const Node& op) { co_return env.log(op.text("text")); }
 
 Task<> log_dispatcher(const Env& env, const Node& /*op*/) {
-  co_return env.log("on " + env.world->scheduler.running_on());
+  co_return env.log("on " + env.world->running_on());
 }
 
 Task<> throw_error(const Env& /*env*/, const Node& op) { throw ProgramError(op.text("error")); }
@@ -44,7 +44,7 @@ Task<> repeat(const Env& env, const Node& op) {
 }
 
 Task<> nth(const Env& env, const Node& op) {
-  const Long visit = ++env.world->visits[&op];
+  const Long visit = env.world->visit(op);
   if (visit == op.number("n")) co_await run_block(env, op);
 }
 
@@ -56,19 +56,14 @@ CoroutineStart start_of(const Node& op) {
   op.unknown("start");
 }
 
-Task<Long> run_child(Env child, const Node& op) {
-  co_await run_block(child, op);
-  co_return child.value(op);
-}
-
 Task<> start_child(const Env& env, const Node& op) {
-  const Env child{.world = env.world, .who = op.text("id"), .item = env.item};
+  const Env child{.world = env.world, .who = op.text("id"), .item = env.item, .note = env.note};
   const Context context = op.flag("handler") ? error_handler(child) : Context();
   Scope scope = co_await current_scope();
   if (op.op() == "launch") {
-    env.bind(op, scope.launch(context, start_of(op), run_child(child, op)));
+    env.bind(op, scope.launch(context, start_of(op), run_for_value(child, op)));
   } else {
-    env.bind(op, scope.async(context, start_of(op), run_child(child, op)));
+    env.bind(op, scope.async(context, start_of(op), run_for_value(child, op)));
   }
 }
 
@@ -111,15 +106,14 @@ Task<> on_completion(const Env& env, const Node& op) {
 
 Task<> in_context(const Env& env, const Node& op) {
   const std::string& context = op.text("context");
-  const Scheduler& scheduler = env.world->scheduler;
   if (context == "non_cancellable") return non_cancellable(run_block(env, op));
-  if (context == "main") return with_context(scheduler.main(), run_block(env, op));
-  if (context == "other") return with_context(scheduler.other(), run_block(env, op));
+  if (context == "main") return with_context(env.world->main(), run_block(env, op));
+  if (context == "other") return with_context(env.world->other(), run_block(env, op));
   op.unknown("context");
 }
 
 Task<> timeout_or_null(const Env& env, const Node& op) {
-  const bool in_time = co_await with_timeout_or_null(length_of(op), run_block(env, op));
+  const bool in_time = co_await with_timeout_or_null(env.length(op), run_block(env, op));
   env.log(in_time ? "in_time" : "timed_out");
 }
 
@@ -129,7 +123,7 @@ OpTable job_ops() {
   return {
       {"log", log},
       {"log_dispatcher", log_dispatcher},
-      {"delay", [](const Env&, const Node& op) -> Task<> { return delay(length_of(op)); }},
+      {"delay", [](const Env& env, const Node& op) -> Task<> { return delay(env.length(op)); }},
       {"yield", [](const Env&, const Node&) -> Task<> { return yield(); }},
       {"await_cancellation",
        [](const Env&, const Node&) -> Task<> { return await_cancellation(); }},
@@ -156,7 +150,7 @@ OpTable job_ops() {
       {"with_context", in_context},
       {"with_timeout",
        [](const Env& env, const Node& op) {
-         return with_timeout(length_of(op), run_block(env, op));
+         return with_timeout(env.length(op), run_block(env, op));
        }},
       {"with_timeout_or_null", timeout_or_null},
   };

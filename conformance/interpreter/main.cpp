@@ -1,27 +1,52 @@
 // galpi-trace: runs conformance programs on galpi's public API, and prints their traces.
 
-#include <cerrno>
-#include <cstring>
-#include <fstream>
 #include <iostream>
+#include <list>
 #include <string>
 #include <string_view>
 #include <tuple>
 
 #include <galpi/galpi.hpp>
 
+#include "scheduler.hpp"
 #include "world.hpp"
 
 namespace trace {
 namespace {
 
 constexpr auto deadline_time = std::chrono::milliseconds(10'000);
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+struct Line {
+  Long time;
+  std::string who;
+  std::string text;
+};
+
+/// A run on the format's scheduler, which keeps a trace.
+class TracedWorld final : public World {
+ public:
+  using World::World;
+  ~TracedWorld() override { forget_names(); }
+
+  [[nodiscard]] const galpi::Dispatcher& main() const override { return scheduler.main(); }
+  [[nodiscard]] const galpi::Dispatcher& other() const override { return scheduler.other(); }
+  [[nodiscard]] std::string running_on() const override { return scheduler.running_on(); }
+  [[nodiscard]] galpi::Duration length_of(Long milliseconds) const override {
+    return std::chrono::milliseconds(milliseconds);
+  }
+  void log(const std::string& who, std::string text) override {
+    trace.push_back({scheduler.milliseconds(), who, std::move(text)});
+  }
+
+  Scheduler scheduler;
+  std::list<Line> trace;
+};
 
 class Deadline final : private galpi::Timer {
  public:
-  Deadline(Env env, galpi::Job root) : env_(std::move(env)), root_(std::move(root)) {
-    if (!start(env_.world->scheduler, deadline_time)) env_.world->refuse("the scheduler is closed");
+  Deadline(Scheduler& scheduler, Env env, galpi::Job root)
+      : env_(std::move(env)), root_(std::move(root)) {
+    if (!start(scheduler, deadline_time)) env_.world->refuse("the scheduler is closed");
   }
   ~Deadline() { stop(); }
 
@@ -36,22 +61,15 @@ class Deadline final : private galpi::Timer {
   galpi::Job root_;
 };
 
-galpi::Task<Long> run_root(Env env, const Node& program) {
-  co_await run_block(env, program);
-  co_return 0;
-}
-
 void print_trace(const Node& program, const std::string& place, BlockRunner block_runner) {
   const std::string& name = program.text("name");
   const bool is_sorted = program.text("tier") == "flows";
-  World world;
-  world.place = place;
-  world.block_runner = block_runner;
+  TracedWorld world(place, block_runner);
   const Env env{.world = &world, .who = "root"};
-  galpi::CoroutineScope scope(world.scheduler.main() + error_handler(env));
-  const galpi::Deferred<Long> root = scope.async(run_root(env, program));
-  world.names["root"] = root;
-  const Deadline deadline(env, root);
+  galpi::CoroutineScope scope(world.main() + error_handler(env));
+  const galpi::Deferred<Long> root = scope.async(run_for_value(env, program));
+  world.bind("root", root);
+  const Deadline deadline(world.scheduler, env, root);
   while (!root.is_completed()) {
     if (!world.scheduler.step()) world.refuse("a non-cancellable block waits for ever");
   }
@@ -65,25 +83,6 @@ void print_trace(const Node& program, const std::string& place, BlockRunner bloc
   for (const Line& line : world.trace) {
     std::cout << line.time << ' ' << line.who << ' ' << line.text << '\n';
   }
-}
-
-int print_traces(const std::string& path, BlockRunner block_runner) {
-  std::ifstream file(path);
-  std::size_t number = 0;
-  for (std::string line; std::getline(file, line);) {
-    const std::string place = path + ':' + std::to_string(++number);
-    if (line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
-    if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
-    try {
-      print_trace(parse_program(line), place, block_runner);
-    } catch (const InvalidProgram& invalid) {
-      std::cerr << place << ": " << invalid.what() << '\n';
-      return 2;
-    }
-  }
-  if (file.eof()) return 0;
-  std::cerr << "galpi-trace: cannot read " << path << ": " << std::strerror(errno) << '\n';
-  return 2;
 }
 
 }  // namespace
@@ -106,5 +105,8 @@ int main(int argc, char** argv) {
   }
   // Programs leave failed asyncs unawaited on purpose, and traces do not show that.
   galpi::set_unhandled_error_reporter([](const galpi::UnhandledError& /*report*/) {});
-  return trace::print_traces(argv[argc - 1], block_runner);
+  const auto print = [&](const trace::Node& program, const std::string& place) {
+    trace::print_trace(program, place, block_runner);
+  };
+  return trace::read_programs(argv[argc - 1], print) ? 0 : 2;
 }

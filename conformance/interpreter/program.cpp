@@ -1,11 +1,17 @@
 #include "program.hpp"
 
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <iostream>
+
 #include <nlohmann/json.hpp>
 
 namespace trace {
 namespace {
 
 constexpr int deepest_nesting = 500;
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 Node to_node(const nlohmann::json& object, int depth);
 
@@ -29,6 +35,14 @@ Node to_node(const nlohmann::json& object, int depth) {
   std::map<std::string, Node::Field, std::less<>> fields;
   for (const auto& [key, value] : object.items()) fields.emplace(key, to_field(key, value, depth));
   return Node(std::move(fields));
+}
+
+Node parse_program(const std::string& line) {
+  try {
+    return to_node(nlohmann::json::parse(line), 0);
+  } catch (const nlohmann::json::exception& error) {
+    throw InvalidProgram(error.what());
+  }
 }
 
 }  // namespace
@@ -66,12 +80,23 @@ void Node::unknown(std::string_view key) const {
   throw InvalidProgram("unknown " + std::string(key) + " \"" + text(key) + '"');
 }
 
-Node parse_program(const std::string& line) {
-  try {
-    return to_node(nlohmann::json::parse(line), 0);
-  } catch (const nlohmann::json::exception& error) {
-    throw InvalidProgram(error.what());
+bool read_programs(const std::string& path,
+                   const std::function<void(Node, const std::string&)>& take) {
+  std::ifstream file(path);
+  std::size_t number = 0;
+  for (std::string line; std::getline(file, line);) {
+    const std::string place = path + ':' + std::to_string(++number);
+    if (line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
+    if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
+    try {
+      take(parse_program(line), place);
+    } catch (const InvalidProgram& invalid) {
+      std::cerr << place << ": " << invalid.what() << '\n';
+      return false;
+    }
   }
+  if (!file.eof()) std::cerr << "cannot read " << path << ": " << std::strerror(errno) << '\n';
+  return file.eof();
 }
 
 }  // namespace trace

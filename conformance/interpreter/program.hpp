@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -48,7 +49,9 @@ class Node {
   std::map<std::string, Field, std::less<>> fields_;
 };
 
-/// Throws: InvalidProgram.
-[[nodiscard]] Node parse_program(const std::string& line);
+/// Calls `take(program, place)` for each program in a file. If the file cannot be read, or a
+/// program is invalid, it says so on standard error and returns false.
+[[nodiscard]] bool read_programs(const std::string& path,
+                                 const std::function<void(Node, const std::string&)>& take);
 
 }  // namespace trace

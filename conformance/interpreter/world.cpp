@@ -29,19 +29,39 @@ OpRunner runner_of(const Node& op) {
   return runner->second;
 }
 
-void count_op(World& world) {
-  if (++world.ops_run > most_ops)
-    world.refuse("more than " + std::to_string(most_ops) + " ops ran");
-}
-
 void World::refuse(const std::string& fault) const {
   std::fflush(stdout);
-  std::fprintf(stderr, "%s: %s\n", place.c_str(), fault.c_str());
+  std::fprintf(stderr, "%s: %s\n", place_.c_str(), fault.c_str());
   std::_Exit(2);
 }
 
-void Env::log(std::string text) const {
-  world->trace.push_back({world->scheduler.milliseconds(), who, std::move(text)});
+void World::count_op() {
+  if (ops_run_.fetch_add(1, std::memory_order_relaxed) >= most_ops) {
+    refuse("more than " + std::to_string(most_ops) + " ops ran");
+  }
+}
+
+Long World::visit(const Node& op) {
+  const std::lock_guard lock(mutex_);
+  return ++visits_[&op];
+}
+
+void World::bind(const std::string& name, std::any target) {
+  const std::lock_guard lock(mutex_);
+  names_[name].swap(target);
+}
+
+std::any World::bound_to(const Node& op, std::string_view key) const {
+  const std::string& name = op.text(key);
+  const std::lock_guard lock(mutex_);
+  if (const auto entry = names_.find(name); entry != names_.end()) return entry->second;
+  throw UnboundName("unknown " + std::string(key) + " \"" + name + '"');
+}
+
+void World::forget_names() {
+  std::map<std::string, std::any> forgotten;
+  const std::lock_guard lock(mutex_);
+  forgotten.swap(names_);
 }
 
 Env Env::with_item(Long new_item) const {
@@ -51,12 +71,12 @@ Env Env::with_item(Long new_item) const {
 }
 
 galpi::Job Env::job(const Node& op) const {
-  if (const auto* job = find<galpi::Job>(op, "job")) return *job;
+  if (const auto job = find<galpi::Job>(op, "job")) return *job;
   return deferred(op);
 }
 
 galpi::Deferred<Long> Env::deferred(const Node& op) const {
-  if (const auto* completable = find<galpi::CompletableDeferred<Long>>(op, "job")) {
+  if (const auto completable = find<galpi::CompletableDeferred<Long>>(op, "job")) {
     return *completable;
   }
   return look_up<galpi::Deferred<Long>>(op, "job");
@@ -85,8 +105,6 @@ std::string Env::describe(const galpi::Result<>& outcome) const {
   return outcome.is_cancelled() ? "cancelled" : "completed";
 }
 
-galpi::Duration length_of(const Node& op) { return std::chrono::milliseconds(op.number("ms")); }
-
 galpi::BufferOverflow overflow_of(const Node& op) {
   const std::string overflow = op.text("overflow", "suspend");
   if (overflow == "suspend") return galpi::BufferOverflow::suspend;
@@ -96,20 +114,25 @@ galpi::BufferOverflow overflow_of(const Node& op) {
 }
 
 galpi::Task<> run_block(Env env, const Node& owner, const char* key) {
-  const BlockRunner runner = env.world->block_runner;
+  const BlockRunner runner = env.world->block_runner();
   return runner(std::move(env), owner, key);
 }
 
 galpi::Task<> run_block_in_task(Env env, const Node& owner, const char* key) {
-  count_op(*env.world);
+  env.world->count_op();
   try {
     for (const Node& op : owner.block(key)) {
-      count_op(*env.world);
+      env.world->count_op();
       co_await runner_of(op)(env, op);
     }
   } catch (const InvalidProgram& invalid) {
     env.world->refuse(invalid.what());
   }
+}
+
+galpi::Task<Long> run_for_value(Env env, const Node& owner) {
+  co_await run_block(env, owner);
+  co_return env.value(owner);
 }
 
 galpi::Context error_handler(const Env& env) {

@@ -1,20 +1,23 @@
 #pragma once
 
 #include <any>
+#include <atomic>
 #include <exception>
-#include <list>
 #include <map>
+#include <mutex>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
 #include <galpi/channel/buffer_overflow.hpp>
+#include <galpi/core/dispatcher.hpp>
+#include <galpi/core/duration.hpp>
 #include <galpi/core/result.hpp>
 #include <galpi/core/task.hpp>
 #include <galpi/flow/flow.hpp>
 #include <galpi/job/deferred.hpp>
 
 #include "program.hpp"
-#include "scheduler.hpp"
 
 namespace trace {
 
@@ -24,10 +27,10 @@ class ProgramError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-struct Line {
-  Long time;
-  std::string who;
-  std::string text;
+/// An op names something that no op has bound yet.
+class UnboundName : public InvalidProgram {
+ public:
+  using InvalidProgram::InvalidProgram;
 };
 
 struct Env;
@@ -39,42 +42,79 @@ galpi::Task<> run_block_in_task(Env env, const Node& owner, const char* key);
 /// Defined only where galpi::fiber is built.
 galpi::Task<> run_block_in_fiber(Env env, const Node& owner, const char* key);
 
-/// Everything that one run of one program shares.
-struct World {
+/// Everything that one run of one program shares. A subclass says where it runs.
+///
+/// Threading: every member is callable from any thread.
+class World {
+ public:
+  World(std::string place, BlockRunner block_runner)
+      : place_(std::move(place)), block_runner_(block_runner) {}
+  virtual ~World() = default;
+
+  [[nodiscard]] virtual const galpi::Dispatcher& main() const = 0;
+  [[nodiscard]] virtual const galpi::Dispatcher& other() const = 0;
+  /// The name of the dispatcher that was given the running task.
+  [[nodiscard]] virtual std::string running_on() const = 0;
+  /// How long that many of a program's milliseconds take.
+  [[nodiscard]] virtual galpi::Duration length_of(Long milliseconds) const = 0;
+  virtual void log(const std::string& who, std::string text) = 0;
+
   /// Names the program's place and the fault, and ends the process: coroutines that are stuck
   /// half way cannot be unwound.
   [[noreturn]] void refuse(const std::string& fault) const;
 
-  std::string place;
-  BlockRunner block_runner = run_block_in_task;
-  Scheduler scheduler;
-  std::list<Line> trace;
-  std::map<const Node*, Long> visits;
-  Long ops_run = 0;
-  std::map<std::string, std::any> names;
+  [[nodiscard]] BlockRunner block_runner() const noexcept { return block_runner_; }
+
+  /// Refuses a program that has run too many.
+  void count_op();
+  [[nodiscard]] Long ops_run() const noexcept { return ops_run_.load(std::memory_order_relaxed); }
+
+  /// How often `op` has been reached, this time included.
+  Long visit(const Node& op);
+
+  void bind(const std::string& name, std::any target);
+  /// Throws: UnboundName.
+  [[nodiscard]] std::any bound_to(const Node& op, std::string_view key) const;
+  /// What is named may log as it goes, so this comes before the subclass is destroyed.
+  void forget_names();
+
+ private:
+  const std::string place_;
+  const BlockRunner block_runner_;
+  std::atomic<Long> ops_run_{0};
+
+  mutable std::mutex mutex_;
+  std::map<const Node*, Long> visits_;
+  std::map<std::string, std::any> names_;
 };
 
 /// What a block inherits from the ops around it.
 struct Env {
-  void log(std::string text) const;
+  void log(std::string text) const { world->log(who, std::move(text)); }
 
   [[nodiscard]] Env with_item(Long new_item) const;
   [[nodiscard]] Long value(const Node& op) const { return op.number("value", 0) + item; }
 
-  void bind(const Node& op, std::any target) const {
-    world->names[op.text("id")] = std::move(target);
+  /// The field "ms".
+  [[nodiscard]] galpi::Duration length(const Node& op) const {
+    return world->length_of(op.number("ms"));
   }
 
-  /// Null if the field `key` names something else.
+  void bind(const Node& op, std::any target) const {
+    world->bind(op.text("id"), std::move(target));
+  }
+
+  /// Empty if the field `key` names something else.
   template <class T>
-  [[nodiscard]] const T* find(const Node& op, std::string_view key) const {
-    const auto entry = world->names.find(op.text(key));
-    return entry == world->names.end() ? nullptr : std::any_cast<T>(&entry->second);
+  [[nodiscard]] std::optional<T> find(const Node& op, std::string_view key) const {
+    const std::any named = world->bound_to(op, key);
+    const T* const target = std::any_cast<T>(&named);
+    return target ? std::optional<T>(*target) : std::nullopt;
   }
 
   template <class T>
   [[nodiscard]] T look_up(const Node& op, std::string_view key) const {
-    if (const T* target = find<T>(op, key)) return *target;
+    if (std::optional<T> target = find<T>(op, key)) return *std::move(target);
     op.unknown(key);
   }
 
@@ -89,6 +129,7 @@ struct Env {
   std::string who;
   Long item = 0;  ///< What FORMAT.md calls `it`.
   galpi::FlowCollector<Long>* collector = nullptr;
+  std::any note = {};  ///< What the block runner passes down to inner blocks.
 };
 
 using OpRunner = galpi::Task<> (*)(const Env& env, const Node& op);
@@ -98,20 +139,17 @@ using OpTable = std::map<std::string, OpRunner, std::less<>>;
 [[nodiscard]] OpTable channel_ops();
 [[nodiscard]] OpTable flow_ops();
 
-/// The field "ms".
-[[nodiscard]] galpi::Duration length_of(const Node& op);
-
 /// The field "overflow".
 [[nodiscard]] galpi::BufferOverflow overflow_of(const Node& op);
 
 /// Throws: InvalidProgram if there is no such op.
 [[nodiscard]] OpRunner runner_of(const Node& op);
 
-/// Refuses a program that has run too many.
-void count_op(World& world);
-
 /// Runs the ops in the field `key` of `owner`, one after another.
 galpi::Task<> run_block(Env env, const Node& owner, const char* key = "body");
+
+/// run_block, and then V: the body of a job.
+galpi::Task<Long> run_for_value(Env env, const Node& owner);
 
 /// An error handler that logs as `env`.
 [[nodiscard]] galpi::Context error_handler(const Env& env);

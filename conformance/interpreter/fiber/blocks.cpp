@@ -29,7 +29,7 @@ void try_catch(const Env& env, const Node& op) {
 void run_op(const Env& env, const Node& op) {
   const std::string& name = op.op();
   if (name == "delay") {
-    await(delay(length_of(op)));
+    await(delay(env.length(op)));
   } else if (name == "yield") {
     await(yield());
   } else if (name == "await_cancellation") {
@@ -54,10 +54,10 @@ void run_op(const Env& env, const Node& op) {
 }
 
 void run_ops(const Env& env, const Node& owner, const char* key) {
-  count_op(*env.world);
+  env.world->count_op();
   try {
     for (const Node& op : owner.block(key)) {
-      count_op(*env.world);
+      env.world->count_op();
       run_op(env, op);
     }
   } catch (const InvalidProgram& invalid) {
