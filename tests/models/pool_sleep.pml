@@ -59,11 +59,7 @@ inline wake(sleeper) {
   atomic { sleeping--; is_sleeper[sleeper] = false };
   atomic {
     if
-    :: watcher == sleeper ->
-      watcher = NOBODY;
-#ifndef BUG_WATCH_IS_NEVER_CLEARED
-      is_watched = false
-#endif
+    :: watcher == sleeper -> watcher = NOBODY; is_watched = false
     :: else
     fi
   }
@@ -149,9 +145,7 @@ inline sleep() {
     if
     :: workers_may_exit && !is_blocked[me] ->
       atomic { searching--; has_exited[me] = true; live_workers-- };
-#ifndef BUG_EXIT_WAKES_NOBODY
       if :: sleeping != 0 -> wake_any() :: else fi;
-#endif
       mutex = false;
       goto gone
     :: else ->

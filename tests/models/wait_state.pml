@@ -95,7 +95,9 @@ inline hand_off() {
 }
 
 inline commit() {
+#ifndef BUG_COMMIT_DELIVERS_LAST
   is_committed = true;
+#endif
   if
   :: owns_coroutine -> is_second = true
 #ifdef BUG_COMMIT_ALWAYS_DISPATCHES
@@ -111,6 +113,9 @@ inline commit() {
     fi;
     is_second = false
   }
+#ifdef BUG_COMMIT_DELIVERS_LAST
+  is_committed = true
+#endif
 }
 
 inline withdraw() {
@@ -150,11 +155,7 @@ inline park() {
 }
 
 inline hand_off_or_leave() {
-#ifdef BUG_PARK_SKIPS_THE_HAND_OFF
-  skip
-#else
   atomic { hand_off(); is_on_thread = is_second; is_second = false }
-#endif
 }
 
 active proctype coroutine() {
@@ -189,9 +190,7 @@ active proctype coroutine() {
       is_queued = false;
       assert(it_goes_on_after_the_commit)
     }
-#ifndef BUG_A_SOURCE_KEEPS_THE_WAITER
     withdraw();
-#endif
     atomic { mode = 0; has_winner = false; is_committed = false; owns_coroutine = false }
   od
 }
