@@ -28,10 +28,10 @@ constexpr std::size_t most_threads = 32;
 // From timers that are due at once, to ones between which the workers fall asleep.
 constexpr std::array<std::chrono::nanoseconds, 4> millisecond_lengths{10ns, 500ns, 3us, 15us};
 
-// These stand in for the format's deadline, so that a slow build gets as far as a fast one.
-constexpr int quiet_looks_before_deadline = 60;
-constexpr Long ops_before_deadline = 5000;
+// This stands in for the format's deadline, so that a slow build gets as far as a fast one.
+constexpr int quiet_looks_before_deadline = 200;
 constexpr std::size_t most_microseconds_between_looks = 300;
+constexpr std::size_t most_ops_between_cancels = 50;
 
 class Dice {
  public:
@@ -115,11 +115,14 @@ class Round {
     std::size_t cancels_left = dice.below(4);
     std::int64_t cancels = 0;
     Long ops_seen = 0;
+    const auto pause = [&] { return static_cast<Long>(dice.below(most_ops_between_cancels)); };
+    Long next_cancel = pause();
     for (int quiet_looks = 0; !root.is_completed();) {
       const Long ops = world.ops_run();
       quiet_looks = std::exchange(ops_seen, ops) == ops && ops > 0 ? quiet_looks + 1 : 0;
-      if (quiet_looks == quiet_looks_before_deadline || ops > ops_before_deadline) break;
-      if (cancels_left > 0 && dice.one_in(ops == 0 ? 32 : 3)) {
+      if (quiet_looks == quiet_looks_before_deadline || world.may_loop_for_ever()) break;
+      if (cancels_left > 0 && ops >= next_cancel) {
+        next_cancel = ops + pause();
         --cancels_left;
         cancels += random_descendant(root, dice).cancel() ? 1 : 0;
       }

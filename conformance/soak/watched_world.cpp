@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include <galpi/job/cancellation.hpp>
 #include <galpi/job/current.hpp>
 
 #include "faulty_ops.hpp"
@@ -66,6 +67,8 @@ galpi::Task<> WatchedWorld::run_block(Env env, const Node& owner, const char* ke
   }
   for (const Node& op : owner.block(key)) {
     world.count_op();
+    // A loop that feeds its own channel makes no check.
+    if (world.may_loop_for_ever()) co_await galpi::ensure_active();
     if (op.has("finally")) note.cleanup = &world.expect(world.cleanups_, "a finally block");
     try {
       co_await runner_with_faults(op)(env, op);

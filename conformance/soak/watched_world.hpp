@@ -38,6 +38,8 @@ class WatchedWorld final : public trace::World {
 
   [[nodiscard]] Env root_env();
 
+  [[nodiscard]] bool may_loop_for_ever() const noexcept { return ops_run() > 2000; }
+
   /// Once the root has completed: every block has ended, and each `finally` has run.
   void check_ended();
   /// Once the pools' threads are gone: each job's callback has run, and nothing is held.
