@@ -49,7 +49,7 @@ void ChannelCore::invoke_on_close(Callback<void(const Result<>&)> handler) {
   call_and_report([&] { handler(how); });
 }
 
-void ChannelCore::tie_to_producer(const Job& job) {
+void ChannelCore::tie_to_producer(const Job& job) try {
   job.invoke_on_completion([self = Ref<ChannelCore>::share(this)](const Result<>& outcome) {
     using enum Refusal::Kind;
     const Refusal::Kind kind = outcome.is_cancelled() ? cancelled : closed;
@@ -59,6 +59,9 @@ void ChannelCore::tie_to_producer(const Job& job) {
   if (!is_cancelled_) return producers_.push_back(job);
   lock.unlock();
   job.cancel();
+} catch (...) {
+  job.cancel();  // Never started, it would hold up the scope.
+  throw;
 }
 
 void ChannelCore::cancel_producers() noexcept {

@@ -1,6 +1,7 @@
 #include <galpi/core/continuation.hpp>
 
 #include <mutex>
+#include <new>
 
 namespace galpi::detail {
 
@@ -15,7 +16,11 @@ void throw_empty_continuation() {
 }
 
 std::exception_ptr dropped_continuation_error() noexcept {
-  return std::make_exception_ptr(Abandoned("a continuation was dropped without being resumed"));
+  try {
+    return std::make_exception_ptr(Abandoned("a continuation was dropped without being resumed"));
+  } catch (const std::bad_alloc&) {
+    return std::current_exception();
+  }
 }
 
 void ContinuationWaiter::begin(Caller caller) noexcept {

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <iterator>
 #include <mutex>
+#include <new>
 #include <typeinfo>
 #include <unordered_map>
 #include <unordered_set>
@@ -91,7 +92,11 @@ Table& table() {
 void release_all(std::vector<std::exception_ptr> errors) {
   static constinit thread_local std::vector<std::exception_ptr>* releasing = nullptr;
   if (releasing) {
-    std::ranges::move(errors, std::back_inserter(*releasing));
+    try {
+      std::ranges::move(errors, std::back_inserter(*releasing));
+    } catch (const std::bad_alloc&) {
+      // Those that are left go here, one level deeper.
+    }
     return;
   }
   releasing = &errors;
@@ -112,22 +117,38 @@ void destroy_with_companions(void* object) {
   release_all(std::move(companions.errors));
 }
 
-}  // namespace
-
-void add_suppressed(const std::exception_ptr& first, const std::exception_ptr& later) noexcept {
-  if (!first || !later || first == later) return;
+void keep_beside(const std::exception_ptr& first, const std::exception_ptr& later) {
   void* const object = object_of(first);
+  void* const kept = object_of(later);
   const std::lock_guard lock(table().mutex);
-  table().cut_off(object_of(later), first);  // A cycle would never be freed.
+  table().cut_off(kept, first);  // A cycle would never be freed.
   const auto [entry, is_new] = table().entries.try_emplace(object);
   Companions& companions = entry->second;
   if (is_new) {
     ExceptionHeader& header = *(static_cast<ExceptionHeader*>(object) - 1);
     companions.own_destructor = std::exchange(header.destructor, &destroy_with_companions);
   }
-  if (!companions.objects.insert(object_of(later)).second) return;
-  companions.errors.push_back(later);
-  ++table().keepers[object_of(later)];
+  if (companions.objects.contains(kept)) return;
+  ++table().keepers[kept];
+  try {
+    companions.objects.insert(kept);
+    companions.errors.push_back(later);
+  } catch (...) {
+    companions.objects.erase(kept);
+    table().drop_keeper(kept);
+    throw;
+  }
+}
+
+}  // namespace
+
+void add_suppressed(const std::exception_ptr& first, const std::exception_ptr& later) noexcept {
+  if (!first || !later || first == later) return;
+  try {
+    keep_beside(first, later);
+  } catch (const std::bad_alloc&) {
+    // The first error still gets through.
+  }
 }
 
 std::vector<std::exception_ptr> suppressed_errors(const std::exception_ptr& error) {

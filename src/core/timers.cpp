@@ -27,6 +27,7 @@ Instant TimerQueue::now() const noexcept { return std::chrono::steady_clock::now
 
 Instant TimerQueue::next_deadline() noexcept {
   const std::lock_guard lock(lock_);
+  is_served_ = true;
   announced_ = peek_deadline();
   return announced_;
 }
@@ -55,7 +56,9 @@ bool TimerQueue::add(Timer& timer, Instant deadline) {
   heap_.push_back({deadline, &timer});
   settle(heap_.size() - 1, heap_.back());
   if (deadline >= announced_) return true;
-  announced_ = deadline;
+  // The call may have to start whoever serves the queue. That can fail, so no other timer may
+  // count on it.
+  if (is_served_) announced_ = deadline;
   lock.unlock();
   try {
     on_earlier_deadline();

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <mutex>
+#include <new>
 #include <utility>
 
 #include <galpi/core/errors.hpp>
@@ -21,7 +22,11 @@ Reporting& reporting() {
 }
 
 void print(const UnhandledError& report) noexcept {
-  std::fprintf(stderr, "galpi: %s\n", report.describe().c_str());
+  try {
+    std::fprintf(stderr, "galpi: %s\n", report.describe().c_str());
+  } catch (const std::bad_alloc&) {
+    std::fputs("galpi: unhandled error, and no memory to describe it\n", stderr);
+  }
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <thread>
 
+#include <galpi/core/unhandled.hpp>
 #include <galpi/dispatch/thread_pool.hpp>
 #include <galpi/support/exit_gate.hpp>
 #include <galpi/support/intrusive_list.hpp>
@@ -41,6 +42,7 @@ class ElasticPool final : public Executor {
       if (threads_ > 0) return;  // The work waits for one of them.
       Runnable* const refused = queue_.pop();
       lock.unlock();
+      report_unhandled_error({std::current_exception(), {}, {}});
       reject(*refused);
     }
   }

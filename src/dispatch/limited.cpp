@@ -1,5 +1,6 @@
 #include "limited.hpp"
 
+#include <new>
 #include <utility>
 
 #include <galpi/core/errors.hpp>
@@ -13,13 +14,18 @@ namespace detail {
 /// One unit of parallelism. It lives while there is work for it.
 class LimitedExecutor::Runner final : public Runnable, public Pooled {
  public:
-  explicit Runner(std::shared_ptr<LimitedExecutor> owner) noexcept : owner_(std::move(owner)) {}
+  explicit Runner(LimitedExecutor& owner) noexcept : owner_(owner) {}
+
+  void begin() noexcept {
+    share_of_owner_ = owner_.shared_from_this();
+    is_rejected_ = false;
+  }
 
   /// How many of `executor`'s runners lie beneath the calling code.
   static std::size_t count_here(const LimitedExecutor& executor) noexcept {
     std::size_t count = 0;
     for (const Runner* runner = running; runner; runner = runner->outer_) {
-      if (runner->owner_.get() == &executor) ++count;
+      if (&runner->owner_ == &executor) ++count;
     }
     return count;
   }
@@ -27,15 +33,15 @@ class LimitedExecutor::Runner final : public Runnable, public Pooled {
   void on_rejected() noexcept override { is_rejected_ = true; }
 
   void run() noexcept override {
-    outer_ = std::exchange(running, this);
+    // Once it has retired, it may be gone or at work on another thread.
+    std::shared_ptr<LimitedExecutor> share = std::move(share_of_owner_);
+    const Runner* const outer = outer_ = std::exchange(running, this);
     const bool has_retired = take_turn();
-    running = outer_;
-    if (has_retired) {
-      delete this;
-    } else {
-      const Dispatcher base = owner_->base_;
-      base.executor().dispatch(*this, DispatchReason::yielded);
-    }
+    running = outer;
+    if (has_retired) return;
+    share_of_owner_ = std::move(share);
+    const Dispatcher base = owner_.base_;
+    base.executor().dispatch(*this, DispatchReason::yielded);
   }
 
  private:
@@ -45,7 +51,7 @@ class LimitedExecutor::Runner final : public Runnable, public Pooled {
   bool take_turn() noexcept {
     const int length = stand_ins() ? 1 : turn_length;  // explore() can reorder only between turns.
     for (int taken = 0; taken < length; taken += is_rejected_ ? 0 : 1) {
-      Runnable* const runnable = owner_->next_or_retire();
+      Runnable* const runnable = owner_.next_or_retire(*this);
       if (!runnable) return true;
       GatedThread::pass();
       if (is_rejected_) runnable->on_rejected();
@@ -56,14 +62,19 @@ class LimitedExecutor::Runner final : public Runnable, public Pooled {
 
   static inline constinit thread_local const Runner* running = nullptr;
 
-  std::shared_ptr<LimitedExecutor> owner_;
+  LimitedExecutor& owner_;
+  std::shared_ptr<LimitedExecutor> share_of_owner_;
   const Runner* outer_ = nullptr;
   bool is_rejected_ = false;
 };
 
 LimitedExecutor::LimitedExecutor(Dispatcher base, std::size_t limit, std::string name,
                                  bool is_elastic)
-    : base_(std::move(base)), limit_(limit), name_(std::move(name)), is_elastic_(is_elastic) {}
+    : base_(std::move(base)),
+      limit_(limit),
+      name_(std::move(name)),
+      is_elastic_(is_elastic),
+      spare_(std::make_unique<Runner>(*this)) {}
 
 LimitedExecutor::~LimitedExecutor() { const std::lock_guard wait_for_dispatchers(mutex_); }
 
@@ -71,18 +82,25 @@ void LimitedExecutor::dispatch(Runnable& runnable, DispatchReason /*reason*/) no
   std::unique_lock lock(mutex_);
   queue_.push(runnable);
   if (runners_ == limit_) return;
+  try {
+    if (!spare_) spare_ = std::make_unique<Runner>(*this);
+  } catch (const std::bad_alloc&) {
+    return;  // With no spare, some runner is at work, and will come to this.
+  }
   ++runners_;
-  auto* const runner =
-      new Runner(shared_from_this());  // NOLINT(bugprone-unhandled-exception-at-new)
+  Runner* const runner = spare_.release();
+  runner->begin();
   const Dispatcher base = base_;
   lock.unlock();
   base.executor().dispatch(*runner, DispatchReason::started);
 }
 
-Runnable* LimitedExecutor::next_or_retire() noexcept {
+Runnable* LimitedExecutor::next_or_retire(Runner& runner) noexcept {
   const std::lock_guard lock(mutex_);
-  if (queue_.empty()) --runners_;
-  return queue_.pop();
+  if (!queue_.empty()) return queue_.pop();
+  --runners_;
+  spare_.reset(&runner);
+  return nullptr;
 }
 
 Executor* LimitedExecutor::single_thread() noexcept {

@@ -30,8 +30,8 @@ class LimitedExecutor final : public Executor,
  private:
   class Runner;
 
-  /// With nothing left, the calling runner retires.
-  Runnable* next_or_retire() noexcept;
+  /// With nothing left, `runner` retires.
+  Runnable* next_or_retire(Runner& runner) noexcept;
 
   const Dispatcher base_;
   const std::size_t limit_;
@@ -41,6 +41,7 @@ class LimitedExecutor final : public Executor,
   std::mutex mutex_;
   RunQueue queue_;
   std::size_t runners_ = 0;
+  std::unique_ptr<Runner> spare_;  // There is one whenever no runner is at work.
 };
 
 }  // namespace galpi::detail

@@ -35,7 +35,8 @@ std::shared_ptr<StealingPool> StealingPool::start(std::size_t threads, std::stri
   try {
     for (const auto& worker : pool->workers_) {
       const std::lock_guard lock(pool->mutex_);
-      worker->thread_ = std::thread(&Worker::main, worker.get());
+      worker->thread_ = std::thread(&Worker::main, worker.get(),
+                                    pool->name_ + ' ' + std::to_string(worker->index_));
       ++pool->live_workers_;
     }
   } catch (...) {

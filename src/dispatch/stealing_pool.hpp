@@ -48,7 +48,7 @@ class alignas(cache_line) Worker final : public Executor,
 
   enum class Source : std::uint8_t { woken, started, pinned, shared };
 
-  void main() noexcept;
+  void main(const std::string& thread_name) noexcept;
   bool run_next(bool may_exit) noexcept;
   void push(Runnable& runnable, DispatchReason reason) noexcept;
   Runnable* pop() noexcept;

@@ -71,8 +71,8 @@ void Worker::push(Runnable& runnable, DispatchReason reason) noexcept {
   }
 }
 
-void Worker::main() noexcept {
-  name_this_thread(pool_.name() + ' ' + std::to_string(index_));
+void Worker::main(const std::string& thread_name) noexcept {
+  name_this_thread(thread_name);
   const GatedThread gated(pool_.lasts_until_exit_);
   this_worker = this;
   ThreadLoop::exchange_current(this);

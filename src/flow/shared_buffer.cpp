@@ -111,9 +111,15 @@ class SharedBuffer {
   struct Section {
     explicit Section(SharedBuffer& buffer) : lock(buffer.lock_) {}
 
-    void discard(HotValue element) {
-      if (discarded) more_discarded.push_back(std::move(discarded));
+    /// Returns false, and leaves `element` alone, if there is no memory to hold it in.
+    bool discard(HotValue& element) noexcept {
+      try {
+        if (discarded) more_discarded.push_back(std::move(discarded));
+      } catch (const std::bad_alloc&) {
+        return false;
+      }
       discarded = std::move(element);
+      return true;
     }
 
     HotValue discarded;  // Mostly there is only one, which then costs no allocation.
@@ -149,12 +155,9 @@ class SharedBuffer {
     section.woken.add_all(idle_);
   }
 
-  void trim(Section& section) {
+  void trim(Section& section) noexcept {
     const std::uint64_t needed = cursors_.empty() ? replay_from_ : std::min(slowest_, replay_from_);
-    for (; first_ < needed; ++first_) {
-      section.discard(std::move(elements_.front()));
-      elements_.pop_front();
-    }
+    for (; first_ < needed && section.discard(elements_.front()); ++first_) elements_.pop_front();
   }
 
   /// Moves up the cursors that are before `number`, and finds the slowest anew.
@@ -171,7 +174,7 @@ class SharedBuffer {
   }
 
   /// A cursor has left `number`. Only the last of the slowest makes room.
-  void note_departure(Section& section, std::uint64_t number) {
+  void note_departure(Section& section, std::uint64_t number) noexcept {
     if (number != slowest_ || --at_slowest_ > 0) return;
     skip_to(0);
     while (!publishers_.empty() && (!is_full() || slowest_ > end())) {
@@ -181,7 +184,11 @@ class SharedBuffer {
       if (capacity_ == 0) {
         end_offer(section);
       } else if (is_claimed) {
-        append(section, publisher.element_);
+        try {
+          append(section, publisher.element_);
+        } catch (const std::bad_alloc&) {
+          publisher.found_no_memory_ = true;
+        }
       }
     }
     trim(section);

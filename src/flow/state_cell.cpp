@@ -8,8 +8,8 @@ namespace {
 
 static_assert(std::is_standard_layout_v<Attendance> && offsetof(Attendance, present) == 0);
 
-void count_subscriber(StateCell& cell, bool arrives) {
-  const auto wanted = std::make_shared<Attendance>();
+void count_subscriber(StateCell& cell, bool arrives,
+                      const std::shared_ptr<Attendance>& wanted) noexcept {
   for (;;) {
     const HotValue current = cell.load();
     *wanted = *static_cast<const Attendance*>(current.get());
@@ -76,11 +76,13 @@ std::shared_ptr<StateCell> make_attendance_cell() {
 }
 
 Attendee::Attendee(StateCell* attendance) : attendance_(attendance) {
-  if (attendance_) count_subscriber(*attendance_, true);
+  if (!attendance_) return;
+  after_leaving_ = std::make_shared<Attendance>();
+  count_subscriber(*attendance_, true, std::make_shared<Attendance>());
 }
 
 Attendee::~Attendee() {
-  if (attendance_) count_subscriber(*attendance_, false);
+  if (attendance_) count_subscriber(*attendance_, false, after_leaving_);
 }
 
 }  // namespace galpi::detail

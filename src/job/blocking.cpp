@@ -4,6 +4,7 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <new>
 #include <string>
 #include <vector>
 
@@ -27,7 +28,7 @@ constexpr int most_nested_waits = 1000;
                "instead, for example on cancel_and_join()");
 }
 
-void refuse_deadlock(JobNode& awaited) {
+void refuse_deadlock(JobNode& awaited) try {
   std::vector<Ref<JobNode>> pending{Ref<JobNode>::share(&awaited)};
   while (!pending.empty()) {
     const Ref<JobNode> job = std::move(pending.back());
@@ -44,6 +45,8 @@ void refuse_deadlock(JobNode& awaited) {
     }
     for (auto& child : job->children(true)) pending.push_back(std::move(child));
   }
+} catch (const std::bad_alloc&) {
+  // A scope's destructor has to wait even so.
 }
 
 /// One blocking wait of this thread. They nest.

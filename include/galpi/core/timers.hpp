@@ -92,6 +92,7 @@ class TimerQueue {
 
   detail::SpinLock lock_;
   bool closed_ = false;
+  bool is_served_ = false;  // Somebody has asked for next_deadline().
   std::uint64_t created_ = 0;
   Instant announced_ = Instant::max();
   std::atomic<Instant> earliest_{Instant::max()};

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <new>
 #include <string>
 #include <vector>
 
@@ -30,7 +31,9 @@ class [[nodiscard]] Publish final : private HotWaiter {
       : buffer_(std::move(buffer)), element_(std::move(element)) {}
 
   bool suspend(Caller caller);
-  static void resume() noexcept {}
+  void resume() const {
+    if (found_no_memory_) throw std::bad_alloc();
+  }
 
  private:
   friend SharedBuffer;
@@ -40,6 +43,7 @@ class [[nodiscard]] Publish final : private HotWaiter {
 
   std::shared_ptr<SharedBuffer> buffer_;
   HotValue element_;
+  bool found_no_memory_ = false;
 };
 
 /// One subscriber's place in the buffer.

@@ -90,6 +90,7 @@ class Attendee {
 
  private:
   StateCell* attendance_;
+  std::shared_ptr<Attendance> after_leaving_;  // Made early, since leaving must not fail.
 };
 
 }  // namespace galpi::detail
