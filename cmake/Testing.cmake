@@ -27,7 +27,8 @@ function(galpi_add_output_test name expected)
   if(GALPI_BUILD_TESTS AND Python3_FOUND)
     galpi_add_test(
       ${name}
-      COMMAND ${Python3_EXECUTABLE} ${GALPI_HARNESS}/expect_output.py ${expected} ${arg_COMMAND}
+      COMMAND ${Python3_EXECUTABLE} ${GALPI_HARNESS}/expect_output.py ${expected}
+              ${CMAKE_CROSSCOMPILING_EMULATOR} ${arg_COMMAND}
       TIMEOUT ${arg_TIMEOUT}
       LABELS ${arg_LABELS})
   endif()

@@ -15,11 +15,10 @@ fail() {
   exit 2
 }
 
-# build_preset PRESET [TARGET...]
+# build_preset PRESET [TARGET...]: by default, the preset's own targets.
 build_preset() {
   cmake -S "$root" --preset "$1" --log-level=WARNING >/dev/null
-  local targets=("${@:2}")
-  cmake --build "$root/build/$1" --parallel "$jobs" --target "${targets[@]:-all}"
+  (cd "$root" && cmake --build --preset "$1" --parallel "$jobs" ${2:+--target "${@:2}"})
 }
 
 # test_preset PRESET [CTEST_OPTION...]

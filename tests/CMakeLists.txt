@@ -1,13 +1,30 @@
 galpi_leave_out_unless(Python3_FOUND "Python 3.11")
-find_package(GTest QUIET CONFIG)
-galpi_leave_out_unless(GTest_FOUND "GoogleTest")
-find_package(rapidcheck QUIET CONFIG)
-galpi_leave_out_unless(rapidcheck_FOUND "RapidCheck")
+
+# The installed GoogleTest and RapidCheck fit only the system's own platform and standard library.
+# Only tests/channel needs the latter.
+set(GALPI_GTEST_SOURCES "" CACHE PATH "GoogleTest's sources, to build instead of the installed one")
+if(GALPI_GTEST_SOURCES)
+  set(gtest ${GALPI_GTEST_SOURCES}/googletest)
+  set(gmock ${GALPI_GTEST_SOURCES}/googlemock)
+  add_library(gmock_main STATIC ${gtest}/src/gtest-all.cc ${gmock}/src/gmock-all.cc
+                                ${gmock}/src/gmock_main.cc)
+  target_include_directories(gmock_main SYSTEM PUBLIC ${gtest}/include ${gmock}/include
+                             PRIVATE ${gtest} ${gmock})
+  set_target_properties(gmock_main PROPERTIES UNITY_BUILD ON COMPILE_OPTIONS -w)
+  set(frameworks gmock_main)
+else()
+  find_package(GTest QUIET CONFIG)
+  galpi_leave_out_unless(GTest_FOUND "GoogleTest")
+  find_package(rapidcheck QUIET CONFIG)
+  galpi_leave_out_unless(rapidcheck_FOUND "RapidCheck")
+  set(frameworks GTest::gmock_main rapidcheck)
+endif()
 include(GoogleTest)
 
 add_library(galpi_gtest INTERFACE)
 target_include_directories(galpi_gtest INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(galpi_gtest INTERFACE GTest::gmock_main rapidcheck Threads::Threads)
+target_link_libraries(galpi_gtest INTERFACE ${frameworks} Threads::Threads)
+target_compile_options(galpi_gtest INTERFACE ${GALPI_STOP_TOKEN_FLAG})
 # ccache can reuse a precompiled header only if it holds no timestamp.
 target_compile_options(
   galpi_gtest INTERFACE "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
