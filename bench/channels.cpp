@@ -1,5 +1,8 @@
 // The workloads of channels and locks.
 
+#include <span>
+#include <vector>
+
 #include "workload.hpp"
 
 namespace bench {
@@ -63,6 +66,26 @@ Task<Long> mutex(Long count) {
   co_return counter;
 }
 
+// Cancels 1,000 of a channel's waiting receivers, from the middle of the queue.
+double withdraw(std::size_t waiting) {
+  constexpr std::size_t count = 1'000;
+  const Channel<Long> channel;
+  const auto sample = [&](Scope& scope) -> Task<peer::Sample> {
+    std::vector<Job> receivers(waiting);
+    for (Job& receiver : receivers) receiver = scope.launch(channel.receive());
+    co_await yield();
+    Long cancelled = 0;
+    const auto start = peer::Clock::now();
+    for (const Job& job : std::span(receivers).subspan((waiting - count) / 2, count)) {
+      cancelled += job.cancel() ? 1 : 0;
+    }
+    const auto time = peer::Clock::now() - start;
+    scope.job().cancel_children();
+    co_return {cancelled, time};
+  };
+  return peer::best_sample(count, count, [&] { return run_blocking(sample); });
+}
+
 const Register registered{
     {"pingpong_1t", "ns/trip", [] { return on_one_thread(200'000, sum_below(200'000), pingpong); }},
     {"pingpong_2t", "ns/trip",
@@ -70,6 +93,8 @@ const Register registered{
     {"pipeline", "ns/item",
      [] { return on_two_threads(1'000'000, sum_below(1'000'000), pipeline); }},
     {"mutex", "ns/lock", [] { return on_two_threads(1'000'000, 1'000'000, mutex); }},
+    {"withdraw", "ns/cancel", [] { return withdraw(2'000); }},
+    {"withdraw_50x", "ns/cancel", [] { return withdraw(100'000); }},
 };
 
 }  // namespace

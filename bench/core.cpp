@@ -1,6 +1,8 @@
 // The workloads of calls, jobs and timers.
 
 #include <chrono>
+#include <ctime>
+#include <thread>
 
 #include "workload.hpp"
 
@@ -65,7 +67,7 @@ Task<Long> skynet(Long first, Long size) {
       [first, size](Long index) { return skynet(first + index * (size / 10), size / 10); });
 }
 
-Task<Long> skynet_root(Long /*tasks*/) { return skynet(0, 1'000'000); }
+Task<Long> skynet_root(Long tasks) { return skynet(0, (tasks * 9 + 1) / 10); }
 
 Task<Long> timeout(Long count) {
   Long sum = 0;
@@ -127,6 +129,15 @@ double parked(Long count) {
   });
 }
 
+// The processor time that a pool takes in the second after its work has ended.
+double idle() {
+  const ThreadPool pool(2);
+  run_blocking(pool.dispatcher(), skynet(0, 1'000));
+  const std::clock_t before = std::clock();
+  std::this_thread::sleep_for(1s);
+  return static_cast<double>(std::clock() - before) * 1e6 / CLOCKS_PER_SEC;
+}
+
 constexpr Long skynet_tasks = 1'111'111;
 
 const Register registered{
@@ -142,6 +153,14 @@ const Register registered{
     {"cancel", "ns/child",
      [] { return peer::best_sample(100'000, 300'000, [] { return cancel(100'000); }); }},
     {"parked", "bytes", [] { return parked(1'000'000); }},
+    {"spawn_10x", "ns/child",
+     [] { return on_one_thread(10'000'000, sum_below(10'000'000), spawn); }},
+    {"skynet_10x", "ns/task",
+     [] { return on_two_threads(11'111'111, sum_below(10'000'000), skynet_root); }},
+    {"cancel_10x", "ns/child",
+     [] { return peer::best_sample(1'000'000, 3'000'000, [] { return cancel(1'000'000); }); }},
+    {"parked_10x", "bytes", [] { return parked(10'000'000); }},
+    {"idle", "us/s", idle},
 };
 
 }  // namespace

@@ -109,7 +109,8 @@ class ChannelCore : public Pooled {
   }
 
   /// Claims and unlinks the first party that can be, or gives null.
-  [[nodiscard]] static Party* claim_first(IntrusiveList<Party>& waiting) noexcept {
+  [[nodiscard, gnu::always_inline]] static Party* claim_first(
+      IntrusiveList<Party>& waiting) noexcept {
     Party* const first = waiting.front();
     if (!first) return nullptr;
     if (!first->claim()) [[unlikely]] {
