@@ -8,8 +8,7 @@ Clause::Entry CompletionClause::enter(Caller /*caller*/) {
   job_.start();
   if (job_.add_listener(*this)) return Entry::registered;
   if (!claim()) return Entry::beaten;
-  return wants_result_ && job_.outcome()->is_cancelled() ? Entry::won_checked
-                                                         : Entry::won;
+  return wants_result_ && job_.outcome()->is_cancelled() ? Entry::won_checked : Entry::won;
 }
 
 void CompletionClause::throw_if_cancelled() const {

@@ -49,8 +49,7 @@ Clause::Entry Selection::enter_all(Caller caller) {
   bind(caller);
   for (Clause* clause : clauses_) {
     clause->selection_ = this;
-    if (const Entry entry = clause->enter(caller); entry != Entry::registered)
-      return entry;
+    if (const Entry entry = clause->enter(caller); entry != Entry::registered) return entry;
     clause->is_registered_ = clause->was_registered_ = true;
   }
   return Entry::registered;
