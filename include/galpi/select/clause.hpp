@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <type_traits>
@@ -108,6 +109,8 @@ class [[nodiscard]] HandledClause {
     if constexpr (std::is_void_v<Value>) {
       clause_.take();
       return invoke_as_task(handler_);
+    } else if constexpr (std::is_rvalue_reference_v<CallResult<Handler, Value>>) {
+      return pass_through<std::remove_cvref_t<CallResult<Handler, Value>>>();
     } else {
       return pass<CallResult<Handler, Value>>();
     }
@@ -119,6 +122,12 @@ class [[nodiscard]] HandledClause {
   Task<R> pass() {
     Value value = clause_.take();
     co_return co_await invoke_as_task(handler_, std::forward<Value>(value));
+  }
+
+  // A handler such as std::identity gives back a reference to the value, which ends here.
+  template <class R>
+  Task<R> pass_through() {
+    co_return std::invoke(handler_, clause_.take());
   }
 
   C clause_;
