@@ -19,7 +19,6 @@
 #include <string_view>
 
 #include <galpi/asio/run_blocking.hpp>
-#include <galpi/asio/termination_signal.hpp>
 #include <galpi/galpi.hpp>
 
 #include "http.hpp"

@@ -5,5 +5,4 @@
 #include <galpi/asio/async_run.hpp>
 #include <galpi/asio/dispatcher.hpp>
 #include <galpi/asio/run_blocking.hpp>
-#include <galpi/asio/termination_signal.hpp>
 #include <galpi/asio/use_task.hpp>

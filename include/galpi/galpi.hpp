@@ -24,6 +24,7 @@
 #include <galpi/dispatch/event_loop.hpp>
 #include <galpi/dispatch/main_binding.hpp>
 #include <galpi/dispatch/run_blocking.hpp>
+#include <galpi/dispatch/termination_signal.hpp>
 #include <galpi/dispatch/thread_pool.hpp>
 #include <galpi/flow/channel_flow.hpp>
 #include <galpi/flow/combine.hpp>

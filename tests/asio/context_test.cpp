@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 
 #include <chrono>
-#include <csignal>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -230,25 +229,6 @@ TEST_F(AsioContext, JoinOrCancelGivesGraceAndThenCancels) {
     log.add(co_await join_or_cancel(stuck, 1ms) ? "in time" : "cancelled");
   });
   EXPECT_THAT(log.events(), ElementsAre("quick", "in time", "reader", "cancelled"));
-}
-
-bool has_default_effect(int number) {
-  struct sigaction action = {};
-  return sigaction(number, nullptr, &action) == 0 && action.sa_handler == SIG_DFL;
-}
-
-TEST(TerminationSignal, IsKeptUntilItIsAwaitedAndCaughtOnlyOnce) {
-  for (const int number : {SIGINT, SIGTERM}) {
-    Task<int> signal = await_termination_signal();
-    ASSERT_EQ(std::raise(number), 0);
-    EXPECT_EQ(run_blocking(std::move(signal)), number);
-    EXPECT_TRUE(has_default_effect(number));
-  }
-}
-
-TEST(TerminationSignal, WaitIsCancellable) {
-  EXPECT_THROW(run_blocking(with_timeout(5ms, await_termination_signal())), Timeout);
-  EXPECT_TRUE(has_default_effect(SIGTERM));
 }
 
 }  // namespace

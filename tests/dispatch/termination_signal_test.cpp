@@ -1,0 +1,65 @@
+#include <galpi/dispatch/termination_signal.hpp>
+
+#include <atomic>
+#include <csignal>
+
+#include <galpi/time/timeout.hpp>
+
+#include "support/runtime_test.hpp"
+
+namespace galpi {
+namespace {
+
+constinit std::atomic<int> handled_by_the_program{0};
+
+void count_signal(int /*number*/) { ++handled_by_the_program; }
+
+/// Raises the signal under a handler of the program's own, which `wait` must have left in place.
+template <class Wait>
+bool restores_the_handler(int number, Wait wait) {
+  const auto before = std::signal(number, count_signal);
+  handled_by_the_program = 0;
+  wait();
+  std::raise(number);
+  std::signal(number, before);
+  return handled_by_the_program == 1;
+}
+
+TEST(TerminationSignal, IsKeptUntilItIsAwaitedAndCaughtOnlyOnce) {
+  for (const int number : {SIGINT, SIGTERM}) {
+    EXPECT_TRUE(restores_the_handler(number, [&] {
+      Task<int> signal = await_termination_signal();
+      std::raise(number);
+      EXPECT_EQ(run_blocking(std::move(signal)), number);
+    }));
+  }
+}
+
+TEST(TerminationSignal, WakesEveryWaitThatIsLeft) {
+  run_blocking([](Scope& scope) -> Task<> {
+    Deferred<int> first = scope.async(await_termination_signal());
+    const Job cancelled = scope.launch(await_termination_signal());
+    Deferred<int> last = scope.async(await_termination_signal());
+    co_await delay(5ms);
+    cancelled.cancel();
+    co_await cancelled.join();
+    std::raise(SIGTERM);
+    const int first_number = co_await first.await();
+    const int last_number = co_await last.await();
+    EXPECT_EQ(first_number, SIGTERM);
+    EXPECT_EQ(last_number, SIGTERM);
+  });
+}
+
+TEST(TerminationSignal, WaitIsCancellableAndGetsNoEarlierSignal) {
+  EXPECT_TRUE(restores_the_handler(SIGTERM, [] {
+    {
+      const Task<int> dropped = await_termination_signal();
+      std::raise(SIGTERM);
+    }
+    EXPECT_THROW(run_blocking(with_timeout(5ms, await_termination_signal())), Timeout);
+  }));
+}
+
+}  // namespace
+}  // namespace galpi
