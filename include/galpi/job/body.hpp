@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <galpi/core/task.hpp>
+#include <galpi/support/gcc12_guard.hpp>
 
 namespace galpi {
 
@@ -29,6 +30,20 @@ struct ResultOfReturn<R> {
 template <class R, class F, class... Args>
 Task<R> call_plainly(F& callable, Args... args) {
   co_return std::invoke(callable, std::forward<Args>(args)...);
+}
+
+template <class B>
+constexpr void require_ownable() {
+  static_assert(std::is_constructible_v<std::decay_t<B>, B>,
+                "galpi: the builder must own its body, and this one cannot be copied. Pass it with "
+                "std::move.");
+}
+
+/// Each builder that is awaited names the forwarded types of its bodies here.
+template <class... Bodies>
+constexpr void check_awaited_bodies() {
+  (require_ownable<Bodies>(), ...);
+  (refuse_what_gcc12_corrupts<Bodies>(), ...);
 }
 
 }  // namespace detail

@@ -131,9 +131,7 @@ class WithBody final : public Base {
 template <class B>
 detail::Ref<detail::JobNode> Scope::start_child(detail::JobTraits traits, const Context& extra,
                                                 CoroutineStart start, B&& body, Where where) {
-  static_assert(std::is_constructible_v<std::decay_t<B>, B>,
-                "galpi: the builder must own its body, and this one cannot be copied. Pass it with "
-                "std::move.");
+  detail::require_ownable<B>();
   using Child = detail::WithBody<detail::ValueJob<BodyResult<B>>, std::decay_t<B>>;
   Context context = detail::JobNode::context_within(*node_, extra);
   auto* const child = new Child(traits, std::forward<B>(body));

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include <galpi/job/detail/scope_call.hpp>
-#include <galpi/support/gcc12_guard.hpp>
 
 // Each of these gives an Operation, which also converts to a Task.
 
@@ -14,7 +13,7 @@ namespace detail {
 
 template <class B>
 auto make_scope(ScopeKind kind, Context extra, B&& body) {
-  refuse_what_gcc12_corrupts<B>();
+  check_awaited_bodies<B>();
   return ScopeCall<std::decay_t<B>>(kind, std::move(extra), std::forward<B>(body));
 }
 

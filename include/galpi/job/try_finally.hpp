@@ -64,8 +64,7 @@ Task<BodyResult<B>> run_try_finally(B body, C cleanup) {
 template <Body B, class C>
   requires detail::OutcomeCleanup<C> || Body<C>
 Task<BodyResult<B>> try_finally(B&& body, C&& cleanup) {
-  detail::refuse_what_gcc12_corrupts<B>();
-  detail::refuse_what_gcc12_corrupts<C>();
+  detail::check_awaited_bodies<B, C>();
   return detail::run_try_finally<std::decay_t<B>, std::decay_t<C>>(std::forward<B>(body),
                                                                    std::forward<C>(cleanup));
 }

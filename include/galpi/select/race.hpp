@@ -8,7 +8,6 @@
 #include <vector>
 
 #include <galpi/job/scopes.hpp>
-#include <galpi/support/gcc12_guard.hpp>
 
 namespace galpi {
 
@@ -40,8 +39,7 @@ template <Body First, Body... Rest>
 Task<BodyResult<First>> race(First&& first, Rest&&... rest) {
   static_assert((std::same_as<BodyResult<First>, BodyResult<Rest>> && ...),
                 "galpi: all the bodies of a race must give the same type");
-  detail::refuse_what_gcc12_corrupts<First>();
-  (detail::refuse_what_gcc12_corrupts<Rest>(), ...);
+  detail::check_awaited_bodies<First, Rest...>();
   return detail::run_race<BodyResult<First>>(
       [first = std::forward<First>(first), ... rest = std::forward<Rest>(rest)](
           Scope& scope, auto& runners) mutable {

@@ -10,7 +10,6 @@
 #include <galpi/core/timers.hpp>
 #include <galpi/job/cancellation.hpp>
 #include <galpi/job/scopes.hpp>
-#include <galpi/support/gcc12_guard.hpp>
 
 namespace galpi {
 
@@ -87,7 +86,7 @@ Task<Answer> run_with_timeout(Duration limit, B body) {
 /// Throws: the body's error, or else Timeout if the limit was the first to cancel it.
 template <Body B>
 Task<BodyResult<B>> with_timeout(Duration limit, B&& body) {
-  detail::refuse_what_gcc12_corrupts<B>();
+  detail::check_awaited_bodies<B>();
   return detail::run_with_timeout<BodyResult<B>, true, std::decay_t<B>>(limit,
                                                                         std::forward<B>(body));
 }
@@ -96,7 +95,7 @@ Task<BodyResult<B>> with_timeout(Duration limit, B&& body) {
 /// value, it gives whether the body was in time.
 template <Body B, class Answer = typename detail::InTime<BodyResult<B>>::Type>
 Task<Answer> with_timeout_or_null(Duration limit, B&& body) {
-  detail::refuse_what_gcc12_corrupts<B>();
+  detail::check_awaited_bodies<B>();
   return detail::run_with_timeout<Answer, false, std::decay_t<B>>(limit, std::forward<B>(body));
 }
 
