@@ -71,14 +71,19 @@ class PromiseBase : public Frame {
   template <class Awaitable>
   auto await_transform(Awaitable&& awaitable,
                        std::source_location location = std::source_location::current()) {
-    static_assert(is_task<std::remove_reference_t<Awaitable>> || Operation<Awaitable> ||
-                      ForeignAwaitable<Awaitable>,
-                  "galpi: a Task cannot await this. For a Job write `co_await job.join()`, for a "
-                  "Deferred `co_await deferred.await()`. An awaitable that is tied to another "
-                  "library's promise type needs an adapter.");
+    constexpr bool can_be_awaited = is_task<std::remove_reference_t<Awaitable>> ||
+                                    Operation<Awaitable> || ForeignAwaitable<Awaitable>;
+    static_assert(
+        can_be_awaited,
+        "galpi: a Task cannot await this. For a Job write `co_await job.join()`, for a "
+        "Deferred `co_await deferred.await()`, and for a flow, with the parentheses, "
+        "`co_await (flow | flows::collect(action))`. An awaitable that is tied to another "
+        "library's promise type needs an adapter.");
     set_location(location);
     using Held = typename OperationFor<Awaitable>::Type;
-    if constexpr (std::is_reference_v<Held>) {
+    if constexpr (!can_be_awaited) {
+      return std::suspend_never();  // So that no errors from ForeignWait bury the message.
+    } else if constexpr (std::is_reference_v<Held>) {
       return Awaiter<Held>(*this, awaitable);
     } else {
       return Awaiter<Held>(*this, std::forward<Awaitable>(awaitable));
