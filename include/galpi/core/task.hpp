@@ -14,7 +14,7 @@ namespace galpi {
 ///   run, with std::uncaught_exceptions() raised by one, and no `catch` sees it.
 /// Lifetime: a task owns its by-value parameters, and nothing else.
 template <class T = void>
-class [[nodiscard]] Task {
+class [[nodiscard("nothing happens without co_await")]] Task {
   static_assert(!std::is_rvalue_reference_v<T>, "galpi: a Task cannot give an rvalue reference");
 
  public:

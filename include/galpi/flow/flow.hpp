@@ -65,7 +65,7 @@ struct EmitGuard {
 };
 
 template <class T>
-class [[nodiscard]] Emit {
+class [[nodiscard("nothing happens without co_await")]] Emit {
  public:
   Emit(EmitGuard& guard, AnySink<T>& sink, T&& element)
       : guard_(guard), sink_(sink), element_(std::move(element)) {}

@@ -14,22 +14,22 @@ namespace galpi {
 
 namespace detail {
 
-struct [[nodiscard]] Yield {
+struct [[nodiscard("nothing happens without co_await")]] Yield {
   static bool suspend(Caller caller) noexcept { return caller.check() || caller.yield(); }
   static void resume() noexcept {}
 };
 
-struct [[nodiscard]] EnsureActive {
+struct [[nodiscard("nothing happens without co_await")]] EnsureActive {
   static bool suspend(Caller caller) noexcept { return caller.check(); }
   static void resume() noexcept {}
 };
 
-struct [[nodiscard]] Unwind {
+struct [[nodiscard("nothing happens without co_await")]] Unwind {
   static bool suspend(Caller caller) noexcept { return caller.unwind(); }
   [[noreturn]] static void resume() noexcept { std::terminate(); }
 };
 
-class [[nodiscard]] AwaitCancellation final : private Waiter {
+class [[nodiscard("nothing happens without co_await")]] AwaitCancellation final : private Waiter {
  public:
   bool suspend(Caller caller) noexcept {
     bind(caller);

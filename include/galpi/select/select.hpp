@@ -17,7 +17,7 @@ namespace detail {
 enum class Bias : bool { first_ready, none };
 
 /// Waits for one of some clauses, and gives the winner. It may reorder the pointers.
-class [[nodiscard]] Selection final : private Waiter {
+class [[nodiscard("nothing happens without co_await")]] Selection final : private Waiter {
  public:
   Selection(std::span<Clause*> clauses, Bias bias) noexcept : clauses_(clauses), bias_(bias) {}
 

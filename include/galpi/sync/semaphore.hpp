@@ -15,7 +15,7 @@ class Semaphore;
 
 /// One of a Semaphore's permits, or the lock of a Mutex, given back when this is destroyed. It may
 /// be moved to another coroutine or thread.
-class [[nodiscard]] Permit {
+class [[nodiscard("it is released at once unless a variable keeps it")]] Permit {
  public:
   /// Holds nothing.
   Permit() = default;
@@ -45,7 +45,10 @@ class [[nodiscard]] Permit {
 /// Threading: every member is callable from any thread.
 /// Lifetime: it must outlive its permits and waiters. If it does not, it says so and aborts.
 class Semaphore {
-  class [[nodiscard]] Acquire final : private Waiter, public detail::ListLink<Acquire> {
+  // warn_unused finds `auto guard = mutex.lock();`, which would run on without the lock.
+  class [[nodiscard("nothing happens without co_await"), gnu::warn_unused]] Acquire final
+      : private Waiter,
+        public detail::ListLink<Acquire> {
    public:
     explicit Acquire(Semaphore& semaphore) noexcept : semaphore_(semaphore) {}
 

@@ -10,7 +10,8 @@ namespace galpi {
 
 namespace detail {
 
-class [[nodiscard]] Delay final : private Waiter, private Timer {
+class [[nodiscard("nothing happens without co_await")]] Delay final : private Waiter,
+                                                                      private Timer {
  public:
   explicit Delay(Duration length) noexcept : length_(length) {}
 

@@ -108,7 +108,7 @@ class AsioHandler {
 
 /// An Asio operation that has not begun, as an Operation. `Start` takes the handler.
 template <class Outcome, class Start>
-class [[nodiscard]] AsioOperation final : private Outcome {
+class [[nodiscard("nothing happens without co_await")]] AsioOperation final : private Outcome {
  public:
   explicit AsioOperation(Start start) : start_(std::move(start)) {}
 

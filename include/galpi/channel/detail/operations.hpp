@@ -58,7 +58,7 @@ auto finish_receive(const Party& receiver, std::optional<T>& slot, ChannelState<
 }
 
 template <class T>
-class [[nodiscard]] Send final : private Waiter {
+class [[nodiscard("nothing happens without co_await")]] Send final : private Waiter {
  public:
   template <class Channel, class Element>
   Send(Channel&& channel, Element&& element)
@@ -111,7 +111,7 @@ class [[nodiscard]] Send final : private Waiter {
 };
 
 template <class T, bool EndsQuietly>
-class [[nodiscard]] Receive final : private Waiter {
+class [[nodiscard("nothing happens without co_await")]] Receive final : private Waiter {
  public:
   explicit Receive(ChannelState<T>& channel) noexcept : channel_(channel) {}
   explicit Receive(Ref<ChannelState<T>> channel) noexcept : channel_(std::move(channel)) {}

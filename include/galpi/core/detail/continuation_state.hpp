@@ -167,7 +167,7 @@ class Suspension final : public ContinuationState<T>, public ContinuationWaiter 
 
 /// The operation behind suspend_coroutine and suspend_cancellable_coroutine.
 template <class T, class Handle, class Block, WaitMode Mode>
-class [[nodiscard]] SuspendWithContinuation {
+class [[nodiscard("nothing happens without co_await")]] SuspendWithContinuation {
  public:
   explicit SuspendWithContinuation(Block block) : block_(std::move(block)) {}
   SuspendWithContinuation(SuspendWithContinuation&& other) noexcept(

@@ -25,7 +25,7 @@ void reset_replay_in(SharedBuffer& buffer);
 /// Returns false if it would have to wait.
 [[nodiscard]] bool try_publish(SharedBuffer& buffer, const HotValue& element);
 
-class [[nodiscard]] Publish final : private HotWaiter {
+class [[nodiscard("nothing happens without co_await")]] Publish final : private HotWaiter {
  public:
   Publish(std::shared_ptr<SharedBuffer> buffer, HotValue element) noexcept
       : buffer_(std::move(buffer)), element_(std::move(element)) {}

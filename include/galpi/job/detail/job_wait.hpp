@@ -42,7 +42,7 @@ class JobWait : private Waiter, private JobListener {
   Ref<JobNode> job_;
 };
 
-class [[nodiscard]] Join final : private JobWait {
+class [[nodiscard("nothing happens without co_await")]] Join final : private JobWait {
  public:
   Join(Ref<JobNode> job, bool cancel_first) noexcept
       : JobWait(std::move(job), false), cancel_first_(cancel_first) {}
@@ -58,7 +58,7 @@ class [[nodiscard]] Join final : private JobWait {
 };
 
 template <class T, bool Takes>
-class [[nodiscard]] Await final : private JobWait {
+class [[nodiscard("nothing happens without co_await")]] Await final : private JobWait {
  public:
   explicit Await(Ref<JobNode> job) noexcept : JobWait(std::move(job), true) {
     value_job().add_reader();

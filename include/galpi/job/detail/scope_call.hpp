@@ -55,7 +55,7 @@ class ScopeJob : public ValueJob<T> {
 
 /// The operation behind coroutine_scope and its relatives.
 template <class B>
-class [[nodiscard]] ScopeCall {
+class [[nodiscard("nothing happens without co_await")]] ScopeCall {
   using T = BodyResult<B>;
 
  public:

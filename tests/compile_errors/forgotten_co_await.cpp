@@ -1,0 +1,15 @@
+#include <galpi/core/task.hpp>
+#include <galpi/sync/mutex.hpp>
+
+#pragma GCC diagnostic error "-Wunused-result"
+#pragma GCC diagnostic error "-Wunused-variable"
+
+galpi::Task<> work();
+
+galpi::Task<> forgetful(galpi::Mutex& mutex) {
+  // error: nothing happens without co_await
+  work();
+  // error: unused variable 'guard'
+  auto guard = mutex.lock();
+  co_return;
+}
