@@ -39,7 +39,7 @@ def draw(rows: list[dict[str, str]]) -> str:
     parts = [f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{height}" '
              'font-family="sans-serif" font-size="12">',
              '<rect width="100%" height="100%" fill="#fff"/>',
-             text(SAME_SPEED, 18, "The peer's figure over galpi's, on a logarithmic scale", "middle"),
+             text(SAME_SPEED, 18, "The peer's figure over galpi's, on a log scale", "middle"),
              text(SAME_SPEED - 6, 38, "galpi is behind", "end"),
              text(SAME_SPEED + 6, 38, "galpi is ahead")]
     for place, (peer, colour) in enumerate(PEERS.items()):

@@ -74,7 +74,7 @@ Task<> application() {
   const bool in_time = co_await with_timeout_or_null(1ms, await_cancellation());
   if (!in_time) say("timed out");
   try {
-    run_blocking(dispatchers::main(), [] {});
+    run_blocking(dispatchers::main(), [] {});  // galpi-check: ignore(blocking-call)
   } catch (const Misuse&) {
     say("refused to block");
   }

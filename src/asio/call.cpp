@@ -135,7 +135,7 @@ void AsioWait::throw_unless_succeeded(bool was_called) const {
   if (error_) std::rethrow_exception(error_);
   if (code_) throw boost::system::system_error(code_);
   if (!was_called) {
-    throw Abandoned(
+    throw_abandoned(
         "an Asio operation was destroyed before it completed, as happens when its io_context is "
         "destroyed. Cancel and join the coroutines that use a context before destroying it");
   }

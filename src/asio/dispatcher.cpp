@@ -119,12 +119,15 @@ class AsioLoop final : public detail::Resident, public Executor, private TimerQu
     if (!executor_) return;
     if (!timer_) timer_.emplace(executor_);
     const Instant deadline = next_deadline();
-    armed_.store(deadline != Instant::max(), std::memory_order_relaxed);
+    armed_.store(false, std::memory_order_relaxed);
     timer_->expires_at(deadline);  // Cancels the earlier wait.
     if (deadline == Instant::max()) return;
     timer_->async_wait([self = share()](const boost::system::error_code& cancelled) {
-      if (!cancelled) self->fire_due_timers();
+      if (!cancelled) return self->fire_due_timers();
+      // The wait that was to replace this one may have found no memory.
+      if (!self->armed_.load(std::memory_order_relaxed)) self->arm();
     });
+    armed_.store(true, std::memory_order_relaxed);
   }
 
   void fire_due_timers() {

@@ -6,7 +6,6 @@
 #include <galpi/channel/channel_clauses.hpp>
 #include <galpi/channel/channel_status.hpp>
 #include <galpi/core/unhandled.hpp>
-#include <galpi/job/cancellation.hpp>
 
 namespace galpi::detail {
 
@@ -50,18 +49,31 @@ void ChannelCore::invoke_on_close(Callback<void(const Result<>&)> handler) {
 }
 
 void ChannelCore::tie_to_producer(const Job& job) try {
+  std::unique_lock lock(lock_);
+  const bool is_too_late = is_cancelled_;
+  if (!is_too_late) producers_.push_back(job);
+  lock.unlock();
   job.invoke_on_completion([self = Ref<ChannelCore>::share(this)](const Result<>& outcome) {
+    self->forget_finished_producer();
     using enum Refusal::Kind;
     const Refusal::Kind kind = outcome.is_cancelled() ? cancelled : closed;
     self->close(Refusal(outcome.is_failure() ? error : kind, outcome.error()));
   });
-  std::unique_lock lock(lock_);
-  if (!is_cancelled_) return producers_.push_back(job);
-  lock.unlock();
-  job.cancel();
+  if (is_too_late) job.cancel();
 } catch (...) {
   job.cancel();  // Never started, it would hold up the scope.
+  forget_finished_producer();
   throw;
+}
+
+// A job keeps its context, which may hold this channel.
+void ChannelCore::forget_finished_producer() noexcept {
+  std::unique_lock lock(lock_);
+  const auto finished = std::ranges::find_if(producers_, &Job::is_completed);
+  if (finished == producers_.end()) return;
+  const Job job = std::move(*finished);
+  producers_.erase(finished);
+  lock.unlock();
 }
 
 void ChannelCore::cancel_producers() noexcept {

@@ -17,7 +17,7 @@ void throw_empty_continuation() {
 
 std::exception_ptr dropped_continuation_error() noexcept {
   try {
-    return std::make_exception_ptr(Abandoned("a continuation was dropped without being resumed"));
+    return std::make_exception_ptr(Abandoned(was_dropped));
   } catch (const std::bad_alloc&) {
     return std::current_exception();
   }

@@ -7,6 +7,9 @@
 #include <memory>
 #include <typeinfo>
 
+#include <galpi/core/detail/activation.hpp>
+#include <galpi/core/detail/coroutine.hpp>
+
 namespace galpi {
 namespace {
 
@@ -59,6 +62,17 @@ std::string describe_error(const std::exception_ptr& error) {
 void abort_on_misuse(std::string_view message) noexcept {
   std::fprintf(stderr, "galpi: %.*s\n", static_cast<int>(message.size()), message.data());
   std::abort();
+}
+
+void detail::throw_if_cancelled_too() {
+  const Activation* const turn = Activation::innermost();
+  Coroutine* const running = turn ? turn->running() : nullptr;
+  if (running && running->catch_up_with_cancellation()) throw Cancelled();
+}
+
+void throw_abandoned(const char* what) {
+  detail::throw_if_cancelled_too();
+  throw Abandoned(what);
 }
 
 }  // namespace galpi

@@ -52,7 +52,7 @@ void ForeignWaiter::on_stand_in_end(bool resumed) noexcept {
 
 void ForeignWaiter::throw_if_abandoned() const {
   if (abandoned_)
-    throw Abandoned("a foreign awaitable destroyed its coroutine without resuming it");
+    throw_abandoned("a foreign awaitable destroyed its coroutine without resuming it");
 }
 
 }  // namespace galpi::detail

@@ -64,6 +64,7 @@ JavaObject value_of(FutureEnd end) {
   const std::exception_ptr error =
       with_jni([&](JNIEnv* env) { return from_java_error(env, end.object.get()); });
   if (end.how == Request::fail) std::rethrow_exception(error);
+  throw_if_cancelled_too();
   try {
     std::rethrow_exception(error);
   } catch (const std::exception& cause) {

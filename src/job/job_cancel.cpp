@@ -17,6 +17,7 @@ bool JobNode::cancel_with(const std::exception_ptr& error, State reason) noexcep
   if (!found.is_first) return false;
   batch.begin();
   while (found.is_first) {
+    if (found.has_children || found.has_listeners) doom_upwards(found.parent_to_tell);
     job->cancel_subtree(found);
     if (!found.parent_to_tell) break;
     job = std::move(found.parent_to_tell);
@@ -43,6 +44,34 @@ JobNode::Cancelling JobNode::record_cause(const std::exception_ptr& error, State
           .has_listeners = !listeners_.empty(),
           .has_children = !children_.empty(),
           .parent_to_tell = Ref<JobNode>::share(error && tells_parent() ? parent_ : nullptr)};
+}
+
+// A failed job's children are cancelled before its parent is told. Whoever misses them meanwhile
+// must not fail the parent first, with an Abandoned that hides the real error.
+void JobNode::doom_upwards(Ref<JobNode> job) noexcept {
+  while (job) {
+    std::unique_lock lock(job->lock_);
+    if (job->has(sealed | doomed) || job->is_cancelling()) return;
+    job->set(doomed);
+    auto next = Ref<JobNode>::share(job->tells_parent() ? job->parent_ : nullptr);
+    lock.unlock();
+    job = std::move(next);
+  }
+}
+
+// From the top down, since a scope in between would otherwise succeed without its child.
+bool JobNode::catch_up_with_cancellation() noexcept {
+  const auto is_reached = [](const JobNode* job) {
+    return job->is_cancelling() || job->has(doomed);
+  };
+  while (!is_reached(this)) {
+    JobNode* next = this;
+    while (!next->is_shielded && next->parent_ && !is_reached(next->parent_)) next = next->parent_;
+    if (next->is_shielded || !next->parent_) return false;
+    next->cancel();
+    if (next == this) break;
+  }
+  return true;
 }
 
 // Depth first, holding a share of each job on the path, so that the way back up stays valid.

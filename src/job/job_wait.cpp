@@ -1,26 +1,11 @@
 #include <galpi/job/detail/job_wait.hpp>
 
-#include <galpi/core/detail/activation.hpp>
 #include <galpi/core/errors.hpp>
-#include <galpi/job/cancellation.hpp>
 #include <galpi/job/deferred.hpp>
 
 #include "blocking.hpp"
 
-namespace galpi {
-
-void throw_abandoned(const char* what) {
-  const detail::Activation* const turn = detail::Activation::innermost();
-  const detail::Coroutine* const running = turn ? turn->running() : nullptr;
-  const auto* job =
-      running && running->is_job() ? static_cast<const detail::JobNode*>(running) : nullptr;
-  for (; job; job = job->is_shielded ? nullptr : job->parent()) {
-    if (job->is_cancelling()) throw Cancelled();
-  }
-  throw Abandoned(what);
-}
-
-namespace detail {
+namespace galpi::detail {
 
 void require_result(const JobNode& job) {
   if (!job.is_completed()) {
@@ -71,5 +56,4 @@ std::string JobWait::describe() const {
   return std::string("the job made at ") + where.file_name() + ':' + std::to_string(where.line());
 }
 
-}  // namespace detail
-}  // namespace galpi
+}  // namespace galpi::detail

@@ -106,4 +106,11 @@ TEST(InterruptedFlow, NeverFailsWhenItIsCancelledOnAPool) {
 }
 
 }  // namespace
+TEST(InterruptedFlow, UnwindsAPlainBodyThatSendsBlocking) {
+  const auto endless = channel_flow<int>([](ProducerScope<int>& out) {
+    for (;;) out.send_blocking(7);
+  });
+  EXPECT_EQ(run_blocking(endless | flows::flow_on(dispatchers::io()) | flows::first()), 7);
+}
+
 }  // namespace galpi::flow_tests

@@ -79,7 +79,12 @@ class Sending {
   /// send() for a plain thread. It waits as run_blocking does.
   void send_blocking(T element) const {
     if (!state().drops() && try_send(std::move(element)) == ChannelStatus::ok) return;
-    run_blocking(send(std::move(element)));  // NOLINT(bugprone-use-after-move): it was not taken
+    try {
+      run_blocking(send(std::move(element)));  // NOLINT(bugprone-use-after-move): it was not taken
+    } catch (const Abandoned&) {
+      throw_if_cancelled_too();  // The caller may be a producer's plain body.
+      throw;
+    }
   }
 
   /// Refuses new elements. Those in the buffer and with waiting senders can still be received;

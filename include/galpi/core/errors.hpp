@@ -19,6 +19,17 @@ class Abandoned : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// For an Operation's resume(), when what it has waited for was cancelled.
+///
+/// Throws: Abandoned(what), or Cancelled if the awaiting job is cancelled too, or is about to be:
+///   a cancellation reaches siblings one by one, and the first may end on another thread meanwhile.
+[[noreturn]] void throw_abandoned(const char* what);
+
+namespace detail {
+/// The first half of throw_abandoned().
+void throw_if_cancelled_too();
+}  // namespace detail
+
 /// A rule of the API was broken. The message names the rule and the remedy.
 class Misuse : public std::logic_error {
  public:

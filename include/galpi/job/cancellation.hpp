@@ -150,12 +150,6 @@ template <Awaitable A>
 /// leaves is cancelled.
 [[nodiscard]] inline auto unwind() noexcept { return detail::Unwind(); }
 
-/// For an Operation's resume(), when what it has waited for was cancelled.
-///
-/// Throws: Abandoned(what), or Cancelled if the awaiting job is cancelled too, or is about to be:
-///   a cancellation reaches siblings one by one, and the first may end on another thread meanwhile.
-[[noreturn]] void throw_abandoned(const char* what);
-
 /// Carries on as `result` says: gives its value, throws its error, or unwinds. It makes no check.
 template <class T>
 [[nodiscard]] auto unwrap(Result<T> result) {

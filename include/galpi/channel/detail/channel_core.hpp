@@ -140,6 +140,7 @@ class ChannelCore : public Pooled {
   Refusal cause_;
 
  private:
+  void forget_finished_producer() noexcept;
   static bool has_partner_for_clause(const IntrusiveList<Party>& waiting,
                                      const Clause& clause) noexcept;
   static Party* claim_past(IntrusiveList<Party>& waiting, Party& dead) noexcept;

@@ -20,6 +20,7 @@ enum class ResumeClaim : std::uint8_t { won, too_late, repeated };
 
 [[noreturn]] void throw_second_resume();
 [[noreturn]] void throw_empty_continuation();
+inline constexpr const char* was_dropped = "a continuation was dropped without being resumed";
 [[nodiscard]] std::exception_ptr dropped_continuation_error() noexcept;
 
 /// What the handles of one Continuation<T> share.
@@ -47,13 +48,13 @@ class ContinuationState : public Pooled {
     if (!handles_.drop()) return;
     if (!resumed_.load(std::memory_order_acquire) && !excused_.load(std::memory_order_relaxed) &&
         claim() == ResumeClaim::won) {
-      call_and_report([&] { complete(Result<T>::failure(dropped_continuation_error())); },
-                      context_);
+      call_and_report([&] { abandon(); }, context_);
     }
     on_handles_gone();
   }
 
  private:
+  virtual void abandon() { complete(Result<T>::failure(dropped_continuation_error())); }
   virtual bool claim_receiver() noexcept { return true; }
   virtual void on_handles_gone() noexcept { delete this; }
 
@@ -131,10 +132,13 @@ class Suspension final : public ContinuationState<T>, public ContinuationWaiter 
 
   void excuse() noexcept override {}
 
-  [[nodiscard]] std::exception_ptr error() const noexcept { return result_->error(); }
+  [[nodiscard]] std::exception_ptr error() const noexcept {
+    return result_ ? result_->error() : nullptr;
+  }
 
   T take() {
-    if (result_->is_cancelled()) throw Abandoned("the awaited continuation was cancelled");
+    if (!result_) throw_abandoned(was_dropped);
+    if (result_->is_cancelled()) throw_abandoned("the awaited continuation was cancelled");
     return std::move(*result_).value();
   }
 
@@ -147,6 +151,7 @@ class Suspension final : public ContinuationState<T>, public ContinuationWaiter 
   }
 
  private:
+  void abandon() noexcept override { commit(Resumption::unchecked); }
   bool claim_receiver() noexcept override { return claim_if_waiting(); }
   const Context& report_context() const noexcept override { return this->context(); }
 

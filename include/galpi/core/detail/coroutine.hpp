@@ -110,6 +110,9 @@ class Coroutine : public Runnable {
   [[nodiscard]] bool is_cancelling() const noexcept {
     return cancelling_.load(std::memory_order_acquire);
   }
+  /// While it runs: lets a cancellation that is on its way arrive now. Returns true if there is
+  /// one.
+  [[nodiscard]] virtual bool catch_up_with_cancellation() noexcept { return false; }
   [[nodiscard]] WaitState& wait_state() noexcept { return wait_; }
 
   [[nodiscard]] const Context& context() const noexcept { return context_; }

@@ -81,6 +81,7 @@ class JobNode : public Coroutine, public JobTraits, public ListLink<JobNode>, pu
   bool time_out() noexcept { return cancel_with(nullptr, timed_out); }
   void fail(const std::exception_ptr& error) noexcept { cancel_with(error, 0); }
   void on_rejected() noexcept override;
+  [[nodiscard]] bool catch_up_with_cancellation() noexcept final;
 
   /// A job with no body will complete when its children have.
   void close() noexcept { end_body(false); }
@@ -153,6 +154,7 @@ class JobNode : public Coroutine, public JobTraits, public ListLink<JobNode>, pu
   static constexpr State rejected = 128;     // Its dispatcher has closed.
   static constexpr State unclaimed = 256;    // Only an await can still receive its error.
   static constexpr State observed = 512;     // Somebody has received it.
+  static constexpr State doomed = 1024;      // A descendant's error is on its way up to it.
 
   static constexpr std::uint8_t watched = 1, visited = 2;
 
@@ -195,6 +197,7 @@ class JobNode : public Coroutine, public JobTraits, public ListLink<JobNode>, pu
 
   bool cancel_with(const std::exception_ptr& error, State reason) noexcept;
   Cancelling record_cause(const std::exception_ptr& error, State reason) noexcept;
+  static void doom_upwards(Ref<JobNode> job) noexcept;
   void cancel_subtree(const Cancelling& found) noexcept;
   JobNode* next_child_to_cancel() noexcept;
   void stop_body() noexcept;
