@@ -101,7 +101,7 @@ void run_until_completed(asio::io_context& context, Scope& root, const Job& job)
   bool done = false;
   root.launch(stop_after(context, job, done));
   std::exception_ptr first_error;
-  while (!done) {
+  while (!done) {  // NOLINT(bugprone-infinite-loop): stop_after() sets it
     context.restart();
     try {
       context.run();

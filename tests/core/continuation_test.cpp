@@ -60,7 +60,7 @@ TEST(SuspendCoroutine, ComesBackOnItsOwnThread) {
   EXPECT_EQ(thread, std::this_thread::get_id());
 }
 
-TEST(SuspendCoroutine, CannotBeCancelledAndIsAbandonedWithItsLastHandle) {
+TEST(SuspendCoroutine, CannotBeCancelledUntilItsLastHandleGoes) {
   run_test([](TestScope& test) -> Task<> {
     std::optional<Continuation<int>> kept;
     const Job job = test.background_scope().async(park_in<int>(kept));
@@ -68,6 +68,17 @@ TEST(SuspendCoroutine, CannotBeCancelledAndIsAbandonedWithItsLastHandle) {
     job.cancel();
     co_await delay(1h);
     EXPECT_EQ(ending_of(job), "unfinished");
+    kept.reset();
+    co_await job.join();
+    EXPECT_TRUE(job.outcome()->is_cancelled());
+  });
+}
+
+TEST(SuspendCoroutine, IsAbandonedWithItsLastHandle) {
+  run_test([](TestScope& test) -> Task<> {
+    std::optional<Continuation<int>> kept;
+    const Job job = test.background_scope().async(park_in<int>(kept));
+    co_await yield();
     kept.reset();
     co_await job.join();
     EXPECT_THAT(describe_error(job.outcome()->error()), HasSubstr("galpi::Abandoned"));

@@ -66,6 +66,7 @@ class AsioHandler {
   AsioHandler(Outcome& outcome, Ref<AsioCall> call) noexcept
       : outcome_(&outcome), call_(std::move(call)) {}
   AsioHandler(AsioHandler&& other) noexcept
+      // NOLINTNEXTLINE(performance-move-constructor-init): see call_
       : outcome_(std::exchange(other.outcome_, nullptr)), call_(other.call_) {}
   AsioHandler& operator=(AsioHandler&&) = delete;
   ~AsioHandler() {
