@@ -5,6 +5,7 @@
 """
 
 import argparse
+import math
 import re
 import subprocess
 import sys
@@ -59,7 +60,8 @@ class Figures:
             self.units.setdefault(workload, "")
         elif line:
             print(f"{contestant}: {line[0]}", file=sys.stderr)
-            self.values[contestant, workload] = float(line[1])
+            earlier = self.values.get((contestant, workload), math.inf)
+            self.values[contestant, workload] = min(earlier, float(line[1]))
             self.units[workload] = line[2]
 
     def cell(self, contestant: str, workload: str) -> str:
@@ -99,9 +101,12 @@ def main() -> int:
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help="by default, all")
     parser.add_argument("--peers", default="", help="names, separated by spaces")
     parser.add_argument("--programs", type=Path, default=HERE.parent / "build/release/bin")
+    parser.add_argument("--rounds", type=int, default=1, help="keep each program's best of these")
     parser.add_argument("--list", action="store_true", help="only print the workloads' names")
     args = parser.parse_args()
 
+    if args.rounds < 1:
+        parser.exit(2, f"the number of rounds must be at least 1, not {args.rounds}\n")
     targets = read_targets()
     known = list(dict.fromkeys([*documented_workloads(), *targets]))
     for name in args.workloads:
@@ -121,7 +126,7 @@ def main() -> int:
             parser.exit(2, f"{program} does not exist; ./dev bench builds it\n")
 
     figures = Figures()
-    for workload in workloads:
+    for workload in workloads * args.rounds:
         for contestant, program in programs:
             figures.measure(contestant, program.absolute(), workload)
         target = targets.get(workload)

@@ -39,6 +39,11 @@ class Table(ScriptCase):
         row = self.rows(0, "--peers=fiber", "fiber_yield")[1]
         self.assertEqual(row, "fiber_yield ns 10.00 - 0.250 0.5 x fiber met")
 
+    def test_rounds_keep_the_best_figure(self) -> None:
+        self.write_program("galpi-bench", 'echo >>"$0.runs"; set -- 5 3 4 1\n'
+                           'shift $(($(wc -l <"$0.runs") - 1)); echo "call $1 ns"')
+        self.assertEqual(self.rows(0, "--rounds=3", "call")[1], "call ns 3.00 - 1.7 x floor")
+
     def test_a_failure_does_not_stop_the_others(self) -> None:
         self.write_program("galpi-bench", "exit 1")
         self.prints("peer-floor", call=2)
