@@ -39,7 +39,10 @@ std::optional<int> answer_of(int (*attempt)()) {
 /// Runs `attempt` with its first request failing, then its second, and so on; first alone, and then
 /// with all that follow. It must give `answer` or that failure's error, and leave nothing behind.
 void fail_each_request(Resource resource, int answer, int (*attempt)()) {
-  ASSERT_EQ(attempt(), answer);  // This also makes what lasts until exit.
+  // These make what lasts until exit. Only some orders of events would reach the first two.
+  set_unhandled_error_reporter({});
+  add_suppressed(std::make_exception_ptr(Planned()), std::make_exception_ptr(Planned()));
+  ASSERT_EQ(attempt(), answer);
   int errors = 0;
   for (const bool lasts : {false, true}) {
     bool has_struck = true;
