@@ -60,6 +60,7 @@ endforeach()
 
 if(GALPI_BUILD_TESTS)
   enable_testing()
+  galpi_show_exceptions_to_tsan()
   add_subdirectory(tests)
   add_subdirectory(conformance)
 endif()

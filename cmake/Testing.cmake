@@ -82,3 +82,14 @@ function(galpi_add_example name)
   galpi_add_output_test(example.${name} ${expected} COMMAND $<TARGET_FILE:${name}> ${arg_ARGUMENTS}
                         LABELS example)
 endfunction()
+
+# Under ThreadSanitizer, links tsan_exceptions.cpp into every program that is declared later.
+function(galpi_show_exceptions_to_tsan)
+  if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+    add_library(tsan_exceptions STATIC ${GALPI_HARNESS}/tsan_exceptions.cpp)
+    target_link_options(
+      tsan_exceptions INTERFACE
+      LINKER:--wrap=__cxa_end_catch,--wrap=_ZNSt15__exception_ptr13exception_ptr10_M_releaseEv)
+    link_libraries(tsan_exceptions)
+  endif()
+endfunction()

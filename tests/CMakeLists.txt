@@ -38,7 +38,7 @@ target_precompile_headers(galpi_gtest_header PRIVATE
 set(GALPI_TESTS_ONLY "" CACHE STRING "The folders of tests/ to build; if empty, all")
 set(GALPI_TESTS_SKIP "" CACHE STRING "The folders of tests/ not to build")
 galpi_subfolders(folders)
-list(REMOVE_ITEM folders ${GALPI_TESTS_SKIP})
+list(REMOVE_ITEM folders harness ${GALPI_TESTS_SKIP})
 if(GALPI_TESTS_ONLY)
   list(JOIN GALPI_TESTS_ONLY | wanted)
   list(FILTER folders INCLUDE REGEX "^(${wanted})$")
