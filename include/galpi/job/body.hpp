@@ -10,6 +10,7 @@
 
 namespace galpi {
 
+class CoroutineScope;
 class Scope;
 
 /// A Task or an Operation: work that begins when it is awaited.
@@ -37,6 +38,14 @@ constexpr void require_ownable() {
   static_assert(std::is_constructible_v<std::decay_t<B>, B>,
                 "galpi: the builder must own its body, and this one cannot be copied. Pass it with "
                 "std::move.");
+}
+
+/// Always false. It names what a body that came from Kotlin is likely to have got wrong.
+template <class B>
+constexpr bool explain_non_body() {
+  static_assert(!std::invocable<std::decay_t<B>&, CoroutineScope&>,
+                "galpi: a body's parameter is Scope&. CoroutineScope is a scope that you own.");
+  return false;
 }
 
 /// Each builder that is awaited names the forwarded types of its bodies here.
@@ -74,7 +83,8 @@ concept ScopedBody = !Suspending<std::decay_t<B>> && !std::invocable<std::decay_
 /// What every builder takes: a Task, an Operation such as `delay(1s)`, or a callable `()` or
 /// `(Scope&)`, which may suspend. The builder owns it until the job and its children have ended.
 template <class B>
-concept Body = Suspending<std::decay_t<B>> || std::invocable<std::decay_t<B>&> || ScopedBody<B>;
+concept Body = Suspending<std::decay_t<B>> || std::invocable<std::decay_t<B>&> || ScopedBody<B> ||
+               detail::explain_non_body<B>();
 
 /// Turns a body that is not given a Scope into a task.
 ///
