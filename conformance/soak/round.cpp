@@ -1,11 +1,13 @@
 #include "round.hpp"
 
 #include <array>
+#include <future>
 #include <list>
 #include <optional>
 #include <random>
 #include <thread>
 
+#include <galpi/core/timers.hpp>
 #include <galpi/debug/dump.hpp>
 #include <galpi/dispatch/thread_pool.hpp>
 #include <galpi/job/owned_scope.hpp>
@@ -55,6 +57,22 @@ Job random_descendant(Job job, Dice& dice) {
   }
 }
 
+/// It runs unconfined jobs, and may still be in one's last callback when the root has completed.
+class SharedTimerThread final : private galpi::Timer {
+ public:
+  void wait_for_its_turn() {
+    const std::future<void> fired = fired_.get_future();
+    if (start(galpi::dispatchers::unconfined().executor().timers(), 1ns)) fired.wait();
+  }
+
+ private:
+  void fire(galpi::HeldLock& /*lock*/, bool /*closed*/) noexcept override {
+    std::promise<void>(std::move(fired_)).set_value();
+  }
+
+  std::promise<void> fired_;
+};
+
 class Round {
  public:
   Round(std::size_t threads, std::chrono::seconds patience, Totals& totals)
@@ -68,6 +86,7 @@ class Round {
   void close_and_check() {
     pool_.close();
     second_pool_.close();
+    SharedTimerThread().wait_for_its_turn();
     for (WatchedWorld& world : worlds_) world.check_released();
     if (const std::string dump = galpi::dump_coroutines(); dump != "no coroutines\n") {
       worlds_.back().refuse("this program or one beside it left jobs behind:\n" + dump);

@@ -102,6 +102,9 @@ class Job {
 
   /// Calls `callback(outcome)` once the job has completed, on the thread that completes it; at once
   /// if it already has. It should be quick. What it throws is reported as unhandled.
+  ///
+  /// Lifetime: as in Kotlin, one that is added once the parent waits for this very child may run
+  ///   after the parent has completed, so it must own what it uses.
   DisposableHandle invoke_on_completion(detail::Callback<void(const Result<>&)> callback) const;
 
   /// Calls `callback()` inside the call that cancels or fails the job, before its children are
