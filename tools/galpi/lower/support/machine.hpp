@@ -90,16 +90,16 @@ struct Header : Entries {
 
   template <class T>
   void keep(unsigned number, T* /*constructed*/) noexcept {
-    alive[number / 16] = static_cast<std::uint16_t>(alive[number / 16] | 1U << number % 16);
+    alive[number] = true;
   }
   bool holds_any() const noexcept {
-    unsigned any = 0;
-    for (const unsigned word : alive) any |= word;
-    return any != 0;
+    bool any = false;
+    for (const bool is_alive : alive) any |= is_alive;
+    return any;
   }
   bool forget(unsigned number) noexcept {
-    if ((alive[number / 16] & 1U << number % 16) == 0) return false;
-    alive[number / 16] = static_cast<std::uint16_t>(alive[number / 16] ^ 1U << number % 16);
+    if (!alive[number]) return false;
+    alive[number] = false;
     return true;
   }
   template <class T>
@@ -108,8 +108,8 @@ struct Header : Entries {
   }
 
   Slot<Promise> promise;
-  unsigned label = 0;  // A narrower one makes the shortest machines much slower.
-  std::uint16_t alive[Objects / 16 + 1] = {};
+  unsigned label = 0;            // A narrower one makes the shortest machines much slower.
+  bool alive[Objects + 1] = {};  // As bits, each change would wait for the last.
 };
 
 // One run, from a label to the next suspension. It is on the stack, because the frame may be gone
