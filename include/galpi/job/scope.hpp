@@ -7,6 +7,7 @@
 #include <galpi/job/body.hpp>
 #include <galpi/job/coroutine_start.hpp>
 #include <galpi/job/deferred.hpp>
+#include <galpi/job/detail/with_body.hpp>
 
 namespace galpi {
 
@@ -85,48 +86,6 @@ class Scope {
 
   detail::JobNode* node_;
 };
-
-namespace detail {
-
-/// Gives the job class `Base` a body, which it owns until just before it completes.
-template <class Base, class B>
-class WithBody final : public Base {
- public:
-  template <class From>
-  WithBody(JobTraits traits, From&& body)
-      : Base(traits), scope_(*this), body_(std::forward<From>(body)) {
-    if constexpr (!std::is_trivially_destructible_v<B>) this->has_cleanup = true;
-  }
-  ~WithBody() override {}  // NOLINT(modernize-use-equals-default): the default would be deleted
-
- private:
-  struct NoScope {
-    explicit NoScope(JobNode& /*job*/) noexcept {}
-  };
-
-  Frame& make_body() override {
-    auto task = [this] {
-      if constexpr (ScopedBody<B>) {
-        return body_task(body_, scope_);
-      } else {
-        return body_task(body_);
-      }
-    }();
-    return release_frame(task, this->slot());
-  }
-
-  void clean_up() noexcept override {
-    Base::clean_up();
-    body_.~B();
-  }
-
-  [[no_unique_address]] std::conditional_t<ScopedBody<B>, Scope, NoScope> scope_;
-  union {
-    B body_;
-  };
-};
-
-}  // namespace detail
 
 template <class B>
 detail::Ref<detail::JobNode> Scope::start_child(detail::JobTraits traits, const Context& extra,
