@@ -22,7 +22,7 @@ class GlibExecutor final : public Executor {
     g_idle_add_full(G_PRIORITY_DEFAULT, run_oldest, this, nullptr);
   }
 
-  // These two are optional. They let fibers run here, and let a blocking call name its deadlock.
+  // These two are optional. They let fibers run here, and a blocking call run what it waits for.
   [[nodiscard]] Executor* single_thread() noexcept override { return this; }
   [[nodiscard]] bool needs_calling_thread() const noexcept override {
     return g_main_context_is_owner(g_main_context_default()) != 0;
@@ -61,6 +61,11 @@ Task<> glib_timeout(guint milliseconds) {
   });
 }
 
+Task<> save_layout() {
+  co_await delay(1ms);
+  say("cleaned up");
+}
+
 Task<> application() {
   say("started");
   co_await with_context(dispatchers::cpu(), []() -> Task<> {
@@ -73,11 +78,8 @@ Task<> application() {
   say("after GLib's own timer");
   const bool in_time = co_await with_timeout_or_null(1ms, await_cancellation());
   if (!in_time) say("timed out");
-  try {
-    run_blocking(dispatchers::main(), [] {});  // galpi-check: ignore(blocking-call)
-  } catch (const Misuse&) {
-    say("refused to block");
-  }
+  CoroutineScope window(dispatchers::main());  // Its destructor unwinds the child right here.
+  window.launch(CoroutineStart::undispatched, try_finally(await_cancellation(), save_layout));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <galpi/channel/channel.hpp>
 #include <galpi/channel/channel_clauses.hpp>
 #include <galpi/channel/produce.hpp>
+#include <galpi/core/blocked_thread.hpp>
 #include <galpi/core/context.hpp>
 #include <galpi/core/continuation.hpp>
 #include <galpi/core/dispatcher.hpp>
@@ -45,6 +46,7 @@
 #include <galpi/job/cancel_on_stop.hpp>
 #include <galpi/job/cancellable_continuation.hpp>
 #include <galpi/job/cancellation.hpp>
+#include <galpi/job/cleanups.hpp>
 #include <galpi/job/current.hpp>
 #include <galpi/job/deferred.hpp>
 #include <galpi/job/exception_handler.hpp>

@@ -6,6 +6,7 @@
 #include <galpi/core/errors.hpp>
 #include <galpi/core/unhandled.hpp>
 
+#include "nested_poll.hpp"
 #include "resident.hpp"
 
 namespace galpi::detail {
@@ -113,7 +114,27 @@ void AsioCall::cancel() noexcept {
   }
 }
 
-void AsioCall::destroy() noexcept { delete this; }
+// Only a destructor runs a context that the application has stopped, as it has no other way out.
+bool AsioCall::can_poll_here(BlockingCause cause) noexcept {
+  const std::lock_guard lock(mutex_);
+  if (phase_ > Phase::dropped || !executor_) return false;
+  return runs_context_of(executor_) ||
+         (cause == BlockingCause::destructor && is_stopped(executor_));
+}
+
+void AsioCall::poll(BlockedThread& thread) noexcept {
+  std::unique_lock lock(mutex_);
+  if (!can_poll_here(thread.cause())) return;
+  const asio::any_io_executor executor = executor_;
+  // The signal that cancel() has posted cannot get into a strand that this thread is blocking.
+  const bool signals = cancelled_ && !signalling_ && runs_inside(executor);
+  lock.unlock();
+  if (signals) {
+    const Section section(*this);
+    signalling_ = true;
+  }
+  poll_context_of(executor, thread);
+}
 
 void AsioWait::open(Caller caller) {
   if (call_) throw Misuse("this Asio operation has been awaited; call its function again");

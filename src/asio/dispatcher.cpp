@@ -6,13 +6,13 @@
 #include <optional>
 #include <string>
 
-#include <boost/asio/io_context.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <boost/asio/thread_pool.hpp>
 
 #include <galpi/core/errors.hpp>
 #include <galpi/core/timers.hpp>
+#include <galpi/core/unhandled.hpp>
 
+#include "nested_poll.hpp"
 #include "resident.hpp"
 
 namespace galpi {
@@ -23,16 +23,16 @@ namespace asio = boost::asio;
 /// Runnables wait in this object's queue, and Asio gets a handler for each that runs the oldest. So
 /// nothing is lost with the handlers that a context destroys. Every use of the context is made
 /// under the lock, which its destructor takes too.
-class AsioLoop final : public detail::Resident, public Executor, private TimerQueue {
+class AsioLoop final : public detail::Resident,
+                       public detail::TurnPoster,
+                       public Executor,
+                       private TimerQueue {
  public:
   AsioLoop(const asio::any_io_executor& executor, AsioThreads threads)
-      : threads_(threads), executor_(asio::require(executor, asio::execution::blocking.never)) {
-    const asio::any_io_executor innermost = detail::innermost_executor(executor);
-    if (const auto* plain = detail::target_of<asio::io_context::executor_type>(innermost)) {
-      io_context_ = &plain->context();
-    } else if (const auto* pool = detail::target_of<asio::thread_pool::executor_type>(innermost)) {
-      thread_pool_ = &pool->context();
-    }
+      : threads_(threads),
+        context_(asio::query(executor, asio::execution::context)),
+        executor_(asio::require(executor, asio::execution::blocking.never)) {
+    detail::prepare_for_polls(context_);
   }
 
   /// Asio's handlers keep the object alive; the last Dispatcher only frees it from the context.
@@ -52,7 +52,13 @@ class AsioLoop final : public detail::Resident, public Executor, private TimerQu
       return reject(runnable);
     }
     queue_.push(runnable);
-    if (executor_) executor_.execute([self = share()] { self->run_oldest(); });
+    if (executor_) executor_.execute([self = share()] { self->take_turn(self, false); });
+  }
+
+  bool post_turn_again() override {
+    const std::lock_guard lock(mutex_);
+    if (executor_) executor_.execute([self = share()] { self->take_turn(self, true); });
+    return static_cast<bool>(executor_);
   }
 
   [[nodiscard]] TimerQueue& timers() override { return *this; }
@@ -63,14 +69,35 @@ class AsioLoop final : public detail::Resident, public Executor, private TimerQu
 
   [[nodiscard]] bool needs_calling_thread() const noexcept override {
     const std::lock_guard lock(mutex_);
-    if (thread_pool_) return thread_pool_->get_executor().running_in_this_thread();
-    return io_context_ &&
-           (io_context_->stopped() || io_context_->get_executor().running_in_this_thread());
+    if (!executor_) return false;
+    return detail::is_stopped(executor_) ||
+           (threads_ == AsioThreads::one && detail::runs_context_of(executor_));
+  }
+
+  [[nodiscard]] bool can_poll_here() const noexcept override {
+    const std::lock_guard lock(mutex_);
+    return executor_ && detail::runs_context_of(executor_);
+  }
+
+  // This thread runs the context, so that is alive.
+  void poll(BlockedThread& thread) noexcept override {
+    std::unique_lock lock(mutex_);
+    const asio::any_io_executor executor = executor_;
+    lock.unlock();
+    if (!executor) return;
+    if (detail::runs_inside(executor)) return thread.run_awaited(*this);
+    call_and_report([&] {
+      executor.execute([self = share()] {
+        if (BlockedThread* blocked = BlockedThread::serving()) blocked->run_awaited(*self);
+      });
+    });
+    detail::poll_context_of(executor, thread);
   }
 
   [[nodiscard]] std::string name() const override {
     const std::lock_guard lock(mutex_);
-    return io_context_ && io_context_->stopped() ? "asio, whose io_context is stopped" : "asio";
+    return executor_ && detail::is_stopped(executor_) ? "asio, whose io_context is stopped"
+                                                      : "asio";
   }
 
   void give_notice() noexcept override {
@@ -78,8 +105,6 @@ class AsioLoop final : public detail::Resident, public Executor, private TimerQu
       const std::lock_guard lock(mutex_);
       timer_.reset();
       executor_ = nullptr;
-      io_context_ = nullptr;
-      thread_pool_ = nullptr;
     }
     close();
   }
@@ -106,7 +131,11 @@ class AsioLoop final : public detail::Resident, public Executor, private TimerQu
     return queue_.pop();
   }
 
-  void run_oldest() {
+  void take_turn(const std::shared_ptr<AsioLoop>& self, bool was_put_off) {
+    if (detail::is_polling(context_)) [[unlikely]] {
+      return detail::put_off_turn(context_, self);
+    }
+    if (was_put_off) detail::take_up_turns(context_);
     if (Runnable* runnable = take_oldest()) runnable->run();
     // A timer that is withdrawn says nothing, and the one left waiting would keep run() going.
     if (armed_.load(std::memory_order_relaxed) && peek_deadline() == Instant::max()) arm();
@@ -138,12 +167,11 @@ class AsioLoop final : public detail::Resident, public Executor, private TimerQu
   }
 
   const AsioThreads threads_;
+  asio::execution_context& context_;  // Only for its handlers.
   std::atomic<bool> armed_{false};
 
   mutable std::mutex mutex_;        // Guards the rest.
   asio::any_io_executor executor_;  // Empty once the context is going.
-  asio::io_context* io_context_ = nullptr;
-  asio::thread_pool* thread_pool_ = nullptr;
   std::optional<asio::steady_timer> timer_;
   RunQueue queue_;
   bool evicted_ = false;

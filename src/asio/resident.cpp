@@ -77,6 +77,9 @@ class Residents : public std::enable_shared_from_this<Residents> {
   }
 
   void sweep() noexcept {
+    // Unwinding may block on a CoroutineScope's children, so their operations go first: those that
+    // were queued, and then what their dropped handlers have posted.
+    if (!queueing_ && ++sweeps_ <= 2) return queue_sweep();
     bool settled = true;
     for (const auto& resident : leaving_) settled = resident->settle() && settled;
     // An executor that destroys what it is given at once offers no later turn.
@@ -97,6 +100,7 @@ class Residents : public std::enable_shared_from_this<Residents> {
   asio::any_io_executor scheduler_;
   std::vector<std::shared_ptr<Resident>> leaving_;
   bool queueing_ = false;
+  std::size_t sweeps_ = 0;
 };
 
 namespace {

@@ -106,8 +106,8 @@ void run_until_completed(asio::io_context& context, Scope& root, const Job& job)
     try {
       context.run();
     } catch (...) {
-      if (!first_error) first_error = std::current_exception();
-      add_suppressed(first_error, std::current_exception());
+      if (!first_error) first_error = current_error();
+      add_suppressed(first_error, current_error());
     }
     job.cancel();  // Unless it has completed, somebody else has ended the run.
   }

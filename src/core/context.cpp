@@ -1,6 +1,7 @@
 #include <galpi/core/context.hpp>
 
 #include <algorithm>
+#include <string_view>
 
 namespace galpi {
 namespace {
@@ -8,6 +9,22 @@ namespace {
 using detail::ContextData;
 using detail::ContextEntry;
 using detail::Ref;
+
+// How a mangled name shows an unnamed namespace, an unnamed type, or a static function or variable.
+bool is_private_to_its_file(std::string_view name) noexcept {
+  const auto marks_static = [](char first, char second) {
+    return first == 'L' && second >= '1' && second <= '9';
+  };
+  return name.find("_GLOBAL__N") != std::string_view::npos ||
+         name.find('$') != std::string_view::npos ||
+         std::ranges::adjacent_find(name, marks_static) != name.end();
+}
+
+// A type may have a type_info in each shared library, so those compare by name. With Clang and
+// libstdc++ they do so even for two files' private types.
+bool is_same_key(const std::type_info& left, const std::type_info& right) noexcept {
+  return &left == &right || (left == right && !is_private_to_its_file(left.name()));
+}
 
 Ref<ContextData> make_data(std::optional<Dispatcher> dispatcher,
                            std::vector<ContextEntry> entries) {
@@ -38,7 +55,7 @@ std::optional<Dispatcher> Context::dispatcher() const {
 const void* Context::find(const std::type_info& key) const noexcept {
   if (!data_) return nullptr;
   for (const ContextEntry& entry : data_->entries) {
-    if (*entry.key == key) return entry.element.get();
+    if (is_same_key(*entry.key, key)) return entry.element.get();
   }
   return nullptr;
 }
@@ -46,7 +63,7 @@ const void* Context::find(const std::type_info& key) const noexcept {
 Context Context::without(const std::type_info& key) const {
   if (!find(key)) return *this;
   std::vector<ContextEntry> entries = data_->entries;
-  std::erase_if(entries, [&](const ContextEntry& entry) { return *entry.key == key; });
+  std::erase_if(entries, [&](const ContextEntry& entry) { return is_same_key(*entry.key, key); });
   return Context(make_data(data_->dispatcher, std::move(entries)));
 }
 

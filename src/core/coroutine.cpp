@@ -5,9 +5,11 @@
 #include <cxxabi.h>
 
 #include <algorithm>
+#include <memory>
 #include <span>
 #include <typeinfo>
 
+#include <galpi/core/blocked_thread.hpp>
 #include <galpi/core/detail/activation.hpp>
 #include <galpi/core/detail/fiber_frame.hpp>
 #include <galpi/core/detail/promise.hpp>
@@ -19,6 +21,15 @@ namespace __cxxabiv1 {                 // NOLINT(readability-identifier-naming)
 extern "C" void* __cxa_get_globals();  // NOLINT(readability-identifier-naming): libc++abi hides it
 }
 #endif
+
+void galpi::Executor::note_thread() noexcept {
+  const void* const thread = detail::Activation::innermost_address();
+  const void* seen = only_thread_.load(std::memory_order_relaxed);
+  if (seen == this || seen == thread) return;
+  if (seen || !only_thread_.compare_exchange_strong(seen, thread, std::memory_order_relaxed)) {
+    only_thread_.store(this, std::memory_order_relaxed);
+  }
+}
 
 namespace galpi::detail {
 namespace {
@@ -60,8 +71,8 @@ void call_inside_hooks(std::span<const ContextEntry> entries, F& innermost) {
 [[gnu::always_inline]] inline Step Coroutine::wake() noexcept {
   Waiter& waiter = *waiter_;
   if (waiter.resumption_ == Resumption::cancelled) return Step::unwind;
-  if (waiter.resumption_ == Resumption::checked && waiter.mode_ != WaitMode::uninterruptible &&
-      is_cancelling()) [[unlikely]] {
+  if (is_cancelling() && waiter.mode_ != WaitMode::uninterruptible) [[unlikely]] {
+    if (waiter.resumption_ == Resumption::unchecked) return Step::deliver_error;
     waiter.on_lost();
     return Step::unwind;
   }
@@ -99,22 +110,53 @@ void call_inside_hooks(std::span<const ContextEntry> entries, F& innermost) {
     } else if (step >= Step::enter_scope) {
       return enter_scope(activation);
     } else {
-      unwind(activation);
-      if (!top_) return finish(activation, Ending::unwound);
-      step = Step::resume;
+      const Step next = step == Step::unwind ? unwind(activation) : deliver_error();
+      if (next == Step::yield) [[unlikely]] {
+        return try_again_later(activation);
+      }
+      if (step == Step::unwind && !top_) return finish(activation, Ending::unwound);
+      step = next;
     }
   }
 }
 
 void Coroutine::run() noexcept {
+  if (ticket_.load(std::memory_order_relaxed) == Ticket::queued_locally) {
+    ticket_.store(Ticket::none, std::memory_order_relaxed);
+  } else if (ticket_.exchange(Ticket::none, std::memory_order_acq_rel) != Ticket::stale) {
+    executor().note_thread();
+  } else {
+    return on_stale_ticket();
+  }
   if (is_observed.load(std::memory_order_relaxed)) [[unlikely]] {
     return observe_run(*this);
   }
-  run_here();
+  run_turn();
 }
 
-void Coroutine::run_here() noexcept {
-  Activation activation(this);
+bool Coroutine::make_ticket_stale() noexcept {
+  Ticket seen = ticket_.load(std::memory_order_relaxed);
+  return (seen == Ticket::queued || seen == Ticket::queued_locally) &&
+         ticket_.compare_exchange_strong(seen, Ticket::stale, std::memory_order_acq_rel);
+}
+
+bool Coroutine::renew_stale_ticket() noexcept {
+  Ticket seen = Ticket::stale;
+  return ticket_.compare_exchange_strong(seen, ticket_for(executor()), std::memory_order_acq_rel);
+}
+
+// A loop would run the coroutine at once, in the middle of the code that blocks.
+DispatchReason Coroutine::reason_for_timer() noexcept {
+  return BlockedThread::serving() ? DispatchReason::resumed : DispatchReason::timer;
+}
+
+void Coroutine::run_in(const Executor* turn_of) noexcept {
+  if (ResumeGuard* const guards = Activation::innermost_guard()) [[unlikely]] {
+    guards->hide_all();
+    run_in(turn_of);
+    return guards->show_all();
+  }
+  Activation activation(this, turn_of);
   for (Coroutine* next = this; next;) {
     activation.set_running(next);
     if (next->context_.data_->has_resume_hooks) [[unlikely]] {
@@ -128,7 +170,10 @@ void Coroutine::run_here() noexcept {
 [[gnu::noinline]] Coroutine* Coroutine::advance_inside_hooks(Activation& activation) noexcept {
   const Context context = context_;  // The guards outlast the coroutine.
   Coroutine* next = nullptr;
-  auto body = [&] { next = advance(activation); };
+  auto body = [&] {
+    next = advance(activation);
+    activation.set_running(nullptr);
+  };
   call_inside_hooks(context.data_->entries, body);
   return next;
 }
@@ -145,6 +190,12 @@ Coroutine* Coroutine::enter_scope(Activation& activation) noexcept {
   return nullptr;
 }
 
+Coroutine* Coroutine::try_again_later(Activation& activation) noexcept {
+  activation.set_running(nullptr);
+  dispatch(DispatchReason::yielded);
+  return nullptr;
+}
+
 Step Coroutine::start() noexcept {
   if (step_ == Step::start_checked && is_cancelling()) return Step::unwind;
   step_ = Step::resume;
@@ -157,23 +208,45 @@ Step Coroutine::start() noexcept {
   return step_;
 }
 
-[[gnu::noinline]] void Coroutine::unwind(Activation& activation) noexcept {
-  // Guards that commit or roll back by this count must take cancellation for a failure.
-  ++activation.exceptions().uncaught;
-  while (top_ && !top_->is_boundary() && !top_->is_fiber()) {
-    std::exchange(top_, top_->caller())->handle().destroy();
+[[gnu::noinline]] Step Coroutine::unwind(Activation& activation) noexcept {
+  while (top_ && !top_->is_boundary()) {
+    if (may_have_borrowers(*top_)) [[unlikely]] {
+      if (const Step instead = wait_for_borrowers(Step::unwind); instead != Step::unwind) {
+        return instead;
+      }
+    }
+    if (top_->is_fiber()) break;
+    Frame& frame = *top_;
+    leave(frame);
+    // Guards that commit or roll back by this count must take cancellation for a failure.
+    ++activation.exceptions().uncaught;
+    frame.handle().destroy();
+    --activation.exceptions().uncaught;
   }
-  --activation.exceptions().uncaught;
   unwound_ = true;
+  return Step::resume;
+}
+
+[[gnu::noinline]] Step Coroutine::deliver_error() noexcept {
+  return top_ && is_cancelling() && may_have_borrowers(*top_) ? wait_for_borrowers(Step::resume)
+                                                              : Step::resume;
 }
 
 void Coroutine::capture_exception() noexcept {
-  const std::type_info* type = abi::__cxa_current_exception_type();
-  if (type && *type == typeid(Cancelled)) {
+  // A foreign exception has no type to ask for.
+  if (std::current_exception() && *abi::__cxa_current_exception_type() == typeid(Cancelled)) {
     step_ = Step::unwind;
-  } else {
-    error_ = std::current_exception();
+    return;
   }
+  set_error(current_error());
+  if (is_cancelling()) step_ = Step::deliver_error;
+}
+
+std::exception_ptr Coroutine::take_error() noexcept {
+  std::exception_ptr error = std::move(error_);
+  std::destroy_at(&error_);
+  has_error_ = false;
+  return error;
 }
 
 void Coroutine::rethrow() { std::rethrow_exception(take_error()); }

@@ -1,5 +1,6 @@
 #include <galpi/core/dispatcher.hpp>
 
+#include <galpi/core/detail/activation.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/core/thread_loop.hpp>
 
@@ -18,6 +19,12 @@ std::optional<Dispatcher> Dispatcher::single_thread() const {
   Executor* const single = executor_->single_thread();
   if (!single) return std::nullopt;
   return Dispatcher(std::shared_ptr<Executor>(executor_, single));
+}
+
+ThreadLoop::ThreadLoop() noexcept : made_in_(detail::Activation::innermost()) {}
+
+bool ThreadLoop::is_inside_coroutine() const noexcept {
+  return detail::Activation::innermost() != made_in_;
 }
 
 ThreadLoop* ThreadLoop::current() noexcept { return current_loop; }

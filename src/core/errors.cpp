@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
+#include <new>
 #include <typeinfo>
 
 #include <galpi/core/detail/activation.hpp>
@@ -16,7 +17,6 @@ namespace {
 constexpr std::size_t most_suppressed_described = 20;
 
 std::string name_of(const std::type_info* type) {
-  if (!type) return "a foreign exception";
   const std::unique_ptr<char, decltype(&std::free)> name(
       abi::__cxa_demangle(type->name(), nullptr, nullptr, nullptr), &std::free);
   return name ? name.get() : type->name();
@@ -32,10 +32,12 @@ std::string describe_alone(const std::exception_ptr& error) {
   }
 }
 
-void describe_into(std::string& text, const std::exception_ptr& error, const std::string& indent,
+void describe_into(std::string& text, const std::exception_ptr& error,
+                   const detail::ErrorNote& note, const std::string& indent,
                    std::size_t& lines_left) {
   text += describe_alone(error);
-  const auto others = suppressed_errors(error);
+  if (note.empty()) return;
+  const auto& others = note.errors();
   for (std::size_t index = 0; index < others.size(); ++index) {
     text += '\n';
     text += indent;
@@ -45,7 +47,7 @@ void describe_into(std::string& text, const std::exception_ptr& error, const std
     }
     text += "suppressed: ";
     --lines_left;
-    describe_into(text, others[index], indent + "  ", lines_left);
+    describe_into(text, others[index], *note.find(others[index]), indent + "  ", lines_left);
   }
 }
 
@@ -55,8 +57,15 @@ std::string describe_error(const std::exception_ptr& error) {
   if (!error) return "no error";
   std::string text;
   std::size_t lines_left = most_suppressed_described;
-  describe_into(text, error, "  ", lines_left);
+  describe_into(text, error, detail::search_note(error), "  ", lines_left);
   return text;
+}
+
+std::exception_ptr current_error() noexcept try {
+  std::exception_ptr error = std::current_exception();
+  return error ? error : std::make_exception_ptr(ForeignException());
+} catch (const std::bad_alloc&) {
+  return std::current_exception();
 }
 
 void abort_on_misuse(std::string_view message) noexcept {
@@ -65,8 +74,7 @@ void abort_on_misuse(std::string_view message) noexcept {
 }
 
 void detail::throw_if_cancelled_too() {
-  const Activation* const turn = Activation::innermost();
-  Coroutine* const running = turn ? turn->running() : nullptr;
+  Coroutine* const running = Activation::running_here();
   if (running && running->catch_up_with_cancellation()) throw Cancelled();
 }
 

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <mutex>
 
+#include <galpi/core/detail/activation.hpp>
+#include <galpi/core/detail/coroutine.hpp>
+
 namespace galpi {
 namespace {
 
@@ -10,17 +13,26 @@ namespace {
 constexpr std::size_t arity = 4;
 constexpr std::size_t capacity_always_kept = 4096;
 
+TimerQueue& shared_queue() { return dispatchers::unconfined().executor().timers(); }
+
 }  // namespace
 
 bool Timer::start(TimerQueue& queue, Duration wait) {
-  queue_ = &queue;
-  return queue.add(*this, wait.after(queue.now()));
+  const detail::Coroutine* const running = detail::Activation::running_here();
+  const bool outlasts = running && running->is_cleanup() && !queue.is_virtual();
+  outlasts_queue_ = outlasts ? 1 : 0;
+  const Instant deadline = wait.after(queue.now());
+  if (queue.add(*this, deadline)) return true;
+  return outlasts && shared_queue().add(*this, wait.after(shared_queue().now()));
 }
 
 void Timer::stop() noexcept {
-  if (!queue_) return;
-  const std::lock_guard lock(queue_->lock_);
-  if (position_ != not_queued) queue_->erase(position_);
+  while (TimerQueue* const queue = queue_.load(std::memory_order_acquire)) {
+    const std::lock_guard lock(queue->lock_);
+    if (queue != queue_.load(std::memory_order_relaxed)) continue;
+    if (position_ != not_queued) queue->erase(position_);
+    return;
+  }
 }
 
 Instant TimerQueue::now() const noexcept { return std::chrono::steady_clock::now(); }
@@ -35,10 +47,25 @@ Instant TimerQueue::next_deadline() noexcept {
 bool TimerQueue::fire_next(Instant time) noexcept {
   HeldLock lock(lock_);
   if (heap_.empty() || heap_.front().deadline > time) return false;
-  Timer& timer = *heap_.front().timer;
+  const auto [deadline, timer] = heap_.front();
   erase(0);
-  timer.fire(lock, closed_);
+  if (closed_ && timer->outlasts_queue_ && move_to_shared_queue(*timer, deadline)) return true;
+  timer->fire(lock, closed_);
   return true;
+}
+
+// Under lock_, so that stop() finds the timer in one of the two.
+bool TimerQueue::move_to_shared_queue(Timer& timer, Instant deadline) noexcept try {
+  TimerQueue& shared = shared_queue();
+  shared.on_earlier_deadline();  // Only the first call can fail, as it starts the thread.
+  {
+    const std::lock_guard lock(shared.lock_);
+    shared.insert(timer, Duration(deadline - now()).after(shared.now()));
+  }
+  shared.on_earlier_deadline();
+  return true;
+} catch (const std::exception&) {
+  return false;
 }
 
 void TimerQueue::close() noexcept {
@@ -49,12 +76,17 @@ void TimerQueue::close() noexcept {
   }
 }
 
+void TimerQueue::insert(Timer& timer, Instant deadline) {
+  heap_.push_back({deadline, &timer});
+  timer.creation_order_ = created_++;
+  settle(heap_.size() - 1, heap_.back());
+  timer.queue_.store(this, std::memory_order_release);
+}
+
 bool TimerQueue::add(Timer& timer, Instant deadline) {
   std::unique_lock lock(lock_);
   if (closed_) return false;
-  timer.creation_order_ = created_++;
-  heap_.push_back({deadline, &timer});
-  settle(heap_.size() - 1, heap_.back());
+  insert(timer, deadline);
   if (deadline >= announced_) return true;
   // The call may have to start whoever serves the queue. That can fail, so no other timer may
   // count on it.

@@ -53,11 +53,20 @@ void UnconfinedBatch::begin() noexcept {
 
 void UnconfinedBatch::end() noexcept { trampoline.drain(); }
 
-UnconfinedRelease::UnconfinedRelease() noexcept : was_queueing_(trampoline.queueing) {
-  trampoline.drain();
+UnconfinedPause::UnconfinedPause() noexcept : was_queueing_(trampoline.queueing) { end_holding(); }
+
+UnconfinedPause::~UnconfinedPause() {
+  trampoline.queue.take_all(set_aside_);
+  trampoline.queueing = was_queueing_;
+  if (!was_queueing_) trampoline.drain();
 }
 
-UnconfinedRelease::~UnconfinedRelease() { trampoline.queueing = was_queueing_; }
+void UnconfinedPause::begin_holding() noexcept { trampoline.queueing = true; }
+
+void UnconfinedPause::end_holding() noexcept {
+  set_aside_.take_all(trampoline.queue);
+  trampoline.queueing = false;
+}
 
 }  // namespace detail
 }  // namespace galpi

@@ -54,7 +54,7 @@ void report_unhandled_error(const UnhandledError& report) noexcept {
     lock.unlock();
     if (reporter) return reporter(report);
   } catch (...) {
-    add_suppressed(report.error, std::current_exception());
+    add_suppressed(report.error, current_error());
   }
   print(report);
 }

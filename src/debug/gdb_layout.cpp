@@ -39,7 +39,8 @@ extern "C" const LayoutFact galpi_gdb_layout[] = {
     {"coroutine.waiter", offsetof(Coroutine, waiter_)},
     {"coroutine.inner", offsetof(Coroutine, inner_)},
     {"coroutine.wait", offsetof(Coroutine, wait_)},
-    {"coroutine.cancelling", offsetof(Coroutine, cancelling_)},
+    {"coroutine.flags", offsetof(Coroutine, flags_)},
+    {"flag.cancelling", Coroutine::cancelling},
     {"coroutine.step", offsetof(Coroutine, step_)},
     {"step.enter_scope", static_cast<std::uintptr_t>(Step::enter_scope)},
     {"step.dispatch_scope", static_cast<std::uintptr_t>(Step::dispatch_scope)},
@@ -54,7 +55,7 @@ extern "C" const LayoutFact galpi_gdb_layout[] = {
     {"state.completed", JobNode::completed},
 
     {"frame.link", offsetof(Frame, link_)},
-    {"frame.link_flags", Frame::boundary | Frame::fiber},
+    {"frame.link_flags", Frame::flags},
     {"frame.location", offsetof(Frame, location_)},
 
     {"context.executor", offsetof(ContextData, executor)},

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include <galpi/core/detail/observer.hpp>
+#include <galpi/debug/dump.hpp>
 #include <galpi/job/detail/job_node.hpp>
 
 #include "gdb_layout.hpp"
@@ -60,6 +61,8 @@ void observe_for_watchdog(bool on) noexcept {
   is_observed = on || trace;
 }
 
+std::string dump_for_report() { return dump_coroutines(); }
+
 void observe_dispatch(const Coroutine& coroutine) noexcept {
   if (Trace* const timeline = trace) timeline->begin_arrow(&coroutine);
 }
@@ -70,7 +73,7 @@ void observe_run(Coroutine& coroutine) noexcept {
   if (has_watchdog) watched.emplace(turn);
   Trace* const timeline = trace;
   if (timeline) timeline->begin_slice(turn, &coroutine);
-  coroutine.run_here();
+  coroutine.run_turn();
   if (timeline) timeline->end_slice();
 }
 

@@ -1,5 +1,7 @@
 // dispatchers::io(): a limited view of a pool that has a thread for every piece of work.
 
+#include "elastic_pool.hpp"
+
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
@@ -24,7 +26,8 @@ constexpr auto idle_thread_lifetime = std::chrono::seconds(10);
 
 constinit thread_local bool is_elastic_thread = false;
 
-/// It runs only the runners of LimitedExecutors, and is never destroyed.
+/// It runs only the runners of LimitedExecutors and the spare workers of pools, and is never
+/// destroyed.
 class ElasticPool final : public Executor {
  public:
   ElasticPool() { close_gate_at_exit(); }
@@ -84,13 +87,19 @@ class ElasticPool final : public Executor {
 };
 
 }  // namespace
+
+const Dispatcher& elastic_pool() {
+  static const auto* const instance = new Dispatcher(make_dispatcher<ElasticPool>());
+  return *instance;
+}
+
 }  // namespace detail
 
 Dispatcher dispatchers::io() {
   if (const auto* stand_ins = detail::stand_ins()) return stand_ins->io;
   static const auto* const instance = new Dispatcher(make_dispatcher<detail::LimitedExecutor>(
-      make_dispatcher<detail::ElasticPool>(),
-      std::max(detail::least_io_parallelism, available_cores()), "io", true));
+      detail::elastic_pool(), std::max(detail::least_io_parallelism, available_cores()), "io",
+      true));
   return *instance;
 }
 

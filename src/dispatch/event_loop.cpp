@@ -8,6 +8,7 @@
 #include <galpi/core/errors.hpp>
 #include <galpi/core/thread_loop.hpp>
 #include <galpi/core/timers.hpp>
+#include <galpi/job/cleanups.hpp>
 
 namespace galpi {
 namespace detail {
@@ -35,7 +36,7 @@ class LoopExecutor final : public Executor,
                            private TimerQueue,
                            public std::enable_shared_from_this<LoopExecutor> {
  public:
-  LoopExecutor() = default;
+  LoopExecutor() noexcept : Executor(Threads::own) {}
   ~LoopExecutor() override { const std::lock_guard wait_for_dispatchers(mutex_); }
 
   static Dispatcher share_or_open() {
@@ -70,10 +71,7 @@ class LoopExecutor final : public Executor,
   Executor* single_thread() noexcept override { return this; }
   [[nodiscard]] std::string name() const override { return "event loop"; }
 
-  // Inside run_test, blocking calls run that loop and not this one.
-  [[nodiscard]] bool needs_calling_thread() const noexcept override {
-    return own_loop == this && ThreadLoop::current() != this;
-  }
+  [[nodiscard]] bool needs_calling_thread() const noexcept override { return own_loop == this; }
 
   Dispatcher dispatcher() override { return Dispatcher(shared_from_this()); }
 
@@ -96,8 +94,9 @@ class LoopExecutor final : public Executor,
   }
 
  private:
-  void run(Runnable& runnable) const noexcept {
+  void run(Runnable& runnable) noexcept {
     if (closing_) [[unlikely]] {
+      const Cleanups::Collecting collecting(cleanups_);
       return reject(runnable);
     }
     runnable.run();
@@ -152,7 +151,8 @@ class LoopExecutor final : public Executor,
     closing_ = true;
     TimerQueue::close();
     for (bool drained = false; !drained;) {
-      while (Runnable* runnable = ready_.pop()) reject(*runnable);
+      while (Runnable* runnable = ready_.pop()) run(*runnable);
+      if (cleanups_.join_blocking()) continue;
       const std::lock_guard lock(mutex_);
       ready_.take_all(inbox_);
       drained = closed_ = ready_.empty();
@@ -164,6 +164,7 @@ class LoopExecutor final : public Executor,
   RunQueue ready_;
   std::size_t users_ = 0;
   bool closing_ = false;
+  Cleanups cleanups_;
   std::atomic<bool> has_inbox_{false};
 
   std::mutex mutex_;

@@ -1,15 +1,40 @@
 #include "limited.hpp"
 
 #include <new>
+#include <optional>
 #include <utility>
 
+#include <galpi/core/blocked_thread.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/support/exit_gate.hpp>
 #include <galpi/support/pooled.hpp>
 #include <galpi/support/stand_ins.hpp>
 
+#include "elastic_pool.hpp"
+
 namespace galpi {
 namespace detail {
+
+class LimitedExecutor::ElasticThread final : public PoolThread {
+ public:
+  explicit ElasticThread(LimitedExecutor& owner) noexcept : PoolThread(owner), owner_(owner) {}
+
+ private:
+  bool hand_over(BlockingCause /*cause*/) noexcept override {
+    std::unique_lock lock(owner_.mutex_);
+    if (owner_.blocked_ == most_blocked_threads) return false;
+    ++owner_.blocked_;
+    owner_.add_runner(lock);
+    return true;
+  }
+
+  void take_back() noexcept override {
+    const std::lock_guard lock(owner_.mutex_);
+    --owner_.blocked_;
+  }
+
+  LimitedExecutor& owner_;
+};
 
 /// One unit of parallelism. It lives while there is work for it.
 class LimitedExecutor::Runner final : public Runnable, public Pooled {
@@ -49,6 +74,8 @@ class LimitedExecutor::Runner final : public Runnable, public Pooled {
   static constexpr int turn_length = 16;
 
   bool take_turn() noexcept {
+    std::optional<ElasticThread> thread;
+    if (owner_.is_elastic_) thread.emplace(owner_);
     const int length = stand_ins() ? 1 : turn_length;  // explore() can reorder only between turns.
     for (int taken = 0; taken < length; taken += is_rejected_ ? 0 : 1) {
       Runnable* const runnable = owner_.next_or_retire(*this);
@@ -81,7 +108,11 @@ LimitedExecutor::~LimitedExecutor() { const std::lock_guard wait_for_dispatchers
 void LimitedExecutor::dispatch(Runnable& runnable, DispatchReason /*reason*/) noexcept {
   std::unique_lock lock(mutex_);
   queue_.push(runnable);
-  if (runners_ == limit_) return;
+  add_runner(lock);
+}
+
+void LimitedExecutor::add_runner(std::unique_lock<std::mutex>& lock) noexcept {
+  if (queue_.empty() || runners_ >= limit_ + blocked_) return;
   try {
     if (!spare_) spare_ = std::make_unique<Runner>(*this);
   } catch (const std::bad_alloc&) {
@@ -97,7 +128,7 @@ void LimitedExecutor::dispatch(Runnable& runnable, DispatchReason /*reason*/) no
 
 Runnable* LimitedExecutor::next_or_retire(Runner& runner) noexcept {
   const std::lock_guard lock(mutex_);
-  if (!queue_.empty()) return queue_.pop();
+  if (!queue_.empty() && runners_ <= limit_ + blocked_) return queue_.pop();
   --runners_;
   spare_.reset(&runner);
   return nullptr;

@@ -13,7 +13,8 @@ namespace galpi::detail {
 class LimitedExecutor final : public Executor,
                               public std::enable_shared_from_this<LimitedExecutor> {
  public:
-  /// If it `is_elastic`, views of it stand on `base` and are not bound by its own limit.
+  /// If it `is_elastic`, views of it stand on `base` and are not bound by its own limit, and a
+  /// runner that blocks on a job is replaced. Any other limit is a promise, and holds even then.
   LimitedExecutor(Dispatcher base, std::size_t limit, std::string name, bool is_elastic);
   ~LimitedExecutor() override;
 
@@ -29,6 +30,10 @@ class LimitedExecutor final : public Executor,
 
  private:
   class Runner;
+  class ElasticThread;
+
+  /// Starts a runner if there is work and room for one.
+  void add_runner(std::unique_lock<std::mutex>& lock) noexcept;
 
   /// With nothing left, `runner` retires.
   Runnable* next_or_retire(Runner& runner) noexcept;
@@ -41,6 +46,7 @@ class LimitedExecutor final : public Executor,
   std::mutex mutex_;
   RunQueue queue_;
   std::size_t runners_ = 0;
+  std::size_t blocked_ = 0;        // Runners that do not count towards the limit.
   std::unique_ptr<Runner> spare_;  // There is one whenever no runner is at work.
 };
 

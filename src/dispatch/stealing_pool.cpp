@@ -56,8 +56,8 @@ StealingPool::StealingPool(std::size_t threads, std::string name, bool lasts_unt
 StealingPool::~StealingPool() { const std::lock_guard wait_for_dispatchers(mutex_); }
 
 void StealingPool::close() {
-  const Worker* const caller = Worker::current();
-  if ((caller && &caller->pool_ == this) || timers_.is_calling_thread()) {
+  const PoolThread* const caller = PoolThread::current();
+  if ((caller && &caller->pool() == this) || timers_.own_thread() == std::this_thread::get_id()) {
     throw Misuse("the pool \"" + name_ +
                  "\" cannot be closed from one of its own threads, which it has to join. Let its "
                  "owner live outside it");
@@ -65,6 +65,9 @@ void StealingPool::close() {
   closing_.store(true);
   // Workers stay until the timers are gone, so that their coroutines unwind on the pool.
   timers_.close_and_join();
+  do {
+    wait_until_idle();
+  } while (cleanups_.join_blocking());
   {
     const std::lock_guard lock(mutex_);
     workers_may_exit_ = true;
@@ -74,11 +77,31 @@ void StealingPool::close() {
   for (const auto& worker : workers_) {
     if (worker->thread_.joinable()) worker->thread_.join();
   }
+  wait_until_idle();
+}
+
+void StealingPool::wait_until_idle() noexcept {
+  std::unique_lock lock(mutex_);
+  may_be_idle_.wait(lock, [this] { return sleeping_.load() == live_workers_ && spares_ == 0; });
+}
+
+void StealingPool::run(Runnable& runnable) noexcept {
+  GatedThread::pass();
+  if (closing_.load(std::memory_order_relaxed)) [[unlikely]] {
+    const Cleanups::Collecting collecting(cleanups_);
+    return reject(runnable);
+  }
+  runnable.run();
+}
+
+bool StealingPool::needs_calling_thread() const noexcept {
+  return has_promised_one_thread_.load() && workers_.front()->needs_calling_thread();
 }
 
 Executor* StealingPool::single_thread() noexcept {
-  if (workers_.size() == 1) return this;
   const std::lock_guard lock(mutex_);
+  if (workers_.size() == 1 && blocked_ == 0 && spares_ == 0) has_promised_one_thread_.store(true);
+  if (has_promised_one_thread_.load()) return this;
   return workers_[next_to_pin_++ % workers_.size()].get();
 }
 
@@ -91,6 +114,7 @@ void StealingPool::share(Runnable& runnable) noexcept {
   shared_.push(runnable);
   has_shared_.store(true, std::memory_order_relaxed);
   if (wants_waking(true)) wake(*sleepers_.back());
+  add_spare(lock);
 }
 
 void StealingPool::take_shared(RunQueue& into, bool takes_batch) noexcept {
@@ -159,24 +183,24 @@ StealingPool::Backlog StealingPool::survey() noexcept {
 }
 
 // Called as a searcher, and returns as one unless the worker is to exit.
-StealingPool::Awakening StealingPool::sleep(Worker& worker, bool may_exit) noexcept {
+StealingPool::Awakening StealingPool::sleep(Worker& worker) noexcept {
   const GateSleep asleep;
   std::unique_lock lock(mutex_);
   if (!shared_.empty() || worker.has_pinned_.load(std::memory_order_relaxed)) {
     return Awakening::called;
   }
-  if (workers_may_exit_ && may_exit) {
+  if (workers_may_exit_) {
     searching_.fetch_sub(1);
     worker.has_exited_ = true;
     --live_workers_;
-    // Those that still sleep are inside a blocking call, and may have counted on this searcher.
-    if (Worker* sleeper = sleepers_.front()) wake(*sleeper);
+    may_be_idle_.notify_all();
     return Awakening::exit;
   }
   sleepers_.push_back(worker);
   sleeping_.fetch_add(1);
   searching_.fetch_sub(1);
   const Backlog backlog = survey();
+  if (closing_.load()) may_be_idle_.notify_all();
   const auto is_woken = [&] { return !worker.is_linked(); };
   if (backlog == Backlog::urgent) {
     wake(worker);

@@ -11,7 +11,9 @@
 #include <thread>
 #include <vector>
 
-#include <galpi/core/thread_loop.hpp>
+#include <galpi/core/blocked_thread.hpp>
+#include <galpi/core/dispatcher.hpp>
+#include <galpi/job/cleanups.hpp>
 #include <galpi/support/intrusive_list.hpp>
 #include <galpi/support/spin_lock.hpp>
 
@@ -25,37 +27,31 @@ inline constexpr std::size_t cache_line = 64;
 class StealingPool;
 
 /// One thread of a StealingPool. As an Executor, it takes work that is never stolen.
-class alignas(cache_line) Worker final : public Executor,
-                                         public ThreadLoop,
-                                         public ListLink<Worker> {
+class alignas(cache_line) Worker final : public Executor, public ListLink<Worker> {
  public:
   Worker(StealingPool& pool, std::size_t index, std::size_t pool_size);
-
-  /// The calling thread's, or null.
-  [[nodiscard]] static Worker* current() noexcept;
 
   void dispatch(Runnable& runnable, DispatchReason reason) noexcept override;
   TimerQueue& timers() override;
   Executor* single_thread() noexcept override { return this; }
   [[nodiscard]] const Executor* owner() const noexcept override;
   [[nodiscard]] std::string name() const override;
-
-  Dispatcher dispatcher() override;
-  void run_until(const bool& done) override;
+  [[nodiscard]] bool needs_calling_thread() const noexcept override;
 
  private:
   friend StealingPool;
 
+  class Thread;
   enum class Source : std::uint8_t { woken, started, pinned, shared };
 
   void main(const std::string& thread_name) noexcept;
-  bool run_next(bool may_exit) noexcept;
   void push(Runnable& runnable, DispatchReason reason) noexcept;
   Runnable* pop() noexcept;
   Runnable* pop_own(Source source) noexcept;
-  Runnable* find_work(bool may_exit) noexcept;
+  Runnable* find_work() noexcept;
   Runnable* search(unsigned rounds) noexcept;
   Runnable* steal_from(Worker& victim, bool may_take_woken) noexcept;
+  void take_all(RunQueue& into) noexcept;
   Runnable* keep(RunQueue& loot, DispatchReason as) noexcept;
 
   StealingPool& pool_;
@@ -85,6 +81,10 @@ class alignas(cache_line) Worker final : public Executor,
 // wakes a sleeper unless somebody is searching (or, for a woken coroutine, watching). A worker that
 // stops searching first changes the counts and then looks at every queue, under each one's lock.
 // One of the two comes second, and sees the other.
+//
+// A thread that blocks on a job moves its queue to the shared one, and dispatches as an outsider
+// until the wait ends. For each such thread there may be a spare: a thread of the elastic pool that
+// runs shared and stolen work for as long as it finds any.
 class StealingPool final : public Executor, public std::enable_shared_from_this<StealingPool> {
  public:
   /// One that `lasts_until_exit` is never closed, and stops at the exit gate.
@@ -97,6 +97,7 @@ class StealingPool final : public Executor, public std::enable_shared_from_this<
   void dispatch(Runnable& runnable, DispatchReason reason) noexcept override;
   TimerQueue& timers() override { return timers_; }
   Executor* single_thread() noexcept override;
+  [[nodiscard]] bool needs_calling_thread() const noexcept override;
   [[nodiscard]] std::string name() const override { return name_; }
 
   void close();
@@ -104,6 +105,7 @@ class StealingPool final : public Executor, public std::enable_shared_from_this<
  private:
   friend Worker;
 
+  class Spare;
   enum class Awakening : std::uint8_t { called, watch_is_due, exit };
   enum class Backlog : std::uint8_t { none, woken, urgent };
 
@@ -121,7 +123,21 @@ class StealingPool final : public Executor, public std::enable_shared_from_this<
   void pin(Worker& worker, Runnable& runnable) noexcept;
   void wake_one() noexcept;
   void stop_searching() noexcept;
-  Awakening sleep(Worker& worker, bool may_exit) noexcept;
+  Awakening sleep(Worker& worker) noexcept;
+  void run(Runnable& runnable) noexcept;
+  void wait_until_idle() noexcept;
+
+  [[nodiscard]] bool may_need_spare() const noexcept {
+    return unreplaced_.load(std::memory_order_relaxed) > 0;
+  }
+  /// For a thread that blocks. Returns false if no spare may take its place.
+  [[nodiscard]] bool begin_blocking(BlockingCause cause) noexcept;
+  void end_blocking() noexcept;
+  void share_all(RunQueue& work) noexcept;
+  /// Starts a spare if a blocked thread has none. It may release `lock`, which is of mutex_.
+  void add_spare(std::unique_lock<std::mutex>& lock) noexcept;
+  /// Null if the spare is to retire, as it then has.
+  Runnable* next_for_spare(bool may_take) noexcept;
 
   // Under mutex_.
   void wake(Worker& worker) noexcept;
@@ -133,9 +149,12 @@ class StealingPool final : public Executor, public std::enable_shared_from_this<
   std::atomic<bool> closing_{false};
   TimerThread timers_;
   std::mutex close_mutex_;
+  Cleanups cleanups_;
+  std::atomic<bool> has_promised_one_thread_{false};
 
   alignas(cache_line) std::atomic<unsigned> searching_{0};
   std::atomic<unsigned> sleeping_{0};
+  std::atomic<int> unreplaced_{0};  // Blocked threads less spares. It changes under mutex_.
   std::atomic<bool> is_watched_{false};
   std::atomic<bool> has_shared_{false};
 
@@ -148,6 +167,9 @@ class StealingPool final : public Executor, public std::enable_shared_from_this<
   bool workers_may_exit_ = false;
   std::size_t live_workers_ = 0;
   std::size_t next_to_pin_ = 0;
+  std::size_t blocked_ = 0;
+  std::size_t spares_ = 0;
+  std::condition_variable may_be_idle_;  // Only while closing.
 };
 
 }  // namespace galpi::detail

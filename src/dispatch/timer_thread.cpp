@@ -18,9 +18,9 @@ void TimerThread::close_and_join() noexcept {
   if (thread.joinable()) thread.join();
 }
 
-bool TimerThread::is_calling_thread() noexcept {
+std::optional<std::thread::id> TimerThread::own_thread() noexcept {
   const std::lock_guard lock(mutex_);
-  return thread_.get_id() == std::this_thread::get_id();
+  return thread_.get_id();
 }
 
 void TimerThread::on_earlier_deadline() {

@@ -16,7 +16,7 @@ class TimerThread final : public TimerQueue {
 
   /// Closes the queue and joins the thread.
   void close_and_join() noexcept;
-  [[nodiscard]] bool is_calling_thread() noexcept;
+  [[nodiscard]] std::optional<std::thread::id> own_thread() noexcept override;
 
  private:
   void on_earlier_deadline() override;

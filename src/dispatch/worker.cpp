@@ -21,24 +21,43 @@ constexpr std::uint32_t long_backlog = 8;
 
 constexpr unsigned source_count = 4;
 
-constinit thread_local Worker* this_worker = nullptr;
+constinit thread_local Worker* this_worker = nullptr;  // Null while it is blocked.
+constinit thread_local const Worker* worker_of_thread = nullptr;
 
 }  // namespace
+
+class Worker::Thread final : public PoolThread {
+ public:
+  explicit Thread(Worker& worker) noexcept : PoolThread(worker.pool_), worker_(worker) {}
+
+ private:
+  bool hand_over(BlockingCause cause) noexcept override {
+    if (!worker_.pool_.begin_blocking(cause)) return false;
+    this_worker = nullptr;
+    RunQueue work;
+    worker_.take_all(work);
+    worker_.pool_.share_all(work);
+    return true;
+  }
+
+  void take_back() noexcept override {
+    this_worker = &worker_;
+    worker_.pool_.end_blocking();
+  }
+
+  Worker& worker_;
+};
 
 Worker::Worker(StealingPool& pool, std::size_t index, std::size_t pool_size)
     : pool_(pool), index_(index), woken_seen_(pool_size) {}
 
-Worker* Worker::current() noexcept { return this_worker; }
+bool Worker::needs_calling_thread() const noexcept { return worker_of_thread == this; }
 
 TimerQueue& Worker::timers() { return pool_.timers(); }
 
 const Executor* Worker::owner() const noexcept { return &pool_; }
 
 std::string Worker::name() const { return pool_.name() + " thread " + std::to_string(index_); }
-
-Dispatcher Worker::dispatcher() {
-  return Dispatcher(std::shared_ptr<Executor>(pool_.shared_from_this(), this));
-}
 
 void StealingPool::dispatch(Runnable& runnable, DispatchReason reason) noexcept {
   if (Worker* worker = this_worker; worker && &worker->pool_ == this) [[likely]] {
@@ -68,35 +87,27 @@ void Worker::push(Runnable& runnable, DispatchReason reason) noexcept {
   lock_.unlock();
   if (wakes) [[unlikely]] {
     pool_.wake_one();
+  } else if (reason == DispatchReason::started && pool_.may_need_spare()) [[unlikely]] {
+    std::unique_lock lock(pool_.mutex_);
+    pool_.add_spare(lock);
   }
+}
+
+void Worker::take_all(RunQueue& into) noexcept {
+  const std::lock_guard lock(lock_);
+  while (queue_.woken_count() != 0) queue_.steal_woken(into);
+  while (queue_.started_count() != 0) queue_.steal_started(into);
 }
 
 void Worker::main(const std::string& thread_name) noexcept {
   name_this_thread(thread_name);
   const GatedThread gated(pool_.lasts_until_exit_);
-  this_worker = this;
-  ThreadLoop::exchange_current(this);
-  while (run_next(true)) {
+  const Thread thread(*this);
+  worker_of_thread = this_worker = this;
+  for (Runnable* runnable = nullptr; (runnable = pop()) || (runnable = find_work());) {
+    pool_.run(*runnable);
   }
-  ThreadLoop::exchange_current(nullptr);
-  this_worker = nullptr;
-}
-
-void Worker::run_until(const bool& done) {
-  while (!done) run_next(false);
-}
-
-bool Worker::run_next(bool may_exit) noexcept {
-  Runnable* runnable = pop();
-  if (!runnable) runnable = find_work(may_exit);
-  if (!runnable) return false;
-  GatedThread::pass();
-  if (pool_.closing_.load(std::memory_order_relaxed)) [[unlikely]] {
-    reject(*runnable);
-  } else {
-    runnable->run();
-  }
-  return true;
+  worker_of_thread = this_worker = nullptr;
 }
 
 // After the coroutine just woken, the sources take turns, so none waits on another's length.
@@ -127,7 +138,7 @@ Runnable* Worker::pop_own(Source source) noexcept {
 }
 
 // Null if the pool has closed and this worker is done.
-Runnable* Worker::find_work(bool may_exit) noexcept {
+Runnable* Worker::find_work() noexcept {
   const unsigned searchers = pool_.searching_.fetch_add(1) + 1;
   // More searchers than busy workers would only get in their way.
   const std::size_t awake = pool_.workers_.size() - pool_.sleeping_.load(std::memory_order_relaxed);
@@ -140,7 +151,7 @@ Runnable* Worker::find_work(bool may_exit) noexcept {
     lock_.lock();
     queue_.shrink();
     lock_.unlock();
-    const StealingPool::Awakening awakening = pool_.sleep(*this, may_exit);
+    const StealingPool::Awakening awakening = pool_.sleep(*this);
     if (awakening == StealingPool::Awakening::exit) return nullptr;
     rounds = awakening == StealingPool::Awakening::called ? rounds_per_search : rounds_per_watch;
   }

@@ -159,7 +159,7 @@ void Fiber::start(Transfer from) noexcept {
   } catch (const Cancelled&) {
     self.was_cancelled_ = true;
   } catch (...) {
-    self.error_ = std::current_exception();
+    self.error_ = current_error();
   }
   self.exit();
 }
@@ -186,7 +186,7 @@ void Fiber::start(Transfer from) noexcept {
     try {
       errand_->call(errand_->callable);
     } catch (...) {
-      errand_->error = std::current_exception();
+      errand_->error = current_error();
     }
     other_registers_ = switch_sides(this_thread()).fctx;
   }

@@ -66,9 +66,9 @@ void CallPeer::finish(JNIEnv* env) {
     result = take_result(env, outcome.is_success());
   } catch (...) {
     if (outcome.is_failure()) {
-      add_suppressed(error, std::current_exception());
+      add_suppressed(error, current_error());
     } else {
-      error = std::current_exception();
+      error = current_error();
     }
   }
   jthrowable failure = error ? to_java_error(env, error) : nullptr;

@@ -29,7 +29,7 @@ class FuturePeer final : public Peer {
     try {
       end_.complete(FutureEnd{request, JavaObject(env, argument)});
     } catch (...) {
-      end_.complete_exceptionally(std::current_exception());
+      end_.complete_exceptionally(current_error());
     }
     return nullptr;
   }

@@ -81,6 +81,11 @@ class AwaitSuccesses final : private Waiter {
     return all_completed;
   }
 
+  bool list_awaited(std::vector<JobNode*>& jobs) const override {
+    for (const Entry& entry : entries_) jobs.push_back(&entry.job);
+    return true;
+  }
+
   std::vector<Entry> entries_;
   std::atomic<std::size_t> remaining_;
   JobNode* unsuccessful_ = nullptr;

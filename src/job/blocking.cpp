@@ -1,146 +1,281 @@
-// Waiting for a job from plain code, and naming the waits that could never end.
+// Waiting for a job from plain code: when to sleep, to run the thread's loop, to have a pool go on
+// without this thread, and to give up on running only what is waited for.
 
 #include "blocking.hpp"
 
-#include <condition_variable>
-#include <mutex>
+#include <algorithm>
+#include <chrono>
+#include <exception>
 #include <new>
 #include <string>
-#include <vector>
+#include <thread>
 
 #include <galpi/core/detail/activation.hpp>
-#include <galpi/core/detail/unconfined.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/core/thread_loop.hpp>
+#include <galpi/core/unhandled.hpp>
 #include <galpi/job/job.hpp>
 #include <galpi/support/exit_gate.hpp>
+
+#include "awaited_work.hpp"
+#include "outsiders.hpp"
 
 namespace galpi {
 namespace detail {
 namespace {
 
-// A blocked thread runs other coroutines, which may block in turn, and its stack is not endless.
+using namespace std::chrono_literals;
+using Nanoseconds = std::chrono::nanoseconds;
+
+// What a blocked thread runs may block in turn, and its stack is not endless.
 constexpr int most_nested_waits = 1000;
 
-[[noreturn]] void throw_thread_is_needed(const Executor& executor) {
-  throw Misuse("deadlock: this thread blocks until a coroutine on dispatcher \"" + executor.name() +
-               "\" has ended, and that dispatcher needs this thread. Suspend with co_await "
-               "instead, for example on cancel_and_join()");
-}
+// A wait that is shorter than this costs less than finding its pool another thread.
+constexpr auto brief_wait = 200us;
 
-void refuse_deadlock(JobNode& awaited) try {
-  std::vector<Ref<JobNode>> pending{Ref<JobNode>::share(&awaited)};
-  while (!pending.empty()) {
-    const Ref<JobNode> job = std::move(pending.back());
-    pending.pop_back();
-    if (Activation::is_running_here(*job)) {
-      throw Misuse(
-          "deadlock: this code blocks until a job has ended, but runs inside that job or one of "
-          "its children. Let the owner outlive them: do not give a child the last reference to it");
-    }
-    const Context context = job->context_while_incomplete();
-    const Executor* executor = context.executor();
-    if (executor && !job->is_bodiless && !job->is_body_done() && executor->needs_calling_thread()) {
-      throw_thread_is_needed(*executor);
-    }
-    for (auto& child : job->children(true)) pending.push_back(std::move(child));
-  }
-} catch (const std::bad_alloc&) {
-  // A scope's destructor has to wait even so.
-}
+// How long a wait may keep a loop from running before that is reported. A destructor on any other
+// thread holds up only its caller.
+constexpr auto harmless_wait = 2s;
+constexpr auto harmless_wait_elsewhere = 10s;
 
-/// One blocking wait of this thread. They nest.
-class Blocked {
+// Surveys and polls are repeated, less and less often while nothing happens.
+constexpr Nanoseconds shortest_pause = 50us;
+constexpr Nanoseconds longest_pause_polling = 1ms;
+constexpr Nanoseconds longest_pause_serving = 50ms;
+constexpr Nanoseconds longest_pause = 1s;
+constexpr int pause_per_survey_time = 20;
+
+Instant real_now() noexcept { return std::chrono::steady_clock::now(); }
+
+class BlockingWait final : private JobWatch::Reader {
  public:
-  explicit Blocked(JobNode& job)
-      : job_(job), outer_(innermost), depth_(outer_ ? outer_->depth_ + 1 : 1) {
-    if (depth_ > most_nested_waits) {
-      throw Misuse("more than " + std::to_string(most_nested_waits) +
-                   " blocking calls are nested on one thread, which would overflow its stack. "
-                   "Inside a coroutine, suspend with co_await instead");
-    }
+  BlockingWait(JobNode& job, BlockingCause cause)
+      : job_(job), outer_(innermost), depth_(depth_above(outer_)), work_(job, *watch_, cause) {
     innermost = this;
+    watch_->open(job);
   }
-  Blocked(const Blocked&) = delete;
-  ~Blocked() { innermost = outer_; }
+  BlockingWait(const BlockingWait&) = delete;
+  ~BlockingWait() {
+    watch_->close(job_);
+    if (has_handed_over_) PoolThread::current()->end_blocking();
+    innermost = outer_;
+  }
 
-  static JobNode* innermost_job() noexcept { return innermost ? &innermost->job_ : nullptr; }
+  static inline constinit thread_local BlockingWait* innermost = nullptr;
 
-  static bool is_on(const JobNode& job) noexcept {
-    for (const Blocked* wait = innermost; wait; wait = wait->outer_) {
-      if (&wait->job_ == &job) return true;
-    }
-    return false;
+  [[nodiscard]] JobNode& job() const noexcept { return job_; }
+
+  void wait() {
+    const bool owns_loop = loop_ && !loop_->is_inside_coroutine();
+    // Strangers do no harm between two coroutines, and in a test nobody can wait for real time.
+    may_use_loop_ = owns_loop || (loop_ && loop_->dispatcher().executor().timers().is_virtual());
+    uses_loop_ = owns_loop && work_.cause() == BlockingCause::call;
+    while (!uses_loop_ && !watch_->has_completed()) watch_->sleep_until(serve());
+    if (uses_loop_) run_loop();
+  }
+
+  // These two are told of what a wait that only runs its loop has yet to serve.
+  void notice(Executor& executor) {
+    if (is_only_looping() && work_.access().ask(executor) != Access::none) begin_serving();
+  }
+  void notice(ThreadWork& work) noexcept {
+    if (is_only_looping() && work.can_poll_here(work_.cause())) begin_serving();
   }
 
  private:
-  static inline constinit thread_local const Blocked* innermost = nullptr;
+  static int depth_above(const BlockingWait* outer) {
+    if (!outer) return 1;
+    if (outer->depth_ < most_nested_waits) return outer->depth_ + 1;
+    throw Misuse("more than " + std::to_string(most_nested_waits) +
+                 " blocking calls are nested on one thread, which would overflow its stack. "
+                 "Inside a coroutine, suspend with co_await instead");
+  }
+
+  [[nodiscard]] bool is_only_looping() const noexcept { return uses_loop_ && !is_serving_; }
+  void begin_serving() noexcept {
+    is_serving_ = true;
+    watch_->remind_at(real_now());
+  }
+
+  void run_loop() {
+    Dispatcher dispatcher = loop_->dispatcher();
+    work_.access().served_clock = &dispatcher.executor().timers();
+    watch_->report_on(std::move(dispatcher), *this);
+    work_.survey();
+    if (Activation::innermost() || PoolThread::current() || work_.access().has_any() ||
+        work_.is_polling()) {
+      begin_serving();
+    }
+    loop_->run_until(is_done_);
+    if (error_) std::rethrow_exception(error_);
+  }
+
+  // A wait that is nested in this one may be running the loop too.
+  void read_news() noexcept override {
+    if (watch_->has_completed()) {
+      is_done_ = true;
+    } else if (is_serving_ && innermost != this) {
+      watch_->remind_at(real_now() + longest_pause_serving);
+    } else if (is_serving_) {
+      try {
+        watch_->remind_at(serve());
+      } catch (...) {
+        error_ = current_error();
+        is_done_ = true;
+      }
+    }
+  }
+
+  /// Does what there is to do, and gives the time to come back.
+  Instant serve() try {
+    const bool has_run = work_.serve();
+    if (watch_->has_completed()) return {};
+    Instant now = real_now();
+    if (has_run) note_progress();
+    if (now >= began_ + brief_wait) hand_over();
+    if (!work_.has_news() && work_.skip_time()) return now;
+    if (now >= next_survey_) {
+      survey(now);
+      now = real_now();
+    }
+    if (uses_loop_ && !is_serving_) return now;
+    pause_ = std::min(2 * pause_, longest_pause);
+    Instant until = std::min(next_survey_, work_.idle_until(now));
+    if (!has_tried_hand_over_ && PoolThread::current())
+      until = std::min(until, began_ + brief_wait);
+    return work_.is_polling() ? std::min(until, now + std::min(pause_, longest_pause_polling))
+                              : until;
+  } catch (const std::bad_alloc&) {
+    // A destructor has to wait even so.
+    next_survey_ = {};
+    uses_loop_ = uses_loop_ || may_use_loop_;
+    return real_now() + longest_pause_polling;
+  }
+
+  void note_progress() noexcept {
+    pause_ = shortest_pause;
+    stalled_since_ = Instant::max();
+    next_survey_ = std::min(next_survey_, earliest_survey_);
+  }
+
+  void hand_over() noexcept {
+    PoolThread* const thread = PoolThread::current();
+    if (!thread || std::exchange(has_tried_hand_over_, true)) return;
+    has_handed_over_ = thread->begin_blocking(work_.cause());
+    work_.access().holds_up_pool = !has_handed_over_;
+  }
+
+  void survey(Instant now) {
+    const bool is_overdue = work_.access().is_overdue = now >= began_ + harmless_wait;
+    const AwaitedWork::Survey found = work_.survey();
+    stalled_since_ = found.can_move ? Instant::max() : std::min(stalled_since_, now);
+    if (may_use_loop_ && !uses_loop_ && (!found.can_move || is_overdue)) {
+      uses_loop_ = true;
+      return;
+    }
+    if (is_overdue) report_if_harmful(found, now);
+    const bool has_run = !found.can_move && call_for_help(now);
+
+    const Instant end = real_now();
+    earliest_survey_ = has_run ? end : end + pause_per_survey_time * (end - now);
+    if (has_run) pause_ = shortest_pause;
+    const bool is_serving = work_.access().has_any() || keeps_loop_;
+    next_survey_ = std::max(earliest_survey_,
+                            end + (is_serving ? std::min(pause_, longest_pause_serving) : pause_));
+    if (!is_overdue) next_survey_ = std::min(next_survey_, began_ + harmless_wait);
+  }
+
+  bool call_for_help(Instant now) {
+    const bool inherits = outer_ && outer_->lets_outsiders_in_;
+    lets_outsiders_in_ =
+        lets_outsiders_in_ || inherits || (keeps_loop_ && now - stalled_since_ >= harmless_wait);
+    return run_outsiders(work_, known_helpers()) ||
+           (lets_outsiders_in_ && run_outsiders(work_, all_root_jobs()));
+  }
+
+  void report_if_harmful(const AwaitedWork::Survey& found, Instant now) {
+    if (!std::exchange(has_looked_around_, true)) {
+      static_cast<void>(work_.ready_outsiders(all_root_jobs()));
+      keeps_loop_ = work_.access().is_needed();
+    }
+    const bool is_destructor = work_.cause() == BlockingCause::destructor;
+    const bool is_harmful = keeps_loop_ || work_.is_polling() || found.waits_for_caller ||
+                            (is_destructor && now >= began_ + harmless_wait_elsewhere);
+    if (!is_harmful || std::exchange(has_reported_, true)) return;
+    const std::source_location& where = job_.launched_at();
+    std::string text = is_destructor ? "the destructor of the CoroutineScope made at "
+                                     : "a blocking wait for the job made at ";
+    text += std::string(where.file_name()) + ':' + std::to_string(where.line()) +
+            " has blocked its thread for " +
+            to_string(std::chrono::floor<std::chrono::seconds>(now - began_)) + ". ";
+    if (found.waits_for_caller) {
+      text += "It waits for a coroutine that lies beneath it on the same stack. ";
+    } else if (keeps_loop_ && !found.can_move) {
+      text += "It seems to need another coroutine of this thread, so those will run inside it. ";
+    }
+    text += is_destructor ? "Await cancel_and_join() first" : "Suspend with co_await instead";
+    const Misuse misuse(text + ". The coroutines:\n" + dump_for_report());
+    report_unhandled_error({std::make_exception_ptr(misuse), {}, where});
+  }
 
   JobNode& job_;
-  const Blocked* outer_;
-  int depth_;
-};
+  BlockingWait* const outer_;
+  const int depth_;
+  const Ref<JobWatch> watch_ = Ref<JobWatch>::adopt(new JobWatch);
+  AwaitedWork work_;
+  const ExitHold keep_pools_running_;
 
-/// Waits by running the thread's loop. The job's end comes to it as one more piece of work.
-class LoopWait final : private JobListener, private Runnable {
- public:
-  explicit LoopWait(ThreadLoop& loop) : loop_(loop), dispatcher_(loop.dispatcher()) {}
+  ThreadLoop* const loop_ = ThreadLoop::current();
+  bool may_use_loop_ = false;
+  bool uses_loop_ = false;
+  bool is_serving_ = false;  // Beside running the loop.
+  bool is_done_ = false;
+  std::exception_ptr error_;
 
-  void wait_for(JobNode& job) {
-    if (!job.add_listener(*this, JobEvent::completion)) return;
-    try {
-      loop_.run_until(done_);
-    } catch (...) {
-      if (!job.remove_listener(*this)) loop_.run_until(done_);
-      throw;
-    }
-  }
+  const Instant began_ = real_now();
+  Instant stalled_since_ = Instant::max();
+  Instant earliest_survey_;
+  Instant next_survey_;
+  Nanoseconds pause_ = shortest_pause;
 
- private:
-  void on_job_event(HeldLock& lock) noexcept override {
-    lock.release();
-    const Dispatcher dispatcher = dispatcher_;
-    dispatcher.executor().dispatch(*this, DispatchReason::resumed);
-  }
-  void run() noexcept override { done_ = true; }
-
-  ThreadLoop& loop_;
-  Dispatcher dispatcher_;
-  bool done_ = false;
-};
-
-/// Waits by sleeping, on a thread that has no loop.
-class SleepingWait final : private JobListener {
- public:
-  void wait_for(JobNode& job) {
-    if (!job.add_listener(*this, JobEvent::completion)) return;
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return done_; });
-  }
-
- private:
-  void on_job_event(HeldLock& job_lock) noexcept override {
-    job_lock.release();
-    const std::lock_guard lock(mutex_);
-    done_ = true;
-    changed_.notify_one();
-  }
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  bool done_ = false;
+  bool has_tried_hand_over_ = false;
+  bool has_handed_over_ = false;
+  bool has_looked_around_ = false;
+  bool keeps_loop_ = false;  // Other coroutines cannot run while this thread is blocked.
+  bool has_reported_ = false;
+  bool lets_outsiders_in_ = false;
 };
 
 }  // namespace
 
-void refuse_if_blocked(const Executor& executor, const JobNode& job) {
-  if (!Blocked::innermost_job() || !executor.needs_calling_thread()) return;
-  for (const JobNode* ancestor = &job; ancestor; ancestor = ancestor->parent()) {
-    if (Blocked::is_on(*ancestor)) throw_thread_is_needed(executor);
-  }
+void block_on(JobNode& job, BlockingCause cause) {
+  if (!job.is_completed()) BlockingWait(job, cause).wait();
 }
 
-JobNode* job_blocked_on() noexcept { return Blocked::innermost_job(); }
+std::vector<JobNode*> jobs_beneath_caller(const JobNode& root) {
+  std::vector<JobNode*> jobs;
+  for (const Activation* entry = Activation::innermost(); entry; entry = entry->outer()) {
+    if (!entry->running() || !entry->running()->is_job()) continue;
+    auto* const running = static_cast<JobNode*>(entry->running());
+    const JobNode* ancestor = running;
+    while (ancestor && ancestor != &root) ancestor = ancestor->parent();
+    if (!ancestor) continue;
+    for (JobNode* job = running; job != root.parent(); job = job->parent()) jobs.push_back(job);
+  }
+  return jobs;
+}
+
+void notice_executor(Executor& executor) {
+  if (BlockingWait::innermost) BlockingWait::innermost->notice(executor);
+}
+
+void notice_thread_work(ThreadWork& work) noexcept {
+  if (BlockingWait::innermost) BlockingWait::innermost->notice(work);
+}
+
+JobNode* job_blocked_on() noexcept {
+  return BlockingWait::innermost ? &BlockingWait::innermost->job() : nullptr;
+}
 
 bool runs_elsewhere(JobNode& job) noexcept {
   const Context context = job.context_while_incomplete();
@@ -154,16 +289,14 @@ bool runs_elsewhere(JobNode& job) noexcept {
 void Job::join_blocking() const {
   const detail::Ref<detail::JobNode> job = share();
   if (job->is_completed()) return;
-  const detail::UnconfinedRelease release;
-  detail::refuse_deadlock(*job);
-  const detail::Blocked blocked(*job);
-  job->start();
-  const detail::ExitHold keep_pools_running;
-  if (ThreadLoop* loop = ThreadLoop::current()) {
-    detail::LoopWait(*loop).wait_for(*job);
-  } else {
-    detail::SleepingWait().wait_for(*job);
+  if (!detail::jobs_beneath_caller(*job).empty()) {
+    throw Misuse(
+        "deadlock: this code blocks until a job has ended, but runs inside that job or one of its "
+        "children");
   }
+  detail::BlockingWait wait(*job, BlockingCause::call);
+  job->start();
+  wait.wait();
 }
 
 }  // namespace galpi

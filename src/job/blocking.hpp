@@ -1,17 +1,30 @@
 #pragma once
 
+#include <galpi/core/blocked_thread.hpp>
 #include <galpi/job/detail/job_node.hpp>
 
 namespace galpi::detail {
 
-/// Throws Misuse if the calling thread is blocked on `job` or one of its ancestors, and `executor`
-/// needs that thread.
-void refuse_if_blocked(const Executor& executor, const JobNode& job);
+/// Blocks until `job` has completed.
+///
+/// Throws: Misuse if calls nest too deep; what the thread's loop throws.
+void block_on(JobNode& job, BlockingCause cause);
+
+/// The jobs under `root` that the calling code runs inside, with their ancestors up to `root`.
+[[nodiscard]] std::vector<JobNode*> jobs_beneath_caller(const JobNode& root);
+
+/// A job is about to use `executor`, or to depend on `work`. A thread that waits by running its
+/// loop learns here that this is not enough.
+void notice_executor(Executor& executor);
+void notice_thread_work(ThreadWork& work) noexcept;
 
 /// The job that the calling thread's innermost blocking call waits for, or null.
 [[nodiscard]] JobNode* job_blocked_on() noexcept;
 
 /// Whether `job` is unfinished, and keeps another time than the calling thread's loop does.
 [[nodiscard]] bool runs_elsewhere(JobNode& job) noexcept;
+
+/// Tells the Cleanups that is collecting on this thread, if any.
+void note_cleanup(JobNode& job) noexcept;
 
 }  // namespace galpi::detail

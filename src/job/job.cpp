@@ -1,10 +1,10 @@
 #include <galpi/job/job.hpp>
 
+#include <galpi/core/detail/activation.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/core/unhandled.hpp>
 #include <galpi/job/current.hpp>
 #include <galpi/job/deferred.hpp>
-#include <galpi/job/interruptible.hpp>
 
 namespace galpi {
 namespace detail {
@@ -118,10 +118,14 @@ DisposableHandle Job::invoke_on_cancelling(detail::Callback<void()> callback) co
                                       });
 }
 
-std::stop_token stop_token_of(const Job& job) {
-  std::stop_source source;
-  job.invoke_on_cancelling([source]() mutable { source.request_stop(); });
-  return source.get_token();
+bool Job::add_listener(JobListener& listener, JobEvent event) const {
+  detail::JobNode& job = node_of(*this);
+  if (!job.add_listener(listener, event)) return false;
+  detail::Coroutine* const running = detail::Activation::running_here();
+  if (running && running->is_watched() && event == JobEvent::completion) {
+    static_cast<detail::JobNode*>(running)->share_watches_with(job);
+  }
+  return true;
 }
 
 }  // namespace galpi

@@ -1,19 +1,30 @@
 // How cancellation goes down the tree, and errors up.
 
 #include <mutex>
+#include <new>
 
 #include <galpi/core/detail/unconfined.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/job/detail/job_node.hpp>
 
+#include "blocking.hpp"
+#include "job_extras.hpp"
+
 namespace galpi::detail {
 
-bool JobNode::cancel_with(const std::exception_ptr& error, State reason) noexcept {
+bool JobNode::time_out() noexcept {
+  if (BlockedThread::serving() && put_off_timeout()) [[unlikely]] {
+    return false;
+  }
+  return cancel_with(nullptr, timed_out);
+}
+
+bool JobNode::cancel_with(Failure* failure, State reason) noexcept {
   UnconfinedBatch batch;
   // Once it has a cause the job may complete on another thread, and a handler may drop the handle
   // through which this was called.
   auto job = Ref<JobNode>::share(this);
-  Cancelling found = record_cause(error, reason);
+  Cancelling found = record_cause(failure, reason);
   if (!found.is_first) return false;
   batch.begin();
   while (found.is_first) {
@@ -21,29 +32,42 @@ bool JobNode::cancel_with(const std::exception_ptr& error, State reason) noexcep
     job->cancel_subtree(found);
     if (!found.parent_to_tell) break;
     job = std::move(found.parent_to_tell);
-    found = job->record_cause(error, 0);
+    Failure alone{failure->error, {}};  // Its note follows when the child completes.
+    found = job->record_cause(&alone, 0);
   }
   return true;
 }
 
-JobNode::Cancelling JobNode::record_cause(const std::exception_ptr& error, State reason) noexcept {
-  std::unique_lock lock(lock_);
+JobNode::Cancelling JobNode::record_cause(Failure* failure, State reason) noexcept {
+  const std::lock_guard lock(lock_);
   if (has(sealed)) return {};
-  if (error && failure_) {
-    lock.unlock();
-    add_suppressed(failure_, error);
-    return {};
+  if (failure) {
+    if (!failure_) failure_ = failure->error;
+    add_later_errors(*failure);
   }
-  if (error) failure_ = error;
   if (is_cancelling()) return {};
   // For readers without the lock: a cancelled job shows its timeout, and a failed one is cancelled.
   set(reason);
   set_cancelling();
-  if (error) set(failed_first);
+  if (failure) set(failed_first);
   return {.is_first = true,
           .has_listeners = !listeners_.empty(),
           .has_children = !children_.empty(),
-          .parent_to_tell = Ref<JobNode>::share(error && tells_parent() ? parent_ : nullptr)};
+          .parent_to_tell = Ref<JobNode>::share(failure && tells_parent() ? parent_ : nullptr)};
+}
+
+// Under lock_.
+void JobNode::add_later_errors(Failure& failure) noexcept try {
+  if (failure.error == failure_ && failure.note.empty()) return;
+  extras().failure_note.add(failure_, failure.error, failure.note);
+} catch (const std::bad_alloc&) {
+  // The first error still gets through.
+}
+
+bool JobNode::is_being_cancelled() const noexcept {
+  const JobNode* job = this;
+  while (job && !job->is_cancelling()) job = job->is_shielded ? nullptr : job->parent_;
+  return job != nullptr;
 }
 
 // A failed job's children are cancelled before its parent is told. Whoever misses them meanwhile
@@ -84,7 +108,9 @@ void JobNode::cancel_subtree(const Cancelling& found) noexcept {
   bool may_have_children = enter(*this, found);
   for (;;) {
     if (JobNode* child = may_have_children ? job->next_child_to_cancel() : nullptr) {
-      if (const Cancelling below = child->record_cause(nullptr, 0); below.is_first) {
+      // Unwinding may destroy the handle before it reaches the frame that launched the child.
+      const State held = child->has_launch_handle() ? held_when_cancelled : 0;
+      if (const Cancelling below = child->record_cause(nullptr, held); below.is_first) {
         job = child;
         may_have_children = enter(*child, below);
       } else {
@@ -122,6 +148,7 @@ void JobNode::stop_body() noexcept {
 }
 
 void JobNode::on_rejected() noexcept {
+  if (is_cleanup()) return note_cleanup(*this);
   lock_.lock();
   set(rejected);
   lock_.unlock();

@@ -9,6 +9,8 @@
 #include <galpi/job/detail/job_node.hpp>
 #include <galpi/job/exception_handler.hpp>
 
+#include "job_extras.hpp"
+
 namespace galpi::detail {
 namespace {
 
@@ -17,7 +19,7 @@ void handle_error(UnhandledError report) noexcept {
     try {
       return (*handler)(report.context, report.error);
     } catch (...) {
-      add_suppressed(report.error, std::current_exception());
+      add_suppressed(report.error, current_error());
     }
   }
   report_unhandled_error(report);
@@ -26,20 +28,20 @@ void handle_error(UnhandledError report) noexcept {
 }  // namespace
 
 JobNode::~JobNode() {
-  if (!listeners_.empty()) [[unlikely]] {
-    // The callbacks of a CompletableDeferred that nobody can complete any more.
-    set_cancelling();
-    set(completed);
-    notify_listeners(JobListener::Turn::after_parent);
-  }
   if (has(unclaimed) && !has(observed)) [[unlikely]] {
-    report_unhandled_error({failure_, context(), launched_at_});
+    report_unhandled_error({failure_with_note().hand_out(), context(), launched_at_});
+  }
+  if (const JobExtras* const existing = existing_extras()) [[unlikely]] {
+    destroy_objects();
+    delete existing;
   }
 }
 
 Coroutine* JobNode::on_body_end(Ending ending) noexcept {
   if (ending == Ending::threw) {
-    fail(take_error());
+    const std::exception_ptr error = take_error();
+    const RecentErrors* const recent = recent_errors();
+    fail({error, recent ? recent->note_of(error) : ErrorNote()});
   } else if (ending == Ending::unwound && !is_cancelling()) {
     cancel();
   }
@@ -54,7 +56,7 @@ Coroutine* JobNode::end_body(bool with_value) noexcept {
   }
   set(with_value ? body_done | returned : body_done);
   if (is_bodiless) retain();  // The tree's share.
-  if (watch_oldest_child()) {
+  if (join_oldest_child()) {
     lock_.unlock();
     return nullptr;
   }
@@ -69,10 +71,12 @@ bool JobNode::reserve_outcome() noexcept {
   return true;
 }
 
-void JobNode::complete_with(std::exception_ptr error) noexcept {
+void JobNode::complete_with(const std::exception_ptr& error) noexcept {
+  Failure failure{error, error ? ErrorNote::of(error) : ErrorNote()};
   lock_.lock();
   if (error) {
-    failure_ = std::move(error);
+    failure_ = error;
+    add_later_errors(failure);
     set_cancelling();
     set(failed_first);
   } else {
@@ -82,9 +86,9 @@ void JobNode::complete_with(std::exception_ptr error) noexcept {
 }
 
 // Under lock_. With no child left, it seals the job and returns false.
-bool JobNode::watch_oldest_child() noexcept {
+bool JobNode::join_oldest_child() noexcept {
   if (JobNode* oldest = children_.front()) {
-    oldest->set_mark(watched);
+    oldest->set_mark(joined);
     return true;
   }
   set(sealed);
@@ -98,7 +102,7 @@ Coroutine* JobNode::complete_upwards() noexcept {
   IntrusiveList<JobNode> with_late_listeners;
   Coroutine* next = nullptr;
   for (JobNode* job = this;;) {
-    if (job->has_cleanup || job->failure_) {
+    if (job->has_cleanup || job->failure_ || job->existing_extras()) {
       job->lock_.unlock();
       batch.begin();
       job->settle();
@@ -134,13 +138,14 @@ Coroutine* JobNode::complete_upwards() noexcept {
 
 void JobNode::settle() noexcept {
   const Activation inside(this);
+  if (!is_bodiless) destroy_objects();
   if (has_cleanup) clean_up();
   if (failure_ && !is_scope) pass_on_failure();
 }
 
 void JobNode::pass_on_failure() noexcept {
   if (tells_parent()) {
-    parent_->fail(failure_);
+    parent_->fail(failure_with_note());
     if (!parent_->is_bodiless) return;  // A CoroutineScope has nobody to pass it to.
   }
   if (is_deferred) {
@@ -148,7 +153,7 @@ void JobNode::pass_on_failure() noexcept {
     const std::lock_guard lock(lock_);
     set(unclaimed);
   } else if (!is_bodiless) {
-    handle_error({failure_, context(), launched_at_});
+    handle_error({failure_with_note().hand_out(), context(), launched_at_});
   }
 }
 
@@ -160,7 +165,7 @@ JobNode* JobNode::leave_parent() noexcept {
   }
   const std::lock_guard lock(parent_->lock_);
   parent_->children_.remove(*this);
-  return has_mark(watched) && !parent_->watch_oldest_child() ? parent_ : nullptr;
+  return has_mark(joined) && !parent_->join_oldest_child() ? parent_ : nullptr;
 }
 
 }  // namespace galpi::detail

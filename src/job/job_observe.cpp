@@ -4,6 +4,8 @@
 
 #include <galpi/job/detail/job_node.hpp>
 
+#include "job_extras.hpp"
+
 namespace galpi::detail {
 
 bool JobNode::add_listener(JobListener& listener, JobEvent event) noexcept {
@@ -15,7 +17,7 @@ bool JobNode::add_listener(JobListener& listener, JobEvent event) noexcept {
     listener.turn_ = Turn::on_cancelling;
     listeners_.push_front(listener);
   } else {
-    listener.turn_ = has_mark(watched) ? Turn::after_parent : Turn::before_parent;
+    listener.turn_ = has_mark(joined) ? Turn::after_parent : Turn::before_parent;
     listeners_.push_back(listener);
   }
   return true;
@@ -45,6 +47,12 @@ bool JobNode::has_error_for_await() const noexcept {
   return has(failed_first) || (has(completed) && failure_);
 }
 
+Failure JobNode::failure_with_note() noexcept {
+  const JobExtras* const existing = existing_extras();
+  const std::lock_guard lock(lock_);
+  return {failure_, existing ? existing->failure_note : ErrorNote()};
+}
+
 void JobNode::mark_observed() noexcept {
   const std::lock_guard lock(lock_);
   set(observed);
@@ -53,7 +61,7 @@ void JobNode::mark_observed() noexcept {
 Result<> JobNode::outcome() noexcept {
   if (!failure_) return is_cancelling() ? Result<>::cancelled() : Result<>::success();
   mark_observed();
-  return Result<>::failure(failure_);
+  return Result<>(failure_with_note());
 }
 
 std::vector<Ref<JobNode>> JobNode::children(bool even_completed) {

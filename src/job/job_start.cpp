@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include <galpi/core/detail/activation.hpp>
 #include <galpi/core/detail/roots.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/job/detail/job_node.hpp>
@@ -18,7 +19,7 @@ Context JobNode::extend_context(Coroutine& outer, const Context& extra) {
           "this Scope's job has completed, so nothing can be launched in it. Work that outlives a "
           "scope belongs in a CoroutineScope");
     }
-    if (const Executor* executor = extra.executor()) refuse_if_blocked(*executor, job);
+    if (Executor* executor = extra.executor()) notice_executor(*executor);
   }
   return outer.context() + extra;
 }
@@ -29,6 +30,10 @@ void JobNode::attach(Coroutine& outer, Context&& context, std::source_location w
     borrow_context(outer);
   } else {
     own_context(std::move(context));
+  }
+  if (is_shielded || outer.is_cleanup()) [[unlikely]] {
+    set_flag(cleanup);
+    if (is_shielded) note_cleanup(*this);
   }
   const auto cancel_from_birth = [this] {
     set_cancelling();
@@ -52,6 +57,11 @@ void JobNode::attach(Coroutine& outer, Context&& context, std::source_location w
   }
   parent_ = &parent;
   parent.children_.push_back(*this);
+  if (!is_scope && !parent.has_flag(has_launched)) parent.set_flag(has_launched);
+  lock.unlock();
+  if (parent.is_watched()) [[unlikely]] {
+    parent.share_watches_with(*this);
+  }
 }
 
 void JobNode::launch(JobNode& parent, Context&& context, CoroutineStart how,
@@ -60,7 +70,14 @@ void JobNode::launch(JobNode& parent, Context&& context, CoroutineStart how,
   const bool checks = how == CoroutineStart::dispatched || how == CoroutineStart::lazy;
   set_step(checks ? Step::start_checked : Step::start);
   if (how != CoroutineStart::lazy) mark_started();
+  add_first_launch_handle();
   attach(parent, std::move(context), where);
+  // A body's own frame needs no note of what it launches: it waits for all the job's children.
+  Coroutine* const launcher = Activation::running_here();
+  const Frame* const frame = launcher ? launcher->innermost_frame() : nullptr;
+  if (frame && (launcher != &parent || frame->caller()) && launcher->is_job()) [[unlikely]] {
+    borrow_from(static_cast<JobNode&>(*launcher), parent);
+  }
   if (how == CoroutineStart::undispatched) {
     run_here();
   } else if (how != CoroutineStart::lazy) {

@@ -7,23 +7,40 @@
 
 namespace galpi::detail {
 
+namespace {
+
+const char* why_no_result(const JobNode& job) noexcept {
+  return job.was_abandoned() ? "every copy of the awaited CompletableDeferred was dropped"
+                             : "the awaited job was cancelled";
+}
+
+}  // namespace
+
 void require_result(const JobNode& job) {
   if (!job.is_completed()) {
     throw Misuse("this Deferred has not completed, so it has no result yet; co_await its await()");
   }
-  if (job.is_cancelling() && !job.failure()) throw Abandoned("the job was cancelled");
+  if (job.is_cancelling() && !job.failure()) throw Abandoned(why_no_result(job));
 }
 
 void throw_failure_of(JobNode& job) {
   if (job.has_error_for_await()) {
     job.mark_observed();
-    std::rethrow_exception(job.failure());
+    std::rethrow_exception(job.failure_with_note().hand_out());
   }
   // A scope that is cancelled in any other way unwinds its caller.
   if (job.is_scope) {
     throw Abandoned("with_context was cancelled, because its dispatcher has closed");
   }
-  throw_abandoned("the awaited job was cancelled");
+  throw_abandoned(why_no_result(job));
+}
+
+// An await of a completed job gives its error to a cancelled caller too.
+bool JobWait::begin_without_value(Caller caller) noexcept {
+  if (!job_->failure()) return caller.check();
+  if (!caller.is_cancelled()) return false;
+  frame_of(caller).coroutine().set_step(Step::deliver_error);
+  return true;
 }
 
 bool JobWait::begin_waiting(Caller caller) {
@@ -50,6 +67,11 @@ void JobWait::on_cancel() noexcept {
 
 // If the job has completed, some thread is on its way through the listeners.
 bool JobWait::is_external() const noexcept { return runs_elsewhere(*job_) || job_->is_completed(); }
+
+bool JobWait::list_awaited(std::vector<JobNode*>& jobs) const {
+  jobs.push_back(job_.get());
+  return true;
+}
 
 std::string JobWait::describe() const {
   const std::source_location& where = job_->launched_at();

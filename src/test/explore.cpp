@@ -1,62 +1,11 @@
 #include <galpi/test/explore.hpp>
 
-#include <cstdio>
 #include <sstream>
-
-#include <galpi/core/unhandled.hpp>
 
 #include "schedule.hpp"
 
 namespace galpi::detail {
 namespace {
-
-/// While it lives, it takes the errors that nobody handles on the calling thread, such as those in
-/// a CoroutineScope of the code under test.
-class StrayErrors {
- public:
-  explicit StrayErrors(Schedule& schedule)
-      : schedule_(schedule), outer_(std::exchange(innermost, this)) {}
-  StrayErrors(const StrayErrors&) = delete;
-  ~StrayErrors() { innermost = outer_; }
-
-  /// Returns false if the calling thread is not exploring.
-  static bool take(const UnhandledError& report) {
-    if (!innermost) return false;
-    innermost->schedule_.note_failure();
-    innermost->add(report.error);
-    return true;
-  }
-
-  void add(const std::exception_ptr& error) {
-    if (first_) return add_suppressed(first_, error);
-    first_ = error;
-  }
-  [[nodiscard]] const std::exception_ptr& first() const noexcept { return first_; }
-
- private:
-  static inline constinit thread_local StrayErrors* innermost = nullptr;
-
-  Schedule& schedule_;
-  StrayErrors* outer_;
-  std::exception_ptr first_;
-};
-
-/// Puts StrayErrors ahead of the process's reporter.
-class Interception {
- public:
-  Interception() : previous_(set_unhandled_error_reporter({})) {
-    set_unhandled_error_reporter([previous = previous_](const UnhandledError& report) {
-      if (StrayErrors::take(report)) return;
-      if (previous) return previous(report);
-      std::fprintf(stderr, "galpi: %s\n", report.describe().c_str());
-    });
-  }
-  Interception(const Interception&) = delete;
-  ~Interception() { set_unhandled_error_reporter(std::move(previous_)); }
-
- private:
-  UnhandledErrorReporter previous_;
-};
 
 bool has_own_dump(const std::exception_ptr& error) {
   try {
@@ -119,21 +68,21 @@ class Exploration {
   Passed run(Seed seed) {
     ++count_;
     Schedule schedule(seed, has_failed_);
-    StrayErrors errors(schedule);
+    std::exception_ptr error;
     try {
       run_test_under(
           schedule,
           {.context = options_.context, .timeout = options_.timeout, .virtual_dispatchers = true},
           body_, where_);
     } catch (const Cancelled&) {
-      if (!schedule.has_cancelled_test()) errors.add(std::current_exception());
+      if (!schedule.has_cancelled_test()) error = current_error();
     } catch (...) {
-      errors.add(std::current_exception());
+      error = current_error();
     }
-    if (!errors.first() && has_failed_ && has_failed_()) {
-      errors.add(std::make_exception_ptr(std::runtime_error("a check of the test has failed")));
+    if (!error && has_failed_ && has_failed_()) {
+      error = std::make_exception_ptr(std::runtime_error("a check of the test has failed"));
     }
-    if (errors.first()) report(count_, seed, schedule, errors.first());
+    if (error) report(count_, seed, schedule, error);
     return {schedule.has_cancelled(), schedule.has_named_jobs()};
   }
 
@@ -142,7 +91,6 @@ class Exploration {
   std::source_location where_;
   std::function<bool()> has_failed_;
   std::size_t count_ = 0;
-  Interception interception_;
 };
 
 }  // namespace

@@ -2,7 +2,8 @@
 
 #include <exception>
 #include <memory>
-#include <mutex>
+#include <optional>
+#include <utility>
 
 #include <galpi/job/exception_handler.hpp>
 #include <galpi/job/owned_scope.hpp>
@@ -11,6 +12,7 @@
 #include "schedule.hpp"
 #include "stand_in_scope.hpp"
 #include "survey.hpp"
+#include "test_errors.hpp"
 #include "virtual_loop.hpp"
 
 namespace galpi {
@@ -25,34 +27,12 @@ constexpr auto unwinding_time = 10s;
 // What is about to end anyway gets this many steps, before explore calls it leaked.
 constexpr std::size_t steps_after_test = 10'000;
 
-/// The first error of a test, with the later ones beside it.
-class Failures {
- public:
-  void add(const std::exception_ptr& error) {
-    const std::lock_guard lock(mutex_);
-    if (first_) return add_suppressed(first_, error);
-    first_ = error;
-  }
-
-  bool any() {
-    const std::lock_guard lock(mutex_);
-    return first_ != nullptr;
-  }
-
-  void throw_first() {
-    const std::lock_guard lock(mutex_);
-    if (first_) std::rethrow_exception(first_);
-  }
-
- private:
-  std::mutex mutex_;
-  std::exception_ptr first_;
-};
-
 class TestRun final : private VirtualLoop::Watch {
  public:
-  TestRun(const TestOptions& options, Schedule* schedule, std::source_location where)
+  TestRun(const TestOptions& options, Schedule* schedule, std::shared_ptr<TestErrors> failures,
+          std::source_location where)
       : options_(options),
+        failures_(std::move(failures)),
         loop_(std::make_shared<VirtualLoop>(static_cast<VirtualLoop::Watch&>(*this), schedule)),
         stand_ins_(*loop_, options.virtual_dispatchers),
         foreground_(supervising, make_context(), where),
@@ -64,7 +44,8 @@ class TestRun final : private VirtualLoop::Watch {
     ThreadLoop::exchange_current(outer_loop_);
   }
 
-  void run(const Callback<Task<>(TestScope&)>& body, std::source_location where) {
+  /// Returns false if the test's job was cancelled.
+  bool run(const Callback<Task<>(TestScope&)>& body, std::source_location where) {
     loop_->set_timeout(options_.timeout);
     std::optional<TestScope> test;
     const auto start = [&](Scope& scope) { return body(test.emplace(scope, background_, *loop_)); };
@@ -80,8 +61,7 @@ class TestRun final : private VirtualLoop::Watch {
     if (!has_finished) loop_->set_timeout(unwinding_time);
     if (!wait_for(root) || !wait_for(background_.job())) force_to_end();
     if (schedule) refuse_leaks();
-    failures_->throw_first();
-    if (root.is_cancelled()) throw Cancelled();
+    return !root.is_cancelled();
   }
 
  private:
@@ -143,7 +123,7 @@ class TestRun final : private VirtualLoop::Watch {
   std::string list_waiters() override { return survey().dump(); }
 
   const TestOptions& options_;
-  std::shared_ptr<Failures> failures_ = std::make_shared<Failures>();
+  std::shared_ptr<TestErrors> failures_;
   std::shared_ptr<VirtualLoop> loop_;
   StandInScope stand_ins_;
   CoroutineScope foreground_;
@@ -151,16 +131,25 @@ class TestRun final : private VirtualLoop::Watch {
   ThreadLoop* outer_loop_;
 };
 
+void run_and_judge(const TestOptions& options, Schedule* schedule,
+                   const Callback<Task<>(TestScope&)>& body, std::source_location where) {
+  const auto failures = std::make_shared<TestErrors>();
+  const UnhandledToTest unhandled(*failures, schedule);
+  const bool has_run_to_end = TestRun(options, schedule, failures, where).run(body, where);
+  failures->throw_first();
+  if (!has_run_to_end) throw Cancelled();
+}
+
 }  // namespace
 
 void run_test_body(const TestOptions& options, const Callback<Task<>(TestScope&)>& body,
                    std::source_location where) {
-  TestRun(options, nullptr, where).run(body, where);
+  run_and_judge(options, nullptr, body, where);
 }
 
 void run_test_under(Schedule& schedule, const TestOptions& options,
                     const Callback<Task<>(TestScope&)>& body, std::source_location where) {
-  TestRun(options, &schedule, where).run(body, where);
+  run_and_judge(options, &schedule, body, where);
 }
 
 }  // namespace detail

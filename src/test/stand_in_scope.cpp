@@ -31,6 +31,9 @@ class StandIn final : public Executor {
   TimerQueue& timers() override { return loop_->timers(); }
   Executor* single_thread() noexcept override { return one_thread_ ? one_thread_.get() : this; }
   [[nodiscard]] const Executor* owner() const noexcept override { return owner_; }
+  [[nodiscard]] bool needs_calling_thread() const noexcept override {
+    return loop_->needs_calling_thread();
+  }
   [[nodiscard]] std::string name() const override { return name_; }
 
  private:

@@ -69,10 +69,19 @@ void VirtualLoop::close_and_drain() noexcept {
   while (Runnable* runnable = left.pop()) reject(*runnable);
 }
 
+void VirtualLoop::skip_to(Instant time) {
+  refuse_overtime();
+  now_ = std::max(now(), time);
+}
+
+void VirtualLoop::refuse_overtime() {
+  if (real_now() <= real_deadline_) return;
+  give_up("did not finish in " + to_string(timeout_) + " of real time");
+}
+
 // Timers fall due only when the queue is empty, so they all come before what they wake.
 bool VirtualLoop::step() {
-  if (real_now() > real_deadline_)
-    give_up("did not finish in " + to_string(timeout_) + " of real time");
+  refuse_overtime();
   if (schedule_) return step_as_scheduled();
   if (fire_next(now())) return true;
   std::unique_lock lock(mutex_);

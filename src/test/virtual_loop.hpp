@@ -50,6 +50,9 @@ class VirtualLoop final : public Executor,
   void enqueue(Runnable& runnable, DispatchReason reason, Order order) noexcept;
   TimerQueue& timers() override { return *this; }
   Executor* single_thread() noexcept override { return this; }
+  [[nodiscard]] bool needs_calling_thread() const noexcept override {
+    return std::this_thread::get_id() == thread_;
+  }
   [[nodiscard]] std::string name() const override { return "test"; }
 
   Dispatcher dispatcher() override { return Dispatcher(shared_from_this()); }
@@ -78,6 +81,10 @@ class VirtualLoop final : public Executor,
     [[nodiscard]] std::string describe() const override { return "its next turn"; }
   };
 
+  [[nodiscard]] bool is_virtual() const noexcept override { return true; }
+  void skip_to(Instant time) override;
+
+  void refuse_overtime();
   bool step();
   bool step_as_scheduled();
   Runnable* take_ready(std::size_t position) noexcept;

@@ -106,16 +106,16 @@ TEST_F(AsioContext, HandlersErrorUnwindsRunBlockingFirst) {
   EXPECT_THAT(log.events(), ElementsAre("reader"));
 }
 
-TEST_F(AsioContext, BlockingThatCouldNeverEndIsNamed) {
-  const auto block = [&] { run_blocking(asio_dispatcher(executor()), [] {}); };
-  EXPECT_THAT([&] { run_blocking(*io, block); }, ThrowsMessage<Misuse>(HasSubstr("deadlock")));
+TEST_F(AsioContext, ABlockedThreadRunsTheJobThatNeedsIt) {
+  const auto block = [&] { return run_blocking(asio_dispatcher(executor()), [] { return 1; }); };
+  EXPECT_EQ(run_blocking(*io, block), 1);
   EXPECT_THROW(run_blocking(*io, [&] { run_blocking(*io, [] {}); }), Misuse);
   io->stop();
-  EXPECT_THAT(block, ThrowsMessage<Misuse>(HasSubstr("io_context is stopped")));
+  EXPECT_EQ(block(), 1);
 
   asio::thread_pool pool(1);
   const Dispatcher on_pool = asio_dispatcher(asio::make_strand(pool));
-  EXPECT_THROW(run_blocking(on_pool, [&] { run_blocking(on_pool, [] {}); }), Misuse);
+  EXPECT_EQ(run_blocking(on_pool, [&] { return run_blocking(on_pool, [] { return 2; }); }), 2);
 }
 
 TEST_F(AsioContext, DestructionCancelsWhatIsPendingAndWhatComesLater) {

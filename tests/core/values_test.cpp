@@ -38,11 +38,11 @@ std::exception_ptr counted_error(const std::shared_ptr<int>& token) {
 TEST(SuppressedErrors, AreKeptInOrderWithoutRepeats) {
   const auto first = make_error("first");
   const auto second = make_error("second");
+  add_suppressed(second, std::make_exception_ptr(7));
   for (const auto& later : {second, first, second, std::exception_ptr(), make_error("third")}) {
     add_suppressed(first, later);
   }
   EXPECT_EQ(suppressed_messages(first), (Texts{"second", "third"}));
-  add_suppressed(second, std::make_exception_ptr(7));
   EXPECT_EQ(describe_error(first),
             "std::runtime_error: first\n"
             "  suppressed: std::runtime_error: second\n"
@@ -50,18 +50,32 @@ TEST(SuppressedErrors, AreKeptInOrderWithoutRepeats) {
             "  suppressed: std::runtime_error: third");
 }
 
-TEST(SuppressedErrors, AreFreedWithTheirFirst) {
+TEST(SuppressedErrors, AThreadRemembersOnlyTheLatest) {
   const auto token = std::make_shared<int>();
-  auto first = counted_error(token);
-  add_suppressed(first, counted_error(token));
-  EXPECT_EQ(token.use_count(), 3);
-  first = nullptr;
+  std::jthread([&] {
+    for (int round = 0; round < 1000; ++round) {
+      add_suppressed(counted_error(token), counted_error(token));
+    }
+    EXPECT_EQ(token.use_count(), 1 + 2 * 16);
+  }).join();
   EXPECT_EQ(token.use_count(), 1);
+}
+
+TEST(SuppressedErrors, AResultTakesThemToAnotherThreadAndMayBeAddedTo) {
+  std::optional<Result<>> result;
+  std::jthread([&] {
+    const auto first = make_error("first");
+    add_suppressed(first, make_error("second"));
+    result = Result<>::failure(first);
+  }).join();
+  EXPECT_EQ(suppressed_messages(result->error()), Texts{"second"});
+  add_suppressed(result->error(), make_error("third"));
+  EXPECT_EQ(suppressed_messages(result->error()), (Texts{"second", "third"}));
 }
 
 TEST(SuppressedErrors, OneThatKeptTheFirstIsNeitherLostNorLeaked) {
   const auto token = std::make_shared<int>();
-  {
+  std::jthread([&] {
     const auto first = counted_error(token);
     const auto middle = counted_error(token);
     const auto later = counted_error(token);
@@ -70,22 +84,23 @@ TEST(SuppressedErrors, OneThatKeptTheFirstIsNeitherLostNorLeaked) {
     add_suppressed(first, later);
     EXPECT_TRUE(suppressed_errors(first) == std::vector{later});
     EXPECT_TRUE(suppressed_errors(later) == std::vector{middle});
-  }
+  }).join();
   EXPECT_EQ(token.use_count(), 1);
 }
 
 TEST(SuppressedErrors, ALongChainIsDescribedBrieflyAndFreedInALoop) {
   const auto token = std::make_shared<int>();
-  std::exception_ptr chain;
-  for (int length = 0; length < 100'000; ++length) {
-    const auto next = counted_error(token);
-    add_suppressed(next, chain);
-    chain = next;
-  }
-  const std::string text = describe_error(chain);
-  EXPECT_LT(std::ranges::count(text, '\n'), 30);
-  EXPECT_TRUE(text.ends_with("and 1 more"));
-  chain = nullptr;
+  std::jthread([&] {
+    std::exception_ptr chain;
+    for (int length = 0; length < 100'000; ++length) {
+      const auto next = counted_error(token);
+      add_suppressed(next, chain);
+      chain = next;
+    }
+    const std::string text = describe_error(chain);
+    EXPECT_LT(std::ranges::count(text, '\n'), 30);
+    EXPECT_TRUE(text.ends_with("and 1 more"));
+  }).join();
   EXPECT_EQ(token.use_count(), 1);
 }
 

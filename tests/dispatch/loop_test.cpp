@@ -20,15 +20,23 @@ TEST(RunBlocking, GivesAnyResultOrThrowsHowItEnded) {
   EXPECT_THROW(run_blocking(unwind()), Cancelled);
 }
 
-TEST(RunBlocking, ANestedCallKeepsTheOuterLoopRunningInOrder) {
+TEST(RunBlocking, ANestedCallRunsOnlyWhatItWaitsFor) {
   EventLog log;
   run_blocking([&](Scope& scope) {
-    const Job last = scope.launch([&] { log.add("first"); });
-    scope.launch([&] { log.add("second"); });
-    run_blocking(last.join());
+    scope.launch([&] { log.add("stranger"); });
+    const Job awaited = scope.launch([&] { log.add("awaited"); });
+    run_blocking(awaited.join());
     log.add("nested call returned");
   });
-  EXPECT_EQ(log.events(), (Texts{"first", "second", "nested call returned"}));
+  EXPECT_EQ(log.events(), (Texts{"awaited", "nested call returned", "stranger"}));
+}
+
+TEST(RunBlocking, OutsideACoroutineItRunsTheWholeLoop) {
+  const EventLoop loop;
+  CoroutineScope scope(loop.dispatcher());
+  const Job stranger = scope.launch([] {});
+  run_blocking([] {});
+  EXPECT_EQ(ending_of(stranger), "success");
 }
 
 TEST(RunBlocking, WorksOnTheOnlyThreadOfAPoolAndInsideUnconfined) {
@@ -39,28 +47,15 @@ TEST(RunBlocking, WorksOnTheOnlyThreadOfAPoolAndInsideUnconfined) {
   }
 }
 
-TEST(RunBlocking, NamesAWaitThatNeedsTheBlockedThread) {
-  const Dispatcher serial = dispatchers::cpu().limited_parallelism(1);
-  run_blocking(serial, [&] {
-    EXPECT_THAT(thrown_by([&] { run_blocking(serial, yield()); }), names_misuse("deadlock"));
-    EXPECT_THAT(thrown_by([&] { run_blocking(with_context(serial, yield())); }),
-                names_misuse("\"cpu limited to 1\""));
-  });
+TEST(RunBlocking, NamesAWaitFromInsideTheJob) {
   EXPECT_THAT(thrown_by([] { run_blocking([](Scope& scope) { scope.job().join_blocking(); }); }),
               names_misuse("inside that job"));
 }
 
+void block_for_ever_deeper() { run_blocking(block_for_ever_deeper); }
+
 TEST(RunBlocking, NamesCallsThatPileUpOnOneThread) {
-  const CompletableDeferred<> release;
-  const auto pile_up = [&](Scope& scope) {
-    for (int count = 0; count < 1100; ++count) {
-      scope.launch([&] {
-        const OnExit guard([&] { release.complete(); });
-        run_blocking(release.await());
-      });
-    }
-  };
-  EXPECT_THAT(thrown_by([&] { run_blocking(pile_up); }), names_misuse("nested on one thread"));
+  EXPECT_THAT(thrown_by(block_for_ever_deeper), names_misuse("nested on one thread"));
 }
 
 TEST(EventLoop, FiresTimersWhileItsOwnCoroutinesKeepItBusy) {
@@ -185,16 +180,12 @@ TEST(UsersDispatcher, GetsTimersForFreeAndCanRejectWork) {
   loop->run_until_completed(thread);
   EXPECT_EQ(thread.get_completed(), std::this_thread::get_id());
   EXPECT_FALSE(gui.single_thread());
-  EXPECT_THAT(thrown_by([&] { run_blocking(gui, yield()); }), names_misuse("\"gui\""));
+  EXPECT_EQ(run_blocking(gui, give_after(1ms, 1)), 1);
+  EXPECT_EQ(run_blocking(with_context(gui, give_after(1ms, 2))), 2);
+  loop->run_until_completed(scope.launch([] {}));
   loop->close();
   EXPECT_EQ(ending_of(scope.launch(yield())), "cancelled");
   EXPECT_THAT(thrown_by([] { return Dispatcher(nullptr); }), names_misuse("null"));
-}
-
-TEST(UsersDispatcherDeathTest, AScopeThatWouldNeedItsLoopToEndNamesTheDeadlock) {
-  die_in_a_new_process();
-  EXPECT_DEATH(CoroutineScope(make_dispatcher<ForeignLoop>()).launch(yield()),
-               "made at .*loop_test.cpp.*deadlock.*\"gui\".*cancel_and_join");
 }
 
 }  // namespace

@@ -142,7 +142,7 @@ TEST(ThreadPool, ClosingItCancelsWhatIsQueuedDelayedOrComesLater) {
                         scope.launch(here, with_timeout(1h, await_cancellation())),
                         scope.launch(dispatcher.limited_parallelism(1), spin()),
                         scope.launch(*dispatcher.single_thread(), spin()),
-                        scope.launch(here, try_finally(delay(1h), delay(1h)))};
+                        scope.launch(here, try_finally(delay(1h), delay(1ms)))};
   const Job waiting = scope.launch(here, signal.await());
   pool.reset();
   EXPECT_EQ(ending_of(waiting), "unfinished");

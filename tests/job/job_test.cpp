@@ -66,7 +66,7 @@ TEST(Job, CancelsItsChildrenAloneIfAskedTo) {
 TEST(Job, CallbacksRunOnceUnlessDisposedOfAndTheirErrorsAreReported) {
   const ErrorReports reports;
   EventLog log;
-  run_test([&](TestScope& test) -> Task<> {
+  run_blocking([&](Scope& test) -> Task<> {
     const Job job = test.launch(delay(1h));
     const auto note = [&](const Result<>& outcome) { log.add(ending_of(outcome)); };
     DisposableHandle withdrawn = job.invoke_on_completion(note);
@@ -149,9 +149,9 @@ TEST(Deferred, AwaitingACancelledOneIsAnOrdinaryError) {
 
 TEST(Deferred, AnErrorThatNobodyAwaitsIsReportedWhenTheLastHandleGoes) {
   const ErrorReports reports;
-  run_test(supervisor_scope([&](Scope& scope) -> Task<> {
-    auto ignored = scope.async(CoroutineName("lookup"), fail_after(1s, "ignored"));
-    const auto awaited = scope.async(fail_after(2s, "awaited"));
+  run_blocking(supervisor_scope([&](Scope& scope) -> Task<> {
+    auto ignored = scope.async(CoroutineName("lookup"), fail_after(1ms, "ignored"));
+    const auto awaited = scope.async(fail_after(2ms, "awaited"));
     static_cast<void>(co_await outcome_of(awaited.await()));
     EXPECT_TRUE(reports.messages().empty());
   }));

@@ -210,22 +210,5 @@ TEST(OwnedScope, AnErrorEndsAPlainOneButNotASupervisingOne) {
   EXPECT_EQ(log.events(), (Texts{"handled plain", "handled lenient", "still works"}));
 }
 
-TEST(OwnedScopeDeathTest, DestroyingItFromItsOwnChildNamesTheDeadlock) {
-  die_in_a_new_process();
-  const auto from_body = [] {
-    auto scope = std::make_unique<CoroutineScope>(dispatchers::unconfined());
-    scope->launch([&] { scope.reset(); });
-  };
-  EXPECT_DEATH(from_body(), "made at.*deadlock.*inside that job");
-  const auto from_capture = [] {
-    const EventLoop loop;
-    auto scope = std::make_shared<CoroutineScope>(loop.dispatcher());
-    const Job job = scope->launch([scope] {});
-    scope.reset();
-    job.join_blocking();
-  };
-  EXPECT_DEATH(from_capture(), "made at.*deadlock.*last reference");
-}
-
 }  // namespace
 }  // namespace galpi

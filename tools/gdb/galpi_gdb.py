@@ -160,7 +160,8 @@ class Reader:
     def read_coroutine(self, coroutine: Coroutine) -> None:
         context = self.follow(coroutine.address, "coroutine.context")
         coroutine.name, coroutine.dispatcher = self.names_in(context)
-        coroutine.is_cancelled = self.follow(coroutine.address, "coroutine.cancelling", 1) != 0
+        flags = self.follow(coroutine.address, "coroutine.flags", 1)
+        coroutine.is_cancelled = flags & self.at["flag.cancelling"] != 0
 
     def read_jobless(self, coroutine: Coroutine) -> None:
         coroutine.kind = "jobless coroutine"

@@ -49,7 +49,7 @@ auto completion_of(const Deferred<T>& job) {
       return with(nullptr, Values(job.take_completed()));
     }
   } catch (...) {
-    return with(std::current_exception(), {});
+    return with(current_error(), {});
   }
 }
 

@@ -18,8 +18,8 @@ enum class AsioThreads : std::uint8_t {
 /// their delays and timeouts on an Asio timer. Like an executor it is no work by itself: run()
 /// returns if the coroutines wait only for other threads, unless async_run() started them.
 ///
-/// Threading: callable from any thread. Blocking on one of its jobs is a Misuse on a thread that
-///   runs the io_context or thread_pool, or while the io_context is stopped.
+/// Threading: callable from any thread. A thread of the context that blocks on a job polls the
+///   context while that job is in one of its operations; no other coroutine runs meanwhile.
 /// Lifetime: it may outlive the executor's context. Destroying the context cancels the coroutines
 ///   that are queued, delayed or waiting for its operations, and any that come later.
 /// Throws: Misuse if `executor` is empty.

@@ -19,7 +19,8 @@ class Job;
 ///
 /// An element may have a member `Guard on_resume() const`. It is then called whenever a coroutine
 /// with that element takes a thread, and its result is destroyed when the coroutine leaves it.
-/// Neither may throw.
+/// Running another coroutine inline counts as leaving, unless the guard has members `hide()` and
+/// `show()`, which are then called around that instead. None of these may throw.
 struct ContextElement {};
 
 /// What a coroutine carries and its children inherit: a dispatcher, and one element of each type.
@@ -87,8 +88,9 @@ class CoroutineName : public ContextElement {
 };
 
 /// Gives a thread-local variable a value while the coroutine runs, on whichever thread, and puts
-/// the old one back whenever it suspends. `Variable` is a function that returns a reference to the
-/// variable. What the coroutine itself assigns to it lasts until its next suspension.
+/// the old one back whenever it suspends or another coroutine runs inside it. `Variable` is a
+/// function that returns a reference to the variable. What the coroutine itself assigns to it lasts
+/// until its next suspension.
 template <auto Variable>
 class ThreadLocalValue : public ContextElement {
   using Value = std::remove_reference_t<decltype(Variable())>;
@@ -98,6 +100,9 @@ class ThreadLocalValue : public ContextElement {
     explicit Assignment(const Value& value) : previous_(std::exchange(Variable(), value)) {}
     Assignment(const Assignment&) = delete;
     ~Assignment() { Variable() = std::move(previous_); }
+
+    void hide() { std::swap(Variable(), previous_); }
+    void show() { hide(); }
 
    private:
     Value previous_;

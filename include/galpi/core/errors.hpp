@@ -36,18 +36,30 @@ class Misuse : public std::logic_error {
   using std::logic_error::logic_error;
 };
 
-/// Keeps `later` beside `first` for as long as `first` lives. Repeats are ignored. If `first` was
-/// itself kept beside `later`, it no longer is.
+/// Stands for an exception of another language, such as a Rust panic or a LuaJIT error, which C++
+/// can catch but cannot keep.
+class ForeignException : public std::runtime_error {
+ public:
+  ForeignException() : std::runtime_error("an exception of another language was thrown") {}
+};
+
+/// In a `catch`: std::current_exception(), or a ForeignException where that gives null.
+[[nodiscard]] std::exception_ptr current_error() noexcept;
+
+/// Adds `later` to the suppressed_errors() of `first`, for the calling coroutine and whoever gets
+/// `first` from it. Repeats are ignored.
 ///
 /// Threading: callable from any thread.
 void add_suppressed(const std::exception_ptr& first, const std::exception_ptr& later) noexcept;
 
-/// The errors kept beside `error`, oldest first: those of siblings and cleanups that also failed.
+/// The errors that came after `error`, oldest first: those of siblings and cleanups that also
+/// failed. They belong to the failure, and not to the exception object, which jobs may share.
 ///
-/// Threading: callable from any thread.
+/// Lifetime: ask in the coroutine, handler or thread that got the error. It remembers the last 16
+///   errors that have any. A Result keeps them for good, and takes them anywhere.
 [[nodiscard]] std::vector<std::exception_ptr> suppressed_errors(const std::exception_ptr& error);
 
-/// The type and message of `error`, then a line for each error kept beside it.
+/// The type and message of `error`, then a line for each of its suppressed_errors().
 [[nodiscard]] std::string describe_error(const std::exception_ptr& error);
 
 /// Names a misuse on standard error and aborts, for places that cannot throw Misuse.

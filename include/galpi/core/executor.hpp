@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -7,7 +8,13 @@
 
 namespace galpi {
 
+class BlockedThread;
 class TimerQueue;
+
+namespace detail {
+class Coroutine;
+class ThreadAccess;
+}  // namespace detail
 
 /// Something that an Executor runs once per dispatch, such as a coroutine's next step.
 class Runnable {
@@ -19,7 +26,8 @@ class Runnable {
   /// The object may be dispatched again, or gone, by the time this returns.
   virtual void run() noexcept = 0;
 
-  /// Called before run() when the executor has closed. A coroutine cancels its job.
+  /// Called before run() when the executor has closed. A coroutine cancels its job, unless it is
+  /// inside non_cancellable().
   virtual void on_rejected() noexcept {}
 
  protected:
@@ -107,15 +115,40 @@ class Executor {
   [[nodiscard]] virtual const Executor* owner() const noexcept { return nullptr; }
 
   /// True if nothing dispatched here can run while the calling thread is blocked, as on a GUI
-  /// loop's own thread. It lets a blocking call name the deadlock.
+  /// loop's own thread. A blocking call then runs the coroutines that it waits for by itself.
   [[nodiscard]] virtual bool needs_calling_thread() const noexcept { return false; }
+
+  /// True if the calling thread is one of those that run this executor's loop, but may run its
+  /// coroutines only from inside poll(), as with an Asio strand.
+  [[nodiscard]] virtual bool can_poll_here() const noexcept { return false; }
+
+  /// Calls `thread.run_awaited(*this)` if it can get inside this executor without waiting.
+  virtual void poll(BlockedThread& /*thread*/) noexcept {}
 
   /// For messages and dumps.
   [[nodiscard]] virtual std::string name() const { return "custom"; }
 
  protected:
+  enum class Threads : std::uint8_t {
+    any,
+    own,  ///< It runs work only on the thread for which needs_calling_thread() is true.
+  };
+
+  /// With Threads::own, each turn of a coroutine is spared an atomic write.
+  explicit Executor(Threads threads) noexcept : threads_(threads) {}
+
   /// Cancels the runnable's coroutine and unwinds it on the calling thread. Hold no lock.
   static void reject(Runnable& runnable) noexcept;
+
+ private:
+  friend detail::Coroutine;
+  friend detail::ThreadAccess;
+
+  void note_thread() noexcept;
+
+  const Threads threads_ = Threads::any;
+  // Tells the one thread that has run its coroutines. Null before the first; `this` after a second.
+  std::atomic<const void*> only_thread_{nullptr};
 };
 
 }  // namespace galpi

@@ -7,9 +7,26 @@
 #include <utility>
 #include <variant>
 
+#include <galpi/core/detail/error_notes.hpp>
 #include <galpi/core/errors.hpp>
 
 namespace galpi {
+
+namespace detail {
+
+/// An error, and those that it has suppressed.
+struct Failure {
+  /// Gives the error, and lets the calling code ask for its suppressed_errors().
+  [[nodiscard]] const std::exception_ptr& hand_out() const noexcept {
+    note.show(error);
+    return error;
+  }
+
+  std::exception_ptr error;
+  ErrorNote note;
+};
+
+}  // namespace detail
 
 /// How something ended: with a value, with an error, or cancelled. T may be void or a reference.
 template <class T = void>
@@ -31,8 +48,12 @@ class Result {
   /// Throws: Misuse if `error` is null.
   [[nodiscard]] static Result failure(std::exception_ptr error) {
     if (!error) throw Misuse("Result::failure needs an error, but was given a null exception_ptr");
-    return Result(std::in_place_index<failure_index>, std::move(error));
+    detail::ErrorNote note = detail::ErrorNote::of(error);
+    return Result(detail::Failure{std::move(error), std::move(note)});
   }
+
+  explicit Result(detail::Failure failure) noexcept
+      : Result(std::in_place_index<failure_index>, std::move(failure)) {}
 
   [[nodiscard]] static Result cancelled() noexcept {
     return Result(std::in_place_index<cancelled_index>);
@@ -42,9 +63,12 @@ class Result {
   [[nodiscard]] bool is_failure() const noexcept { return state_.index() == failure_index; }
   [[nodiscard]] bool is_cancelled() const noexcept { return state_.index() == cancelled_index; }
 
-  /// Null unless this is a failure.
+  /// Null unless this is a failure. Its suppressed_errors() come with it.
   [[nodiscard]] std::exception_ptr error() const noexcept {
-    return is_failure() ? *std::get_if<failure_index>(&state_) : nullptr;
+    const detail::Failure* const failure = std::get_if<failure_index>(&state_);
+    if (!failure) return nullptr;
+    failure->note.show_again(failure->error);
+    return failure->error;
   }
 
   /// Throws: the error of a failure, or Cancelled.
@@ -59,7 +83,7 @@ class Result {
   /// The same ending, without the value.
   [[nodiscard]] Result<void> outcome() const {
     if (is_success()) return Result<void>::success();
-    return is_failure() ? Result<void>::failure(error()) : Result<void>::cancelled();
+    return is_failure() ? Result<void>(std::get<failure_index>(state_)) : Result<void>::cancelled();
   }
 
  private:
@@ -73,7 +97,7 @@ class Result {
     return std::get<value_index>(self.state_);
   }
 
-  std::variant<std::monostate, std::exception_ptr, Stored> state_;
+  std::variant<std::monostate, detail::Failure, Stored> state_;
 };
 
 }  // namespace galpi

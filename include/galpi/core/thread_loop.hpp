@@ -4,13 +4,13 @@
 
 namespace galpi {
 
-/// A loop that can go on running its thread's work from inside a blocking call, such as
-/// run_blocking or a CoroutineScope's destructor. Event loops, pool workers and run_test have one.
+/// A loop that run_blocking and Job::join_blocking run, unless they are called by one of its own
+/// coroutines. An EventLoop and run_test have one.
 ///
 /// Threading: every member is for the loop's own thread.
 class ThreadLoop {
  public:
-  ThreadLoop() = default;
+  ThreadLoop() noexcept;
   ThreadLoop(const ThreadLoop&) = delete;
   ThreadLoop& operator=(const ThreadLoop&) = delete;
 
@@ -20,6 +20,9 @@ class ThreadLoop {
   /// Makes `loop`, which may be null, the calling thread's, and returns the one it replaces.
   static ThreadLoop* exchange_current(ThreadLoop* loop) noexcept;
 
+  /// True if the calling code is part of a coroutine that has taken the thread since this was made.
+  [[nodiscard]] bool is_inside_coroutine() const noexcept;
+
   /// Runs coroutines on this thread only.
   [[nodiscard]] virtual Dispatcher dispatcher() = 0;
 
@@ -28,6 +31,9 @@ class ThreadLoop {
 
  protected:
   ~ThreadLoop() = default;
+
+ private:
+  const void* made_in_;
 };
 
 }  // namespace galpi

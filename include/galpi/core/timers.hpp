@@ -3,6 +3,8 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <thread>
 #include <vector>
 
 #include <galpi/core/duration.hpp>
@@ -20,6 +22,8 @@ class Timer {
   Timer& operator=(Timer&&) = delete;
 
   /// Enters `queue`, to fire once after `wait`. Returns false, and does not, if it is closed.
+  /// The timer of a coroutine inside non_cancellable() outlasts a closing queue, unless time is
+  /// virtual there: it moves to the shared timer thread.
   ///
   /// Threading: callable from any thread; fire() may run on another before this returns.
   [[nodiscard]] bool start(TimerQueue& queue, Duration wait);
@@ -40,8 +44,9 @@ class Timer {
   friend TimerQueue;
   static constexpr std::size_t not_queued = SIZE_MAX;
 
-  TimerQueue* queue_ = nullptr;
-  std::uint64_t creation_order_ = 0;
+  std::atomic<TimerQueue*> queue_{nullptr};  // Changes under the locks of both queues.
+  std::uint64_t creation_order_ : 63 = 0;
+  std::uint64_t outlasts_queue_ : 1 = 0;
   std::size_t position_ = not_queued;
 };
 
@@ -57,6 +62,14 @@ class TimerQueue {
   virtual ~TimerQueue() = default;
 
   [[nodiscard]] virtual Instant now() const noexcept;
+
+  /// True if the clock moves only when it is told to, as by skip_to().
+  [[nodiscard]] virtual bool is_virtual() const noexcept { return false; }
+  virtual void skip_to(Instant /*time*/) {}
+
+  /// The thread that does nothing but fire these timers, if there is one. Otherwise their
+  /// executor's loop fires them, or a blocked thread that keeps that loop from running.
+  [[nodiscard]] virtual std::optional<std::thread::id> own_thread() noexcept { return {}; }
 
   /// The earliest deadline, or Instant::max() if no timer is pending. From now on, a timer that is
   /// due before it calls on_earlier_deadline().
@@ -87,6 +100,8 @@ class TimerQueue {
 
   static bool precedes(const Entry& left, const Entry& right) noexcept;
   bool add(Timer& timer, Instant deadline);
+  void insert(Timer& timer, Instant deadline);
+  bool move_to_shared_queue(Timer& timer, Instant deadline) noexcept;
   void erase(std::size_t position) noexcept;
   void settle(std::size_t position, Entry entry) noexcept;
 

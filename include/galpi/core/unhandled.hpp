@@ -6,6 +6,7 @@
 #include <string>
 
 #include <galpi/core/context.hpp>
+#include <galpi/core/errors.hpp>
 
 namespace galpi {
 
@@ -38,7 +39,7 @@ void call_and_report(F&& callback, const Context& context = {}) noexcept {
   try {
     callback();
   } catch (...) {
-    report_unhandled_error({std::current_exception(), context, {}});
+    report_unhandled_error({current_error(), context, {}});
   }
 }
 

@@ -2,10 +2,15 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include <galpi/core/operation.hpp>
 
 namespace galpi {
+
+namespace detail {
+class JobNode;
+}
 
 /// How cancelling the caller's job affects a wait.
 enum class WaitMode : std::uint8_t {
@@ -42,6 +47,9 @@ class Waiter {
     epoch_ = coroutine_->wait_state().epoch();
   }
 
+  /// After bind(): lets a thread that blocks on the caller's job do `work` for this wait.
+  void depend_on(ThreadWork& work) noexcept { coroutine_->set_thread_work(work); }
+
   /// Returns what suspend() must return. If the wait is committed by then, the caller carries on
   /// without a dispatch.
   [[nodiscard]] bool wait(WaitMode mode = WaitMode::cancellable) noexcept {
@@ -72,8 +80,8 @@ class Waiter {
     if (owns_coroutine_ || coroutine.wait_state().hand_off()) coroutine.dispatch(reason);
   }
 
-  /// The Caller::id() of the coroutine that holds what is waited for, or null. For dumps, which
-  /// call this and describe() from any thread; neither may take the source's lock.
+  /// The Caller::id() of the coroutine that holds what is waited for, or null. This and the next
+  /// three are called from any thread, and may not take the source's lock.
   [[nodiscard]] virtual const void* holder() const noexcept { return nullptr; }
 
   /// What is waited for, in a few words, for messages and dumps.
@@ -82,6 +90,9 @@ class Waiter {
   /// True if code that galpi cannot see ends this wait, so that run_test must not call it a
   /// deadlock.
   [[nodiscard]] virtual bool is_external() const noexcept { return false; }
+
+  /// True if a timer ends this wait, so that a blocked thread need not look for help.
+  [[nodiscard]] virtual bool is_timed() const noexcept { return false; }
 
  protected:
   ~Waiter() = default;
@@ -96,6 +107,10 @@ class Waiter {
 
  private:
   friend detail::Coroutine;
+  friend detail::JobNode;
+
+  /// Returns false unless it waits for jobs, which it then adds to `jobs`.
+  virtual bool list_awaited(std::vector<detail::JobNode*>& /*jobs*/) const { return false; }
 
   detail::Coroutine* coroutine_ = nullptr;
   bool epoch_ = false;

@@ -11,8 +11,8 @@ class LoopExecutor;
 }
 
 /// Gives the calling thread a first-in first-out event loop, or shares the galpi loop that it
-/// already has. The loop runs whenever this thread blocks in run_blocking, Job::join_blocking or a
-/// CoroutineScope's destructor. Make one to have a dispatcher before, or between, such calls.
+/// already has. The loop runs whenever this thread calls run_blocking or Job::join_blocking from
+/// outside the loop's coroutines. Make one to have a dispatcher before, or between, such calls.
 ///
 /// Threading: create and destroy it on one thread. Its dispatcher may be used from any.
 /// Lifetime: destroying the loop closes it, as ThreadPool::close() does.
@@ -27,7 +27,7 @@ class EventLoop {
 
  private:
   Dispatcher dispatcher_;
-  detail::LoopExecutor* own_;  // Null on a pool's thread and inside run_test.
+  detail::LoopExecutor* own_;  // Null inside run_test.
 };
 
 }  // namespace galpi

@@ -29,9 +29,10 @@ class ThreadPool {
   /// It may outlive the pool.
   [[nodiscard]] Dispatcher dispatcher() const;
 
-  /// Cancels the coroutines that are queued or in a delay on this pool, lets them unwind, and joins
-  /// the threads. One that is running goes on to its next suspension. One that comes later, or
-  /// wakes from another kind of wait, is cancelled and unwinds on the thread that dispatched it.
+  /// Cancels the coroutines that are queued or in a delay on this pool, waits until they have
+  /// unwound and their cleanups have ended, and joins the threads. One that is running goes on to
+  /// its next suspension. One that comes later, or wakes from another kind of wait, is cancelled
+  /// and unwinds on the thread that dispatched it. Nothing inside non_cancellable() is cancelled.
   ///
   /// Throws: Misuse on one of the pool's own threads.
   void close();

@@ -78,7 +78,7 @@ class CancellableContinuation : public Continuation<T> {
     try {
       self.suspension().complete(make_result());
     } catch (...) {
-      error = std::current_exception();
+      error = current_error();
     }
     if (error) self.suspension().complete(Result<T>::failure(std::move(error)));
     return true;

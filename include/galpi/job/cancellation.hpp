@@ -75,7 +75,7 @@ class [[nodiscard]] OutcomeOf {
     } catch (const Cancelled&) {
       return caller.unwind();
     } catch (...) {
-      error_ = std::current_exception();
+      error_ = current_error();
       return false;
     }
   }
@@ -99,7 +99,7 @@ class [[nodiscard]] OutcomeOf {
     } catch (const Cancelled&) {
       return Result<T>::cancelled();
     } catch (...) {
-      return Result<T>::failure(std::current_exception());
+      return Result<T>::failure(current_error());
     }
   }
 

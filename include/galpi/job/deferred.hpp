@@ -41,8 +41,8 @@ class ValueReader {
  public:
   ValueReader() = default;
   /// Takes over the share that the job began with.
-  explicit ValueReader(const Ref<JobNode>& job) noexcept {
-    if constexpr (!Slot<T>::is_trivial) job_ = job;
+  explicit ValueReader(JobNode* job) noexcept {
+    if constexpr (!Slot<T>::is_trivial) job_ = Ref<JobNode>::share(job);
   }
   ValueReader(const ValueReader& other) noexcept : job_(other.job_) {
     if (job_) static_cast<ValueJob<T>&>(*job_).add_reader();
@@ -65,7 +65,23 @@ template <class T>
 class ValueReader<T> {
  public:
   ValueReader() = default;
-  explicit ValueReader(const Ref<JobNode>& /*job*/) noexcept {}
+  explicit ValueReader(JobNode* /*job*/) noexcept {}
+};
+
+/// What the copies of a CompletableDeferred share. When the last goes, nobody can complete the job.
+class Completer final : public Pooled {
+ public:
+  explicit Completer(JobNode& job) noexcept : job_(Ref<JobNode>::share(&job)) {}
+  ~Completer() { job_->abandon(); }
+
+  void retain() noexcept { owners_.add(); }
+  void release() noexcept {
+    if (owners_.drop()) delete this;
+  }
+
+ private:
+  RefCount owners_;
+  Ref<JobNode> job_;
 };
 
 }  // namespace detail
@@ -82,8 +98,7 @@ class Deferred : public Job {
   using value_type = T;
 
   Deferred() = default;
-  explicit Deferred(detail::Ref<detail::JobNode> node) noexcept
-      : Job(std::move(node)), reader_(shared_node()) {}
+  explicit Deferred(detail::JobRef node) noexcept : Job(std::move(node)), reader_(node_or_null()) {}
 
   /// Starts the job if it is lazy, suspends until it has completed, and gives a copy of its value.
   /// A value that cannot be copied is moved out, as by take().
@@ -124,12 +139,15 @@ class Deferred : public Job {
 
 /// A Deferred with no body and no parent, which any code completes. cancel() completes it at once.
 ///
+/// Lifetime: dropping the last copy cancels it, so that whoever waits gets Abandoned. A waiter
+///   therefore keeps a plain Deferred, which does not count.
 /// Threading: every member is callable from any thread.
 template <class T = void>
 class CompletableDeferred : public Deferred<T> {
  public:
   CompletableDeferred(std::source_location where = std::source_location::current())
-      : Deferred<T>(detail::BodilessJob<T>::make({.is_deferred = true}, {}, where)) {}
+      : Deferred<T>(detail::BodilessJob<T>::make({.is_deferred = true}, {}, where)),
+        completer_(detail::Ref<detail::Completer>::adopt(new detail::Completer(node_of(*this)))) {}
 
   /// Returns false, and leaves `value` alone, if the job was already completed or cancelled.
   /// If storing the value throws, that becomes the job's error.
@@ -167,11 +185,13 @@ class CompletableDeferred : public Deferred<T> {
     try {
       fill(job.slot());
     } catch (...) {
-      error = std::current_exception();
+      error = current_error();
     }
-    job.complete_with(std::move(error));
+    job.complete_with(error);
     return true;
   }
+
+  detail::Ref<detail::Completer> completer_;
 };
 
 }  // namespace galpi

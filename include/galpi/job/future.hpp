@@ -31,7 +31,7 @@ template <class T>
             promise.set_value(job.get_completed());
           }
         } catch (...) {
-          error = std::current_exception();
+          error = current_error();
         }
         if (error) promise.set_exception(std::move(error));
       });

@@ -9,8 +9,7 @@
 
 namespace galpi {
 
-/// A token that is stopped when `job` is cancelled or fails. Each call leaves a small callback on
-/// the job until it completes.
+/// The token that is stopped when `job` is cancelled or fails.
 ///
 /// Threading: callable from any thread.
 [[nodiscard]] std::stop_token stop_token_of(const Job& job);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <galpi/core/result.hpp>
+#include <galpi/job/detail/job_ref.hpp>
 #include <galpi/job/detail/job_wait.hpp>
 #include <galpi/job/job_listener.hpp>
 #include <galpi/support/callback.hpp>
@@ -36,7 +37,7 @@ class DisposableHandle {
   detail::Ref<detail::JobCallback> callback_;
 };
 
-/// A copyable handle to a coroutine or scope in the job tree. Dropping it does nothing to the job.
+/// A copyable handle to a coroutine or scope in the job tree. Dropping it does not cancel it.
 ///
 /// A job completes when its body and all its children have ended. Cancelling it cancels its
 /// children. A child's error fails its parent, and so cancels its siblings, unless the parent is a
@@ -48,7 +49,7 @@ class Job {
  public:
   /// Empty, like one that has been moved from.
   Job() = default;
-  explicit Job(detail::Ref<detail::JobNode> node) noexcept : node_(std::move(node)) {}
+  explicit Job(detail::JobRef node) noexcept : node_(std::move(node)) {}
 
   /// The job in which an operation is awaited. Empty under start_coroutine.
   [[nodiscard]] static Job of(Caller caller) noexcept;
@@ -94,10 +95,10 @@ class Job {
   /// cancel(), then join(), when it is awaited.
   [[nodiscard]] auto cancel_and_join() const { return detail::Join(share(), true); }
 
-  /// join() for plain code. It runs the calling thread's galpi loop meanwhile, if it has one.
+  /// join() for plain code. Inside a coroutine, the thread meanwhile runs only this job and what
+  /// that launches or waits for. Outside one, it runs its EventLoop, if it has one.
   ///
-  /// Throws: Misuse if it would deadlock: inside the job itself, or on a thread that the job needs.
-  ///   Also if 1000 blocking calls are already nested on this thread, each running its loop.
+  /// Throws: Misuse inside the job itself, or if 1000 blocking calls are nested on this thread.
   void join_blocking() const;
 
   /// Calls `callback(outcome)` once the job has completed, on the thread that completes it; at once
@@ -115,9 +116,7 @@ class Job {
   ///
   /// Lifetime: the listener must live until it has been told or removed.
   [[nodiscard]] bool add_listener(JobListener& listener,
-                                  JobEvent event = JobEvent::completion) const {
-    return node_of(*this).add_listener(listener, event);
-  }
+                                  JobEvent event = JobEvent::completion) const;
 
   /// Returns false if the listener has been told: its HeldLock has then been released.
   bool remove_listener(JobListener& listener) const {
@@ -125,7 +124,7 @@ class Job {
   }
 
  protected:
-  [[nodiscard]] const detail::Ref<detail::JobNode>& shared_node() const noexcept { return node_; }
+  [[nodiscard]] detail::JobNode* node_or_null() const noexcept { return node_.get(); }
   [[nodiscard]] detail::Ref<detail::JobNode> share() const {
     return detail::Ref<detail::JobNode>::share(&node_of(*this));
   }
@@ -135,10 +134,10 @@ class Job {
     if (!job.node_) [[unlikely]] {
       detail::throw_empty_job();
     }
-    return *job.node_;
+    return *job.node_.get();
   }
 
-  detail::Ref<detail::JobNode> node_;
+  detail::JobRef node_;
 };
 
 }  // namespace galpi

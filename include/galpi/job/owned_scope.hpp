@@ -26,9 +26,9 @@ class CoroutineScope : public Scope {
   CoroutineScope(const CoroutineScope&) = delete;
   CoroutineScope& operator=(const CoroutineScope&) = delete;
 
-  /// Cancels the children and waits for them, as Job::join_blocking() does. Where that would
-  /// deadlock, it says so and aborts. A coroutine awaits cancel_and_join() first, so as not to
-  /// block.
+  /// Cancels the children, and blocks until they and their cleanups have ended. Those that need
+  /// this thread run here, and no other coroutine does. Called from inside a child, it waits for
+  /// the others. A coroutine that awaits cancel_and_join() first does not block.
   ~CoroutineScope();
 
   /// Cancels the children, and suspends until they have ended.

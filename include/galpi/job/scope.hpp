@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <source_location>
 #include <type_traits>
 #include <utility>
@@ -14,9 +15,10 @@ namespace galpi {
 /// Where coroutines are launched: a job, which waits for them, and the context that they inherit.
 ///
 /// Threading: every member is callable from any thread.
-/// Lifetime: the Scope that a body is given lasts until that job has completed. A child may borrow
-///   whatever outlives the scope's body, but not that body's own locals, even if it is joined: an
-///   error or a cancellation skips the join.
+/// Lifetime: the Scope that a body is given lasts until that job has completed. A child may use
+///   the locals of the function that launched it, if that keeps its handle and joins it: a
+///   cancellation, or a sibling's error, waits for such a child before it destroys them. What a
+///   child needs after that function has returned or thrown belongs in make().
 class Scope {
   using Where = std::source_location;
 
@@ -65,6 +67,18 @@ class Scope {
     return async({}, CoroutineStart::dispatched, std::forward<B>(body), where);
   }
 
+  /// Makes a T that lives until this job's children have ended, or as long as a CoroutineScope
+  /// does: for state that children share. The newest is destroyed first.
+  ///
+  /// Throws: what the constructor throws; Misuse if the job has completed.
+  template <class T, class... Args>
+  [[nodiscard]] T& make(Args&&... args) {
+    auto made = std::make_unique<detail::ScopeObjectOf<T>>(std::forward<Args>(args)...);
+    T& object = made->object;
+    node_->own(std::move(made));
+    return object;
+  }
+
   [[nodiscard]] Job job() const noexcept { return Job(detail::Ref<detail::JobNode>::share(node_)); }
   [[nodiscard]] const Context& context() const noexcept { return node_->context(); }
 
@@ -81,21 +95,21 @@ class Scope {
 
  private:
   template <class B>
-  detail::Ref<detail::JobNode> start_child(detail::JobTraits traits, const Context& extra,
-                                           CoroutineStart start, B&& body, Where where);
+  detail::JobRef start_child(detail::JobTraits traits, const Context& extra, CoroutineStart start,
+                             B&& body, Where where);
 
   detail::JobNode* node_;
 };
 
 template <class B>
-detail::Ref<detail::JobNode> Scope::start_child(detail::JobTraits traits, const Context& extra,
-                                                CoroutineStart start, B&& body, Where where) {
+detail::JobRef Scope::start_child(detail::JobTraits traits, const Context& extra,
+                                  CoroutineStart start, B&& body, Where where) {
   detail::require_ownable<B>();
   using Child = detail::WithBody<detail::ValueJob<BodyResult<B>>, std::decay_t<B>>;
   Context context = detail::JobNode::context_within(*node_, extra);
   auto* const child = new Child(traits, std::forward<B>(body));
   child->launch(*node_, std::move(context), start, where);
-  return detail::Ref<detail::JobNode>::adopt(child);
+  return detail::JobRef::of_launch(*child);
 }
 
 }  // namespace galpi

@@ -16,10 +16,13 @@ class RefCount {
 
   void add() noexcept { count_.fetch_add(1, std::memory_order_relaxed); }
 
+  [[nodiscard]] bool is_sole() const noexcept {
+    return count_.load(std::memory_order_acquire) == 1;
+  }
+
   /// Returns true for the last owner, who is spared the atomic write.
   [[nodiscard]] bool drop() noexcept {
-    return count_.load(std::memory_order_acquire) == 1 ||
-           count_.fetch_sub(1, std::memory_order_acq_rel) == 1;
+    return is_sole() || count_.fetch_sub(1, std::memory_order_acq_rel) == 1;
   }
 
  private:
@@ -48,6 +51,9 @@ class Ref {
     if (object) object->retain();
     return Ref(object);
   }
+
+  /// Gives up its share without dropping it.
+  [[nodiscard]] T* detach() noexcept { return std::exchange(object_, nullptr); }
 
   [[nodiscard]] T* get() const noexcept { return object_; }
   T* operator->() const noexcept { return object_; }

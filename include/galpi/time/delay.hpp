@@ -22,6 +22,7 @@ class [[nodiscard("nothing happens without co_await")]] Delay final : private Wa
   void fire(HeldLock& lock, bool closed) noexcept override;
   void on_cancel() noexcept override;
   [[nodiscard]] std::string describe() const override;
+  [[nodiscard]] bool is_timed() const noexcept override { return !length_.is_forever(); }
 
   Duration length_;
 };

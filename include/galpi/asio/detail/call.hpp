@@ -12,6 +12,8 @@
 #include <boost/asio/cancellation_signal.hpp>
 #include <boost/system/error_code.hpp>
 
+#include <galpi/core/blocked_thread.hpp>
+#include <galpi/core/errors.hpp>
 #include <galpi/core/waiter.hpp>
 #include <galpi/support/pooled.hpp>
 #include <galpi/support/ref.hpp>
@@ -35,7 +37,7 @@ class AsioWait;
 //   released  on_cancel()                   released  commits
 //
 // So the caller's frames, which hold the operation's buffers, live until Asio has let go.
-class AsioCall final : public Pooled {
+class AsioCall final : public ThreadWork, public Pooled {
  public:
   /// Sections nest. Its maker must own a share of the call.
   class Section {
@@ -51,10 +53,8 @@ class AsioCall final : public Pooled {
 
   explicit AsioCall(AsioWait& wait) noexcept : wait_(wait) {}
 
-  void retain() noexcept { owners_.add(); }
-  void release() noexcept {
-    if (owners_.drop()) destroy();
-  }
+  [[nodiscard]] bool can_poll_here(BlockingCause cause) noexcept override;
+  void poll(BlockedThread& thread) noexcept override;
 
   [[nodiscard]] boost::asio::cancellation_slot slot() noexcept { return signal_.slot(); }
 
@@ -80,9 +80,7 @@ class AsioCall final : public Pooled {
   void enter() noexcept;
   void leave() noexcept;
   void set_executor(boost::asio::any_io_executor executor) noexcept;
-  void destroy() noexcept;
 
-  RefCount owners_;
   std::atomic<bool> knows_executor_{false};  // Only spares taking the lock.
   AsioWait& wait_;
 
@@ -120,9 +118,10 @@ class AsioWait : private Waiter {
       try {
         initiate(call_);
       } catch (...) {
-        set_error(std::current_exception());
+        set_error(current_error());
       }
     }
+    depend_on(*call_);
     return wait();
   }
 

@@ -81,7 +81,7 @@ class AsioHandler {
     try {
       outcome->deliver(std::forward<Args>(args)...);
     } catch (...) {
-      outcome->set_error(std::current_exception());
+      outcome->set_error(current_error());
     }
     call_->end();
   }

@@ -2,9 +2,14 @@
 
 #include <utility>
 
+namespace galpi {
+class Executor;
+}
+
 namespace galpi::detail {
 
 class Coroutine;
+class ResumeGuard;
 
 /// A thread's exceptions, as the Itanium C++ ABI lays them out.
 struct ExceptionState {
@@ -19,7 +24,9 @@ struct ExceptionState {
 /// inline, so each entry hides the thread's exceptions from them and puts them back afterwards.
 class Activation {
  public:
-  explicit Activation(Coroutine* running) noexcept : thread_(this_thread), running_(running) {
+  /// `turn_of` has given this thread the turn, unless the calling code has.
+  explicit Activation(Coroutine* running, const Executor* turn_of = nullptr) noexcept
+      : thread_(this_thread), running_(running), turn_of_(turn_of) {
     outer_ = std::exchange(thread_.innermost, this);
     if (!thread_.exceptions) [[unlikely]] {
       thread_.exceptions = &thread_exception_state();
@@ -46,6 +53,22 @@ class Activation {
   }
   [[nodiscard]] const Activation* outer() const noexcept { return outer_; }
 
+  /// The coroutine that the calling code is part of, or null.
+  [[nodiscard]] static Coroutine* running_here() noexcept {
+    return this_thread.innermost ? this_thread.innermost->running_ : nullptr;
+  }
+
+  /// The calling thread's, or null.
+  [[nodiscard]] static ResumeGuard*& innermost_guard() noexcept { return this_thread.guard; }
+
+  /// Whether the calling code runs in a turn that `executor` has given, however deep.
+  [[nodiscard]] static bool is_in_turn_of(const Executor& executor) noexcept {
+    for (const Activation* entry = innermost(); entry; entry = entry->outer_) {
+      if (entry->turn_of_ == &executor) return true;
+    }
+    return false;
+  }
+
   /// Whether the calling code runs inside `coroutine`, however deep.
   [[nodiscard]] static bool is_running_here(const Coroutine& coroutine) noexcept {
     for (const Activation* entry = innermost(); entry; entry = entry->outer_) {
@@ -64,12 +87,14 @@ class Activation {
   struct ThreadState {
     Activation* innermost;
     ExceptionState* exceptions;
+    ResumeGuard* guard;
   };
 
   static inline constinit thread_local ThreadState this_thread{};
 
   ThreadState& thread_;
   Coroutine* running_;
+  const Executor* turn_of_;  // Only for comparing.
   Activation* outer_;
   bool hides_ = false;
   ExceptionState hidden_;

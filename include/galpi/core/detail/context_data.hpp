@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <galpi/core/detail/resume_guard.hpp>
 #include <galpi/core/dispatcher.hpp>
 #include <galpi/support/pooled.hpp>
 #include <galpi/support/ref.hpp>
@@ -24,7 +25,7 @@ struct ContextEntry {
     Around around = nullptr;
     if constexpr (requires { element->on_resume(); }) {
       around = [](const void* erased, void (*rest)(void*), void* state) {
-        [[maybe_unused]] const auto guard = static_cast<const Element*>(erased)->on_resume();
+        ResumeGuardOf<Element> guard(*static_cast<const Element*>(erased));
         rest(state);
       };
     }

@@ -120,7 +120,7 @@ class Suspension final : public ContinuationState<T>, public ContinuationWaiter 
     try {
       result_.emplace(std::move(result));
     } catch (...) {
-      result_.emplace(Result<T>::failure(std::current_exception()));
+      result_.emplace(Result<T>::failure(current_error()));
     }
     commit(result_->is_failure() ? Resumption::unchecked : Resumption::checked);
   }
@@ -193,7 +193,7 @@ class [[nodiscard("nothing happens without co_await")]] SuspendWithContinuation 
     } catch (...) {
       if (state_->claim() == ResumeClaim::won) throw;
       // It was resumed as well, perhaps by a thread that is still delivering.
-      block_error_ = std::current_exception();
+      block_error_ = current_error();
       return state_->wait(WaitMode::uninterruptible);
     }
     return state_->wait(Mode);

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <exception>
+#include <new>
 #include <utility>
 
 #include <galpi/core/context.hpp>
@@ -12,12 +13,14 @@
 #include <galpi/core/executor.hpp>
 
 namespace galpi {
+class ThreadWork;
 class Waiter;
-}
+}  // namespace galpi
 
 namespace galpi::detail {
 
 class Activation;
+class RecentErrors;
 
 /// What the resume loop does next with a coroutine.
 enum class Step : std::uint8_t {
@@ -26,6 +29,7 @@ enum class Step : std::uint8_t {
   resume,          ///< Run the innermost frame.
   resume_checked,  ///< The same, or unwind if the coroutine is cancelled.
   unwind,          ///< Destroy frames, up to a boundary.
+  deliver_error,   ///< Resume it with an error, once its cancelled children are done with it.
   yield,           ///< Go to the back of the dispatcher's queue.
   park,            ///< Leave the thread until the waiter is committed.
   wake,            ///< Carry on as that commit says.
@@ -36,16 +40,31 @@ enum class Step : std::uint8_t {
 /// How a body ended.
 enum class Ending : std::uint8_t { returned, threw, unwound };
 
+// Whether a coroutine is in its executor's queue. A blocked thread that waits for the coroutine may
+// take its turn, but cannot take it out of that queue, which may be a foreign loop's.
+//
+//   from     call         to       the caller then
+//   none     dispatch()   queued   hands it to the executor
+//   queued   run()        none     runs it
+//   queued   take_turn()  stale    runs it; the queue now has a share of the job
+//   stale    dispatch()   queued   drops that share, and leaves the executor alone
+//   stale    run()        none     drops that share
+//
+// A ticket is queued_locally if one thread alone can take it, which spares run() an atomic write.
+enum class Ticket : std::uint8_t { none, queued, queued_locally, stale };
+
 /// A chain of frames with a context: the body of a launch, of a scope or of start_coroutine.
 ///
 /// One thread at a time owns it. A frame that suspends only notes the next step; the resume loop
 /// takes that step once the native stack has returned to it. So no other thread gets the coroutine
-/// while any of its frames is still executing. Other threads touch only wait_ and cancelling_.
+/// while any of its frames is still executing. Other threads touch only what is atomic.
 class Coroutine : public Runnable {
  public:
   void run() noexcept final;
   /// Runs it as part of what the calling code does, and not as a turn that was dispatched.
-  void run_here() noexcept;
+  void run_here() noexcept { run_in(nullptr); }
+  /// The rest of run(), for whoever has taken the ticket.
+  void run_turn() noexcept { run_in(&executor()); }
   void on_rejected() noexcept override;
 
   /// Runs `callee` on behalf of `caller`. Returns true if the caller must suspend.
@@ -76,16 +95,25 @@ class Coroutine : public Runnable {
   };
 
   /// The innermost frame has finished, and is about to destroy itself.
-  void leave(const Frame& frame) noexcept { top_ = frame.caller(); }
+  void leave(const Frame& frame) noexcept {
+    top_ = frame.caller();
+    if (frame.is_lender()) [[unlikely]] {
+      pass_loans_to_caller(frame);
+    }
+  }
 
   /// Takes the exception being handled as the one that leaves the innermost frame.
   void capture_exception() noexcept;
-  [[nodiscard]] bool has_error() const noexcept { return static_cast<bool>(error_); }
-  [[nodiscard]] std::exception_ptr take_error() noexcept { return std::exchange(error_, nullptr); }
+  [[nodiscard]] bool has_error() const noexcept { return has_error_; }
+  [[nodiscard]] std::exception_ptr take_error() noexcept;
   [[noreturn]] void rethrow();
 
   /// True once, for a boundary that was resumed because the frames inside it were unwound.
-  [[nodiscard]] bool take_unwound() noexcept { return std::exchange(unwound_, false); }
+  [[nodiscard]] bool take_unwound() noexcept {
+    const bool was_unwound = unwound_;
+    unwound_ = false;
+    return was_unwound;
+  }
 
   void set_step(Step step) noexcept { step_ = step; }
   /// For the thread that ends this coroutine's scope, while its own thread may be reading step().
@@ -104,12 +132,22 @@ class Coroutine : public Runnable {
     if (is_observed.load(std::memory_order_relaxed)) [[unlikely]] {
       observe_dispatch(*this);
     }
-    executor().dispatch(*this, reason);
+    if (has_flag(watched)) [[unlikely]] {
+      return dispatch_watched(reason);
+    }
+    enqueue(reason);
   }
 
-  [[nodiscard]] bool is_cancelling() const noexcept {
-    return cancelling_.load(std::memory_order_acquire);
+  [[nodiscard]] bool is_cancelling() const noexcept { return has_flag(cancelling); }
+  /// It is a non_cancellable scope, or inside one.
+  [[nodiscard]] bool is_cleanup() const noexcept { return has_flag(cleanup); }
+  /// A blocked thread may be waiting for it.
+  [[nodiscard]] bool is_watched() const noexcept { return has_flag(watched); }
+  [[nodiscard]] bool is_queued() const noexcept {
+    const Ticket ticket = ticket_.load(std::memory_order_relaxed);
+    return ticket == Ticket::queued || ticket == Ticket::queued_locally;
   }
+
   /// While it runs: lets a cancellation that is on its way arrive now. Returns true if there is
   /// one.
   [[nodiscard]] virtual bool catch_up_with_cancellation() noexcept { return false; }
@@ -117,7 +155,12 @@ class Coroutine : public Runnable {
 
   [[nodiscard]] const Context& context() const noexcept { return context_; }
   [[nodiscard]] Executor& executor() const noexcept { return *context_.data_->executor; }
-  [[nodiscard]] bool is_job() const noexcept { return is_job_; }
+  [[nodiscard]] bool is_job() const noexcept { return has_flag(job_flag); }
+
+  // For the thread that runs it.
+  [[nodiscard]] virtual const RecentErrors* recent_errors() const noexcept = 0;
+  [[nodiscard]] virtual RecentErrors& make_recent_errors() = 0;
+  virtual void set_thread_work(ThreadWork& /*work*/) noexcept {}
 
   /// For a scope, the coroutine that awaits it.
   [[nodiscard]] virtual const Coroutine* scope_caller() const noexcept { return nullptr; }
@@ -133,9 +176,22 @@ class Coroutine : public Runnable {
   }
 
  protected:
-  explicit Coroutine(bool is_job) noexcept : context_(), is_job_(is_job) {}
+  // Once other threads can see a job, these change under its lock.
+  static constexpr std::uint8_t cancelling = 1, job_flag = 2, cleanup = 4, watched = 8,
+                                has_launched = 16;
+
+  explicit Coroutine(bool is_job) noexcept : context_(), flags_(is_job ? job_flag : 0) {}
   ~Coroutine() {
     if (owns_context_) context_.~Context();
+  }
+
+  [[nodiscard]] bool has_flag(std::uint8_t flag) const noexcept {
+    return (flags_.load(std::memory_order_acquire) & flag) != 0;
+  }
+  void set_flag(std::uint8_t flag, bool on = true) noexcept {
+    const unsigned flags = flags_.load(std::memory_order_relaxed);
+    flags_.store(static_cast<std::uint8_t>(on ? flags | flag : flags & ~unsigned{flag}),
+                 std::memory_order_release);
   }
 
   /// Makes the body's frame, which then belongs to the coroutine.
@@ -155,26 +211,63 @@ class Coroutine : public Runnable {
   }
   /// Makes a borrowed context last as long as this object.
   void keep_context() noexcept {
-    if (!std::exchange(owns_context_, true)) context_.data_->retain();
+    if (!owns_context_) context_.data_->retain();
+    owns_context_ = true;
   }
 
   /// From now on checks fail.
-  void set_cancelling() noexcept { cancelling_.store(true, std::memory_order_release); }
+  void set_cancelling() noexcept { set_flag(cancelling); }
   /// Ends the cancellable wait, if there is one, and every later one.
   void interrupt() noexcept;
+
+  void set_error(std::exception_ptr error) noexcept {
+    ::new (&error_) std::exception_ptr(std::move(error));
+    has_error_ = true;
+  }
+
+  /// The innermost frame is about to lose its locals by `step`. Gives the step to take instead,
+  /// or `yield` to be asked again later.
+  [[nodiscard]] virtual Step wait_for_borrowers(Step step) noexcept { return step; }
+  virtual void pass_loans_to_caller(const Frame& /*ending*/) noexcept {}
+
+  void enqueue(DispatchReason reason) noexcept {
+    Executor& target = executor();
+    ticket_.store(ticket_for(target), std::memory_order_release);
+    target.dispatch(*this, reason == DispatchReason::timer ? reason_for_timer() : reason);
+  }
+  // The changes of a ticket that involve `stale`. Each returns true if it has made its change.
+  [[nodiscard]] bool make_ticket_stale() noexcept;
+  [[nodiscard]] bool renew_stale_ticket() noexcept;
+  [[nodiscard]] bool has_stale_ticket() const noexcept {
+    return ticket_.load(std::memory_order_relaxed) == Ticket::stale;
+  }
+  virtual void dispatch_watched(DispatchReason reason) noexcept { enqueue(reason); }
+  virtual void on_stale_ticket() noexcept {}
 
  private:
   // A direct call is faster than a turn of the resume loop; the bound keeps the stack small.
   static constexpr std::uint8_t max_direct_depth = 16;
 
+  [[nodiscard]] static Ticket ticket_for(const Executor& executor) noexcept {
+    return executor.threads_ == Executor::Threads::own ? Ticket::queued_locally : Ticket::queued;
+  }
+  [[nodiscard]] static DispatchReason reason_for_timer() noexcept;
+  [[nodiscard]] bool may_have_borrowers(const Frame& frame) const noexcept {
+    return !frame.is_boundary() &&
+           (frame.is_lender() || (!frame.caller() && has_flag(has_launched)));
+  }
+
+  void run_in(const Executor* turn_of) noexcept;
   Coroutine* advance(Activation& activation) noexcept;
   Coroutine* advance_inside_hooks(Activation& activation) noexcept;
   Coroutine* finish(Activation& activation, Ending ending) noexcept;
   Coroutine* enter_scope(Activation& activation) noexcept;
+  Coroutine* try_again_later(Activation& activation) noexcept;
   [[nodiscard]] Step start() noexcept;
   [[nodiscard]] bool park(Activation& activation) noexcept;
   [[nodiscard]] Step wake() noexcept;
-  void unwind(Activation& activation) noexcept;
+  [[nodiscard]] Step unwind(Activation& activation) noexcept;
+  [[nodiscard]] Step deliver_error() noexcept;
 
   Frame* top_ = nullptr;
   union {
@@ -183,15 +276,16 @@ class Coroutine : public Runnable {
   union {
     Waiter* waiter_ = nullptr;  // During park and wake.
     Coroutine* inner_;          // During enter_scope and dispatch_scope.
+    std::exception_ptr error_;  // While has_error_: on its way from a finished frame to its caller.
   };
-  std::exception_ptr error_;  // On its way from a finished frame to its caller.
   WaitState wait_;
-  std::atomic<bool> cancelling_{false};
+  std::atomic<std::uint8_t> flags_;
+  std::atomic<Ticket> ticket_{Ticket::none};
   Step step_ = Step::start;
   std::uint8_t depth_ = 0;
-  bool unwound_ = false;
-  bool owns_context_ = false;
-  const bool is_job_;
+  bool has_error_ : 1 = false;
+  bool unwound_ : 1 = false;
+  bool owns_context_ : 1 = false;
 };
 
 }  // namespace galpi::detail

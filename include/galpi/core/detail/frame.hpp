@@ -12,7 +12,7 @@ class Coroutine;
 
 /// The part of a task's promise that does not depend on its result: one link in a coroutine's
 /// chain of calls. Promises hold only pointers, so all lie at the same offset in their frames.
-class Frame : public PooledFrame {
+class alignas(8) Frame : public PooledFrame {
  public:
   void attach(Coroutine& owner, Frame* caller) noexcept {
     coroutine_ = &owner;
@@ -20,9 +20,7 @@ class Frame : public PooledFrame {
   }
 
   [[nodiscard]] Coroutine& coroutine() const noexcept { return *coroutine_; }
-  [[nodiscard]] Frame* caller() const noexcept {
-    return reinterpret_cast<Frame*>(link_ & ~(boundary | fiber));
-  }
+  [[nodiscard]] Frame* caller() const noexcept { return reinterpret_cast<Frame*>(link_ & ~flags); }
 
   /// The co_await that this frame reached last.
   [[nodiscard]] const std::source_location& location() const noexcept { return location_; }
@@ -37,12 +35,17 @@ class Frame : public PooledFrame {
   [[nodiscard]] bool is_fiber() const noexcept { return (link_ & fiber) != 0; }
   void set_fiber(bool on) noexcept { link_ = on ? link_ | fiber : link_ & ~fiber; }
 
+  /// This frame, or one that it has called, has launched children that may use its locals.
+  [[nodiscard]] bool is_lender() const noexcept { return (link_ & lender) != 0; }
+  void set_lender() noexcept { link_ |= lender; }
+
   [[nodiscard]] std::coroutine_handle<Frame> handle() noexcept {
     return std::coroutine_handle<Frame>::from_promise(*this);
   }
 
  private:
-  static constexpr std::uintptr_t boundary = 1, fiber = 2;
+  static constexpr std::uintptr_t boundary = 1, fiber = 2, lender = 4;
+  static constexpr std::uintptr_t flags = boundary | fiber | lender;
 
   // Both are set by attach(), before anything reads them.
   Coroutine* coroutine_;

@@ -39,6 +39,9 @@ class FreeCoroutine final : public Coroutine, public Pooled {
  private:
   Frame& make_body() override { return release_frame(task_, value_); }
 
+  const RecentErrors* recent_errors() const noexcept override { return &recent_errors_; }
+  RecentErrors& make_recent_errors() override { return recent_errors_; }
+
   Coroutine* on_body_end(Ending ending) noexcept override {
     ending_ = ending;
     if (!is_last_to_leave()) return nullptr;
@@ -53,7 +56,10 @@ class FreeCoroutine final : public Coroutine, public Pooled {
   }
 
   Result<T> take_result() {
-    if (ending_ == Ending::threw) return Result<T>::failure(take_error());
+    if (ending_ == Ending::threw) {
+      const std::exception_ptr error = take_error();
+      return Result<T>(Failure{error, recent_errors_.note_of(error)});
+    }
     if (ending_ == Ending::unwound) return Result<T>::cancelled();
     if constexpr (std::is_void_v<T>) {
       return Result<T>::success();
@@ -67,6 +73,7 @@ class FreeCoroutine final : public Coroutine, public Pooled {
   Slot<T> value_;
   Ending ending_ = Ending::unwound;
   std::atomic<bool> one_has_left_{false};
+  RecentErrors recent_errors_;
   FreeRoot root_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <string>
 
 // What the trace and the watchdog need from the resume loop. debug/ defines these, and so it is
 // linked into every program, whether or not that names it.
@@ -14,7 +15,10 @@ extern constinit std::atomic<bool> is_observed;
 /// The coroutine is about to be dispatched.
 void observe_dispatch(const Coroutine& coroutine) noexcept;
 
-/// Its turn has come. Calls its run_here().
+/// Its turn has come. Calls its run_turn().
 void observe_run(Coroutine& coroutine) noexcept;
+
+/// dump_coroutines(), for a wait that has to say why it does not end.
+[[nodiscard]] std::string dump_for_report();
 
 }  // namespace galpi::detail

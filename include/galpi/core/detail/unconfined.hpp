@@ -1,5 +1,7 @@
 #pragma once
 
+#include <galpi/core/executor.hpp>
+
 namespace galpi::detail {
 
 /// From begin() to its destruction, unconfined coroutines that this thread resumes are only
@@ -21,16 +23,23 @@ class UnconfinedBatch {
   bool outermost_ = false;
 };
 
-/// For a blocking call: runs the unconfined coroutines that are queued beneath it, and lets new
-/// ones run at once, since it may be waiting for them.
-class UnconfinedRelease {
+/// For a blocking call: sets aside the unconfined coroutines that are queued beneath it until it
+/// returns, and lets new ones run at once.
+class UnconfinedPause {
  public:
-  UnconfinedRelease() noexcept;
-  UnconfinedRelease(const UnconfinedRelease&) = delete;
-  UnconfinedRelease& operator=(const UnconfinedRelease&) = delete;
-  ~UnconfinedRelease();
+  UnconfinedPause() noexcept;
+  UnconfinedPause(const UnconfinedPause&) = delete;
+  UnconfinedPause& operator=(const UnconfinedPause&) = delete;
+  ~UnconfinedPause();
+
+  /// Those that are resumed between these two calls are set aside as well.
+  static void begin_holding() noexcept;
+  void end_holding() noexcept;
+
+  [[nodiscard]] bool holds_any() const noexcept { return !set_aside_.empty(); }
 
  private:
+  RunQueue set_aside_;
   bool was_queueing_;
 };
 

@@ -61,7 +61,7 @@ auto at_java_boundary(JNIEnv* env, F&& body) noexcept -> decltype(body()) {
   try {
     return body();
   } catch (...) {
-    thrown = to_java_error(env, std::current_exception());
+    thrown = to_java_error(env, current_error());
   }
   // Only now, for the C++ exception's destructor may call Java.
   env->Throw(thrown);

@@ -3,17 +3,25 @@
 #include <atomic>
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <mutex>
 #include <source_location>
 #include <vector>
 
+#include <galpi/core/blocked_thread.hpp>
 #include <galpi/core/detail/coroutine.hpp>
 #include <galpi/core/result.hpp>
 #include <galpi/job/coroutine_start.hpp>
+#include <galpi/job/detail/launch_handles.hpp>
+#include <galpi/job/detail/scope_object.hpp>
 #include <galpi/job/job_listener.hpp>
 #include <galpi/support/ref.hpp>
 
 namespace galpi::detail {
+
+class JobWatch;
+class Loans;
+struct JobExtras;
 
 /// What kind of job a node is. Fixed before another thread can see it.
 struct JobTraits {
@@ -35,17 +43,22 @@ struct JobTraits {
 // children are cancelled, oldest first and each with its subtree; its own wait is ended; and, if
 // the cause is an error, its parent is told. Later causes are only recorded.
 //
-// A job whose body is done watches its oldest child, moves on when that leaves, and seals itself
-// when none is left. Being watched counts as a place among the child's listeners, as in Kotlin.
+// A job whose body is done joins its oldest child, moves on when that leaves, and seals itself
+// when none is left. Being joined counts as a place among the child's listeners, as in Kotlin.
 //
-// lock_ guards state_ (which may also be read without it), failure_, listeners_, children_, and
-// each child's link and parent_marks_. No code holds two of these locks, or calls users' code under
-// one. Every walk of the tree is a loop, so its depth is not limited by the stack.
+// lock_ guards state_ (which may also be read without it), failure_, listeners_, children_, most
+// of extras_, and each child's link and parent_marks_. No code holds two of these locks, or calls
+// users' code under one. Every walk of the tree is a loop, so its depth is not limited by the
+// stack.
 //
 // Owners: each handle, and the tree until the job has left its parent. A scope's share in the tree
 // belongs to the operation that awaits it. A parent cannot complete before a child has left it, so
 // parent_ and a borrowed context are valid until then.
-class JobNode : public Coroutine, public JobTraits, public ListLink<JobNode>, public Pooled {
+class JobNode : public Coroutine,
+                public JobTraits,
+                public LaunchHandles,
+                public ListLink<JobNode>,
+                public Pooled {
  public:
   virtual ~JobNode();
 
@@ -64,7 +77,8 @@ class JobNode : public Coroutine, public JobTraits, public ListLink<JobNode>, pu
     return extend_context(outer, extra);
   }
 
-  /// Becomes a child of `parent`, in `context` from context_within(). The caller gets one share.
+  /// Becomes a child of `parent`, in `context` from context_within(). The caller gets one share,
+  /// and the first launch handle.
   void launch(JobNode& parent, Context&& context, CoroutineStart how,
               std::source_location where) noexcept;
 
@@ -78,8 +92,12 @@ class JobNode : public Coroutine, public JobTraits, public ListLink<JobNode>, pu
 
   /// Returns true if this was the first cause.
   bool cancel() noexcept { return cancel_with(nullptr, 0); }
-  bool time_out() noexcept { return cancel_with(nullptr, timed_out); }
-  void fail(const std::exception_ptr& error) noexcept { cancel_with(error, 0); }
+  bool time_out() noexcept;
+  /// cancel(), for a job with no body that nobody can complete any more.
+  void abandon() noexcept {
+    if (!has(sealed)) cancel_with(nullptr, abandoned);
+  }
+  void fail(Failure failure) noexcept { cancel_with(&failure, 0); }
   void on_rejected() noexcept override;
   [[nodiscard]] bool catch_up_with_cancellation() noexcept final;
 
@@ -88,7 +106,7 @@ class JobNode : public Coroutine, public JobTraits, public ListLink<JobNode>, pu
 
   /// Reserves the outcome of a job with no body and no children. The winner calls complete_with().
   [[nodiscard]] bool reserve_outcome() noexcept;
-  void complete_with(std::exception_ptr error) noexcept;
+  void complete_with(const std::exception_ptr& error) noexcept;
 
   // ---- Looking ----
 
@@ -96,6 +114,7 @@ class JobNode : public Coroutine, public JobTraits, public ListLink<JobNode>, pu
   [[nodiscard]] bool is_body_done() const noexcept { return has(body_done); }
   [[nodiscard]] bool is_completed() const noexcept { return has(completed); }
   [[nodiscard]] bool has_timed_out() const noexcept { return has(timed_out); }
+  [[nodiscard]] bool was_abandoned() const noexcept { return has(abandoned); }
   [[nodiscard]] bool is_active() const noexcept {
     return is_started() && !is_cancelling() && !is_completed();
   }
@@ -104,6 +123,8 @@ class JobNode : public Coroutine, public JobTraits, public ListLink<JobNode>, pu
   [[nodiscard]] const std::exception_ptr& failure() const noexcept { return failure_; }
   /// Whether an await that is being cancelled throws this job's error instead.
   [[nodiscard]] bool has_error_for_await() const noexcept;
+  /// failure(), with the errors that came after it.
+  [[nodiscard]] Failure failure_with_note() noexcept;
   /// Somebody has received the error, so it need not be reported.
   void mark_observed() noexcept;
   /// Only once the job is completed. Marks an error as observed.
@@ -127,6 +148,51 @@ class JobNode : public Coroutine, public JobTraits, public ListLink<JobNode>, pu
   void look_inside(const Look& look) {
     const std::lock_guard lock(lock_);
     look(children_);
+  }
+
+  // ---- What few jobs have ----
+
+  /// Made when first asked for.
+  [[nodiscard]] JobExtras& extras();
+  [[nodiscard]] const RecentErrors* recent_errors() const noexcept final;
+  [[nodiscard]] RecentErrors& make_recent_errors() final;
+
+  /// Throws: Misuse if the job has ended, and has a body.
+  void own(std::unique_ptr<ScopeObject> object);
+  void destroy_objects() noexcept;
+
+  /// Whether the code that launched it may count on its locals outliving it.
+  [[nodiscard]] bool is_held() const noexcept {
+    return has_launch_handle() || has(held_when_cancelled);
+  }
+  /// Whether it is cancelled, or an ancestor's cancellation is on its way to it.
+  [[nodiscard]] bool is_being_cancelled() const noexcept;
+
+  // ---- For a blocked thread that waits for it ----
+
+  /// What the job is doing, as far as a thread that waits for it is concerned.
+  enum class Activity : std::uint8_t {
+    none,     ///< It has no turn to take, or waits for another coroutine.
+    queued,   ///< On its executor.
+    timed,    ///< It waits for a timer.
+    outside,  ///< It is running, or waits for code that galpi cannot see.
+  };
+
+  /// Adds its children, and the jobs that it waits for, to `related`.
+  [[nodiscard]] Activity look_around(std::vector<Ref<JobNode>>& related);
+  [[nodiscard]] Ref<ThreadWork> thread_work() noexcept;
+  void set_thread_work(ThreadWork& work) noexcept final;
+
+  /// From now on `watch` is told whenever this job is dispatched.
+  void add_watch(JobWatch& watch);
+  /// Makes whoever watches this job wait for `other` too.
+  void share_watches_with(JobNode& other) noexcept;
+
+  /// Takes the turn for which the job is queued. If that succeeds, the caller must run_turn().
+  [[nodiscard]] bool take_turn() noexcept;
+  /// Times the job out if its deadline passed while a thread was blocked on another.
+  void time_out_if_overdue() noexcept {
+    if (has(overdue)) cancel_with(nullptr, timed_out);
   }
 
  protected:
@@ -155,8 +221,11 @@ class JobNode : public Coroutine, public JobTraits, public ListLink<JobNode>, pu
   static constexpr State unclaimed = 256;    // Only an await can still receive its error.
   static constexpr State observed = 512;     // Somebody has received it.
   static constexpr State doomed = 1024;      // A descendant's error is on its way up to it.
+  static constexpr State overdue = 2048;     // time_out() has been put off.
+  static constexpr State abandoned = 4096;   // The first cause was abandon().
+  static constexpr State held_when_cancelled = 8192;
 
-  static constexpr std::uint8_t watched = 1, visited = 2;
+  static constexpr std::uint8_t joined = 1, visited = 2;
 
   /// What the first cause found.
   struct Cancelling {
@@ -195,8 +264,9 @@ class JobNode : public Coroutine, public JobTraits, public ListLink<JobNode>, pu
   void enter_roots() noexcept;
   void leave_roots() noexcept;
 
-  bool cancel_with(const std::exception_ptr& error, State reason) noexcept;
-  Cancelling record_cause(const std::exception_ptr& error, State reason) noexcept;
+  bool cancel_with(Failure* failure, State reason) noexcept;
+  Cancelling record_cause(Failure* failure, State reason) noexcept;
+  void add_later_errors(Failure& failure) noexcept;
   static void doom_upwards(Ref<JobNode> job) noexcept;
   void cancel_subtree(const Cancelling& found) noexcept;
   JobNode* next_child_to_cancel() noexcept;
@@ -204,12 +274,26 @@ class JobNode : public Coroutine, public JobTraits, public ListLink<JobNode>, pu
 
   Coroutine* on_body_end(Ending ending) noexcept final;
   Coroutine* end_body(bool with_value) noexcept;
-  bool watch_oldest_child() noexcept;
+  bool join_oldest_child() noexcept;
   Coroutine* complete_upwards() noexcept;
   void settle() noexcept;
   void pass_on_failure() noexcept;
   JobNode* leave_parent() noexcept;
   bool notify_listeners(JobListener::Turn last_turn) noexcept;
+
+  [[nodiscard]] JobExtras* existing_extras() const noexcept {
+    return extras_.load(std::memory_order_acquire);
+  }
+
+  [[nodiscard]] Loans& loans();
+  void borrow_from(JobNode& launcher, JobNode& parent) noexcept;
+  [[nodiscard]] Step wait_for_borrowers(Step step) noexcept final;
+  void pass_loans_to_caller(const Frame& ending) noexcept final;
+  void lend_to_held_children();
+
+  void dispatch_watched(DispatchReason reason) noexcept final;
+  void on_stale_ticket() noexcept final { release(); }
+  [[nodiscard]] bool put_off_timeout() noexcept;
 
   RefCount owners_;
   std::atomic<State> state_{0};
@@ -219,6 +303,7 @@ class JobNode : public Coroutine, public JobTraits, public ListLink<JobNode>, pu
   IntrusiveList<JobNode> children_;
   IntrusiveList<JobListener> listeners_;
   std::exception_ptr failure_;
+  std::atomic<JobExtras*> extras_{nullptr};
   std::source_location launched_at_;
 };
 

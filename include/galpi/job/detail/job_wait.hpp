@@ -3,6 +3,7 @@
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <galpi/core/waiter.hpp>
 #include <galpi/job/detail/value_job.hpp>
@@ -21,22 +22,20 @@ class JobWait : private Waiter, private JobListener {
 
   bool begin(Caller caller) {
     if (!job_->is_completed()) return begin_waiting(caller);
-    return skips_check() ? false : caller.check();
+    if (!wants_result_) return caller.check();
+    return job_->is_cancelling() && begin_without_value(caller);
   }
 
   [[nodiscard]] JobNode* job() const noexcept { return job_.get(); }
 
  private:
-  // An await of a completed job gives its value or error to a cancelled caller too.
-  [[nodiscard]] bool skips_check() const noexcept {
-    return wants_result_ && (!job_->is_cancelling() || job_->failure());
-  }
-
+  bool begin_without_value(Caller caller) noexcept;
   bool begin_waiting(Caller caller);
   void on_job_event(HeldLock& lock) noexcept override;
   void on_cancel() noexcept override;
   [[nodiscard]] std::string describe() const override;
   [[nodiscard]] bool is_external() const noexcept override;
+  bool list_awaited(std::vector<JobNode*>& jobs) const override;
 
   bool wants_result_;
   Ref<JobNode> job_;

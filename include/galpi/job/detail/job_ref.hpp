@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include <galpi/job/detail/job_node.hpp>
+
+namespace galpi::detail {
+
+/// A share of a job, which may count as one of its LaunchHandles too.
+class JobRef {
+ public:
+  JobRef() = default;
+  JobRef(Ref<JobNode> share) noexcept : bits_(reinterpret_cast<std::uintptr_t>(share.detach())) {}
+  JobRef(const JobRef& other) noexcept : bits_(other.bits_) {
+    if (bits_ != 0) get()->retain();
+    if (is_launch_handle()) get()->add_launch_handle();
+  }
+  JobRef(JobRef&& other) noexcept : bits_(std::exchange(other.bits_, 0)) {}
+  JobRef& operator=(JobRef other) noexcept {
+    std::swap(bits_, other.bits_);
+    return *this;
+  }
+  ~JobRef() {
+    if (bits_ == 0) return;
+    if (is_launch_handle()) get()->drop_launch_handle();
+    get()->release();
+  }
+
+  /// Takes over what JobNode::launch() has given.
+  [[nodiscard]] static JobRef of_launch(JobNode& job) noexcept {
+    JobRef handle;
+    handle.bits_ = reinterpret_cast<std::uintptr_t>(&job) | launch_bit;
+    return handle;
+  }
+
+  [[nodiscard]] JobNode* get() const noexcept {
+    return reinterpret_cast<JobNode*>(bits_ & ~launch_bit);
+  }
+  JobNode* operator->() const noexcept { return get(); }
+  explicit operator bool() const noexcept { return bits_ != 0; }
+  bool operator==(const JobRef& other) const noexcept { return get() == other.get(); }
+
+ private:
+  static constexpr std::uintptr_t launch_bit = 1;
+
+  [[nodiscard]] bool is_launch_handle() const noexcept { return (bits_ & launch_bit) != 0; }
+
+  std::uintptr_t bits_ = 0;
+};
+
+}  // namespace galpi::detail

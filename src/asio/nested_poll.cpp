@@ -1,0 +1,181 @@
+#include "nested_poll.hpp"
+
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include <boost/asio/detail/scheduler.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/strand.hpp>
+#include <boost/asio/thread_pool.hpp>
+
+#include <galpi/core/errors.hpp>
+#include <galpi/core/unhandled.hpp>
+
+#include "resident.hpp"
+
+namespace galpi::detail {
+namespace {
+
+namespace asio = boost::asio;
+
+constinit thread_local const asio::execution_context* polled_context = nullptr;
+
+asio::io_context* io_context_of(const asio::any_io_executor& plain) noexcept {
+  const auto* const executor = target_of<asio::io_context::executor_type>(plain);
+  return executor ? &executor->context() : nullptr;
+}
+
+/// What a context's nested polls have put off until it runs normally again.
+class PutOff final : public asio::execution_context::service {
+ public:
+  using key_type = PutOff;
+  static inline asio::execution_context::id id;
+
+  explicit PutOff(asio::execution_context& context) : service(context) {}
+
+  void add_turn(std::shared_ptr<TurnPoster> poster) {
+    const std::lock_guard lock(mutex_);
+    turns_.push_back(std::move(poster));
+  }
+
+  void post_next_turn() {
+    for (;;) {
+      std::unique_lock lock(mutex_);
+      if (turns_.empty()) return;
+      const std::shared_ptr<TurnPoster> poster = std::move(turns_.front());
+      turns_.pop_front();
+      lock.unlock();
+      if (poster->post_turn_again()) return;
+    }
+  }
+
+  /// Returns false if no handler was ready.
+  bool poll_one(const asio::any_io_executor& plain) {
+    // A context of one thread counts what a handler posts only when that returns. Running such
+    // work before then would take the count to zero, and stop the context.
+    auto work = asio::prefer(plain, asio::execution::outstanding_work.tracked);
+    std::exception_ptr error;
+    try {
+      if (!run_one_ready(plain)) return false;
+    } catch (...) {
+      error = current_error();
+    }
+    const std::lock_guard lock(mutex_);
+    work_.push_back(std::move(work));
+    if (error) errors_.push_back(std::move(error));
+    return true;
+  }
+
+  void resume_later(const asio::any_io_executor& plain) {
+    std::unique_lock lock(mutex_);
+    if (work_.empty() || std::exchange(is_resuming_, true)) return;
+    lock.unlock();
+    const auto later = asio::require(plain, asio::execution::blocking.never);
+    later.execute([this, later] { resume(later); });
+  }
+
+  [[nodiscard]] bool is_shut_down() {
+    const std::lock_guard lock(mutex_);
+    return is_shut_down_;
+  }
+
+ private:
+  bool run_one_ready(const asio::any_io_executor& plain) {
+    if (asio::io_context* io = io_context_of(plain)) return io->poll_one() != 0;
+    boost::system::error_code ignored;  // A thread_pool has a scheduler too, but hides it.
+    return asio::use_service<asio::detail::scheduler>(context()).poll_one(ignored) != 0;
+  }
+
+  void resume(const asio::any_io_executor& later) {
+    std::unique_lock lock(mutex_);
+    is_resuming_ = false;
+    if (polled_context == &context()) return;
+    const auto work = std::exchange(work_, {});
+    const auto errors = std::exchange(errors_, {});
+    lock.unlock();
+    for (const auto& error : errors) later.execute([error] { std::rethrow_exception(error); });
+    post_next_turn();
+  }
+
+  void shutdown() override {
+    std::unique_lock lock(mutex_);
+    is_shut_down_ = true;
+    const auto turns = std::exchange(turns_, {});
+    const auto work = std::exchange(work_, {});
+    const auto errors = std::exchange(errors_, {});
+    lock.unlock();
+    for (const auto& error : errors) report_unhandled_error({error, {}, {}});
+  }
+
+  std::mutex mutex_;
+  std::deque<std::shared_ptr<TurnPoster>> turns_;
+  std::vector<asio::any_io_executor> work_;
+  std::vector<std::exception_ptr> errors_;  // Of the application's handlers, for run() to throw.
+  bool is_resuming_ = false;
+  bool is_shut_down_ = false;
+};
+
+template <class... Executors>
+bool is_running_here(const asio::any_io_executor& executor) noexcept {
+  const auto runs_here = [](const auto* target) {
+    return target && target->running_in_this_thread();
+  };
+  return (runs_here(target_of<Executors>(executor)) || ...);
+}
+
+using IoExecutor = asio::io_context::executor_type;
+using PoolExecutor = asio::thread_pool::executor_type;
+
+}  // namespace
+
+bool runs_context_of(const asio::any_io_executor& executor) noexcept {
+  return is_running_here<IoExecutor, PoolExecutor>(innermost_executor(executor));
+}
+
+bool runs_inside(const asio::any_io_executor& executor) noexcept {
+  const asio::any_io_executor usual = asio::prefer(
+      executor, asio::execution::outstanding_work.untracked, asio::execution::blocking.possibly);
+  return is_running_here<IoExecutor, PoolExecutor, asio::strand<IoExecutor>,
+                         asio::strand<PoolExecutor>, asio::strand<asio::any_io_executor>>(usual);
+}
+
+bool is_stopped(const asio::any_io_executor& executor) noexcept {
+  const asio::io_context* const io = io_context_of(innermost_executor(executor));
+  return io && io->stopped();
+}
+
+void poll_context_of(const asio::any_io_executor& executor, BlockedThread& thread) noexcept {
+  const asio::any_io_executor plain = innermost_executor(executor);
+  asio::execution_context& context = asio::query(plain, asio::execution::context);
+  const asio::execution_context* const outer = std::exchange(polled_context, &context);
+  call_and_report([&] {
+    PutOff& put_off = asio::use_service<PutOff>(context);
+    if (put_off.is_shut_down()) return;
+    asio::io_context* const stopped = is_stopped(plain) ? io_context_of(plain) : nullptr;
+    if (stopped) stopped->restart();
+    while (!thread.has_news() && put_off.poll_one(plain)) {
+    }
+    if (stopped) stopped->stop();
+    put_off.resume_later(plain);
+  });
+  polled_context = outer;
+}
+
+bool is_polling(const asio::execution_context& context) noexcept {
+  return polled_context == &context;
+}
+
+void put_off_turn(asio::execution_context& context, std::shared_ptr<TurnPoster> poster) {
+  asio::use_service<PutOff>(context).add_turn(std::move(poster));
+}
+
+void take_up_turns(asio::execution_context& context) {
+  asio::use_service<PutOff>(context).post_next_turn();
+}
+
+void prepare_for_polls(asio::execution_context& context) { asio::use_service<PutOff>(context); }
+
+}  // namespace galpi::detail

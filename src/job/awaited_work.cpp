@@ -1,0 +1,187 @@
+#include "awaited_work.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+#include <utility>
+
+#include <galpi/core/detail/activation.hpp>
+
+namespace galpi::detail {
+namespace {
+
+using Activity = JobNode::Activity;
+
+/// Calls `visit(job, context, activity)` once for each job under `pending`, oldest first, and for
+/// each that those wait for. The context is empty if the job has no coroutine to run.
+template <class Visit>
+void walk(Jobs pending, const Visit& visit) {
+  Jobs visited;  // So that no address is used again.
+  std::unordered_set<const JobNode*> seen;
+  while (!pending.empty()) {
+    Ref<JobNode> job = std::move(pending.back());
+    pending.pop_back();
+    if (!seen.insert(job.get()).second) continue;
+    const Activity activity = job->look_around(pending);
+    visit(*job, job->context_while_incomplete(), activity);
+    visited.push_back(std::move(job));
+  }
+}
+
+}  // namespace
+
+/// While it lives, what the thread wakes is only queued.
+class AwaitedWork::Serving {
+ public:
+  explicit Serving(AwaitedWork& work) noexcept : work_(work), outer_(exchange_serving(&work)) {
+    UnconfinedPause::begin_holding();
+  }
+  Serving(const Serving&) = delete;
+  ~Serving() {
+    work_.unconfined_.end_holding();
+    exchange_serving(outer_);
+  }
+
+ private:
+  AwaitedWork& work_;
+  BlockedThread* outer_;
+};
+
+AwaitedWork::AwaitedWork(JobNode& awaited, JobWatch& watch, BlockingCause cause)
+    : awaited_(awaited), watch_(watch), cause_(cause) {}
+
+AwaitedWork::Survey AwaitedWork::survey() {
+  access_.forget();
+  std::erase_if(also_awaited_, [](const Ref<JobNode>& job) { return job->is_completed(); });
+  Jobs roots = also_awaited_;
+  roots.push_back(Ref<JobNode>::share(&awaited_));
+  timed_until_turn_ = turns_;
+  Survey found;
+  visit_members(std::move(roots), found);
+  return found;
+}
+
+void AwaitedWork::visit_members(Jobs pending, Survey& found) {
+  walk(std::move(pending), [&](JobNode& job, const Context& context, Activity activity) {
+    if (Activation::is_running_here(job)) {
+      found.waits_for_caller = true;
+      return;
+    }
+    found.can_move = found.can_move || activity != Activity::none;
+    if (!context.executor()) return;
+    const bool may_run = access_.to(context) != Access::none;
+    if (note_thread_work(job) || may_run) job.add_watch(watch_);
+    job.time_out_if_overdue();
+    if (activity == Activity::timed && context.executor()->timers().is_virtual()) {
+      ++timed_until_turn_;
+    }
+    if (!job.is_queued()) return;
+    found.can_move = true;
+    found.has_queued = found.has_queued || !may_run;
+    if (may_run) watch_.tell_dispatched(job);
+  });
+}
+
+bool AwaitedWork::note_thread_work(JobNode& job) {
+  Ref<ThreadWork> work = job.thread_work();
+  if (!work || !work->can_poll_here(cause_)) return false;
+  const ThreadWork* const key = work.get();
+  works_.try_emplace(key, std::move(work));
+  return true;
+}
+
+Jobs AwaitedWork::ready_outsiders(Jobs roots) {
+  Jobs ready;
+  walk(std::move(roots), [&](JobNode& job, const Context& context, Activity activity) {
+    if (!context.executor() || access_.to(context) < Access::direct) return;
+    if (activity == Activity::queued) ready.push_back(Ref<JobNode>::share(&job));
+    note_thread_work(job);
+    job.time_out_if_overdue();
+  });
+  return ready;
+}
+
+bool AwaitedWork::serve() {
+  const std::size_t turns_before = turns_;
+  JobWatch::News news = watch_.take_news();
+  if (!news.also_awaited.empty()) {
+    also_awaited_.insert(also_awaited_.end(), news.also_awaited.begin(), news.also_awaited.end());
+    Survey unused;
+    visit_members(std::move(news.also_awaited), unused);
+  }
+  for (const Ref<JobNode>& job : news.dispatched) {
+    note_thread_work(*job);
+    run(*job);
+  }
+  if (!has_news()) poll();
+  const Serving serving(*this);
+  for (TimerQueue* clock : access_.clocks()) {
+    const Instant time = clock->now();
+    while (clock->peek_deadline() <= time && clock->fire_next(time)) {
+    }
+  }
+  return turns_ != turns_before;
+}
+
+bool AwaitedWork::run(JobNode& job) {
+  if (!job.is_queued()) return false;
+  const Context context = job.context_while_incomplete();
+  const Access access = context.executor() ? access_.to(context) : Access::none;
+  if (access != Access::polled) return access != Access::none && take_and_run(job);
+  Polled& polled = polled_[context.executor()];
+  polled.context = context;
+  polled.ready.push_back(Ref<JobNode>::share(&job));
+  return false;
+}
+
+bool AwaitedWork::take_and_run(JobNode& job) noexcept {
+  if (!job.take_turn()) return false;
+  ++turns_;
+  job.run_turn();
+  return true;
+}
+
+void AwaitedWork::run_awaited(const Executor& executor) noexcept {
+  const auto polled = polled_.find(&executor);
+  if (polled == polled_.end()) return;
+  unconfined_.end_holding();
+  BlockedThread* const serving = exchange_serving(nullptr);
+  for (const Ref<JobNode>& job : std::exchange(polled->second.ready, {})) take_and_run(*job);
+  exchange_serving(serving);
+  UnconfinedPause::begin_holding();
+}
+
+void AwaitedWork::poll() {
+  std::erase_if(works_, [this](const auto& work) { return !work.second->can_poll_here(cause_); });
+  for (auto& [executor, polled] : polled_) {
+    std::erase_if(polled.ready, [](const Ref<JobNode>& job) { return !job->is_queued(); });
+  }
+  std::erase_if(polled_, [](const auto& entry) { return entry.second.ready.empty(); });
+  const Serving serving(*this);
+  for (const auto& [executor, polled] : polled_) polled.context.executor()->poll(*this);
+  for (const auto& [key, work] : works_) {
+    if (has_news()) return;
+    work->poll(*this);
+  }
+}
+
+Instant AwaitedWork::idle_until(Instant now) const noexcept {
+  Instant until = Instant::max();
+  for (const TimerQueue* clock : access_.clocks()) {
+    const Instant deadline = clock->peek_deadline();
+    if (deadline == Instant::max() || clock->is_virtual()) continue;
+    until = std::min(until, Duration(deadline - clock->now()).after(now));
+  }
+  return until;
+}
+
+bool AwaitedWork::skip_time() {
+  if (turns_ >= timed_until_turn_) return false;
+  const auto clock = std::ranges::find_if(access_.clocks(), [](const TimerQueue* each) {
+    return each->is_virtual() && each->peek_deadline() != Instant::max();
+  });
+  if (clock == access_.clocks().end()) return false;
+  (*clock)->skip_to((*clock)->peek_deadline());
+  return true;
+}
+
+}  // namespace galpi::detail

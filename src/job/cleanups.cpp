@@ -1,0 +1,45 @@
+#include <galpi/job/cleanups.hpp>
+
+#include <exception>
+#include <new>
+#include <utility>
+
+#include "blocking.hpp"
+
+namespace galpi {
+namespace {
+
+constinit thread_local Cleanups* collecting_cleanups = nullptr;
+
+}  // namespace
+
+void detail::note_cleanup(JobNode& job) noexcept {
+  if (collecting_cleanups) collecting_cleanups->add(Job(Ref<JobNode>::share(&job)));
+}
+
+Cleanups::Collecting::Collecting(Cleanups& cleanups) noexcept
+    : outer_(std::exchange(collecting_cleanups, &cleanups)) {}
+
+Cleanups::Collecting::~Collecting() { collecting_cleanups = outer_; }
+
+void Cleanups::add(Job job) noexcept try {
+  const std::lock_guard lock(mutex_);
+  if (jobs_.empty() || jobs_.back() != job) jobs_.push_back(std::move(job));
+} catch (const std::bad_alloc&) {
+}
+
+bool Cleanups::join_blocking() noexcept {
+  std::unique_lock lock(mutex_);
+  const std::vector<Job> jobs = std::exchange(jobs_, {});
+  lock.unlock();
+  for (const Job& job : jobs) {
+    try {
+      if (node_of(job).is_started()) job.join_blocking();
+    } catch (const std::exception&) {
+      // It ends by itself, on whichever thread resumes it.
+    }
+  }
+  return !jobs.empty();
+}
+
+}  // namespace galpi

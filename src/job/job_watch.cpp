@@ -1,0 +1,253 @@
+// How jobs tell a blocked thread that it is their turn.
+
+#include "job_watch.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <new>
+#include <utility>
+
+#include <galpi/core/waiter.hpp>
+
+#include "blocking.hpp"
+#include "job_extras.hpp"
+
+namespace galpi::detail {
+namespace {
+
+/// Times a job out on its own executor.
+class LateTimeout final : public Runnable, public Pooled {
+ public:
+  explicit LateTimeout(JobNode& job, Context context) noexcept
+      : job_(Ref<JobNode>::share(&job)), context_(std::move(context)) {}
+
+  void run() noexcept override {
+    const std::unique_ptr<LateTimeout> self(this);
+    job_->time_out_if_overdue();
+  }
+
+ private:
+  Ref<JobNode> job_;
+  Context context_;  // Keeps the executor.
+};
+
+}  // namespace
+
+bool JobWatch::is_closed() noexcept {
+  const std::lock_guard lock(mutex_);
+  return is_closed_;
+}
+
+void JobWatch::open(JobNode& awaited) noexcept {
+  retain();
+  if (awaited.add_listener(*this, JobEvent::completion)) return;
+  has_completed_ = true;
+  release();
+}
+
+void JobWatch::close(JobNode& awaited) noexcept {
+  stop();
+  reader_ = nullptr;
+  std::unique_lock lock(mutex_);
+  is_closed_ = true;
+  const News unread = std::move(news_);
+  const std::optional<Dispatcher> loop = std::exchange(loop_, std::nullopt);
+  lock.unlock();
+  if (awaited.remove_listener(*this)) release();
+}
+
+bool JobWatch::has_completed() noexcept {
+  const std::lock_guard lock(mutex_);
+  return has_completed_;
+}
+
+bool JobWatch::has_news() noexcept {
+  const std::lock_guard lock(mutex_);
+  return has_any_news();
+}
+
+bool JobWatch::has_any_news() const noexcept {
+  return has_completed_ || !news_.dispatched.empty() || !news_.also_awaited.empty();
+}
+
+JobWatch::News JobWatch::take_news() noexcept {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(news_, {});
+}
+
+void JobWatch::sleep_until(Instant time) noexcept {
+  std::unique_lock lock(mutex_);
+  changed_.wait_until(lock, time, [this] { return has_any_news(); });
+}
+
+void JobWatch::report_on(Dispatcher loop, Reader& reader) noexcept {
+  reader_ = &reader;
+  const std::lock_guard lock(mutex_);
+  loop_ = std::move(loop);
+  if (has_any_news()) wake();
+}
+
+void JobWatch::remind_at(Instant time) noexcept try {
+  stop();
+  TimerQueue& timers = loop_->executor().timers();
+  if (timers.is_virtual()) return;  // It would move the clock.
+  static_cast<void>(Timer::start(timers, time - timers.now()));
+} catch (const std::exception&) {
+  // News still comes.
+}
+
+void JobWatch::tell(std::vector<Ref<JobNode>>& list, JobNode& job) noexcept try {
+  const std::lock_guard lock(mutex_);
+  if (is_closed_) return;
+  list.push_back(Ref<JobNode>::share(&job));
+  wake();
+} catch (const std::bad_alloc&) {
+}
+
+// Under mutex_. The loop stays open for as long as this does, so it only queues.
+void JobWatch::wake() noexcept {
+  if (!loop_) return changed_.notify_one();
+  if (std::exchange(is_queued_, true)) return;
+  retain();
+  loop_->executor().dispatch(*this, DispatchReason::resumed);
+}
+
+void JobWatch::on_job_event(HeldLock& job_lock) noexcept {
+  job_lock.release();
+  const auto self = Ref<JobWatch>::adopt(this);
+  const std::lock_guard lock(mutex_);
+  has_completed_ = true;
+  wake();
+}
+
+void JobWatch::run() noexcept {
+  const auto self = Ref<JobWatch>::adopt(this);
+  mutex_.lock();
+  is_queued_ = false;
+  mutex_.unlock();
+  if (reader_) reader_->read_news();
+}
+
+void JobWatch::fire(HeldLock& timers_lock, bool /*closed*/) noexcept {
+  const auto self = Ref<JobWatch>::share(this);
+  timers_lock.release();
+  const std::lock_guard lock(mutex_);
+  wake();
+}
+
+void JobNode::add_watch(JobWatch& watch) {
+  std::vector<Ref<JobWatch>>& watches = extras().watches;
+  const std::lock_guard lock(lock_);
+  std::erase_if(watches, [&](const Ref<JobWatch>& old) { return old->is_closed(); });
+  if (std::ranges::find(watches, &watch, &Ref<JobWatch>::get) == watches.end()) {
+    watches.push_back(Ref<JobWatch>::share(&watch));
+  }
+  set_flag(watched);
+}
+
+void JobNode::share_watches_with(JobNode& other) noexcept try {
+  const JobExtras* const existing = existing_extras();
+  if (!existing) return;
+  std::unique_lock lock(lock_);
+  const std::vector<Ref<JobWatch>> watches = existing->watches;
+  lock.unlock();
+  const Context others = other.context_while_incomplete();
+  for (const Ref<JobWatch>& watch : watches) {
+    if (watch->is_closed()) continue;
+    const bool is_alike = others.executor() == &executor();
+    if (is_alike) other.add_watch(*watch);
+    if (!is_alike || other.parent_ != this) watch->tell_also_awaited(other);
+  }
+} catch (const std::bad_alloc&) {
+}
+
+void JobNode::dispatch_watched(DispatchReason reason) noexcept {
+  const auto self = Ref<JobNode>::share(this);
+  if (renew_stale_ticket()) {
+    release();
+  } else {
+    enqueue(reason);
+  }
+  JobExtras* const existing = existing_extras();
+  const std::lock_guard lock(lock_);
+  if (existing) std::erase_if(existing->watches, [](const auto& old) { return old->is_closed(); });
+  if (existing && !existing->watches.empty()) {
+    for (const Ref<JobWatch>& watch : existing->watches) watch->tell_dispatched(*this);
+  } else if (!has_stale_ticket()) {
+    set_flag(watched, false);
+  }
+}
+
+bool JobNode::take_turn() noexcept {
+  retain();  // For the queue, which may come to the stale ticket at once.
+  lock_.lock();
+  const bool is_taken = make_ticket_stale();
+  if (is_taken) {
+    set_flag(watched);
+    keep_context();
+  }
+  lock_.unlock();
+  if (!is_taken) release();
+  return is_taken;
+}
+
+// Cancelling runs users' callbacks, which have no place in the middle of the code that blocks.
+bool JobNode::put_off_timeout() noexcept try {
+  if (is_watched()) return false;
+  const Context context = context_while_incomplete();
+  if (!context.executor()) return false;
+  auto* const later = new LateTimeout(*this, context);
+  lock_.lock();
+  set(overdue);
+  lock_.unlock();
+  context.executor()->dispatch(*later, DispatchReason::resumed);
+  return true;
+} catch (const std::bad_alloc&) {
+  return false;
+}
+
+Ref<ThreadWork> JobNode::thread_work() noexcept {
+  const JobExtras* const existing = existing_extras();
+  if (!existing) return {};
+  const std::lock_guard lock(lock_);
+  return existing->thread_work;
+}
+
+void JobNode::set_thread_work(ThreadWork& work) noexcept try {
+  JobExtras& own = extras();
+  notice_thread_work(work);
+  auto replaced = Ref<ThreadWork>::share(&work);
+  const std::lock_guard lock(lock_);
+  std::swap(own.thread_work, replaced);
+  for (const Ref<JobWatch>& watch : own.watches) watch->tell_dispatched(*this);
+} catch (const std::bad_alloc&) {
+  // The work is then left to the loop's other threads.
+}
+
+JobNode::Activity JobNode::look_around(std::vector<Ref<JobNode>>& related) {
+  bool is_in_scope = false;
+  bool has_children = false;
+  look_inside([&](const IntrusiveList<JobNode>& all) {
+    // Youngest first, so that a stack gives the oldest first.
+    for (JobNode* child = all.back(); child; child = all.before(*child)) {
+      related.push_back(Ref<JobNode>::share(child));
+      is_in_scope = is_in_scope || child->is_scope;
+      has_children = true;
+    }
+  });
+  if (is_queued()) return Activity::queued;
+  if (has(body_done)) return has_children ? Activity::none : Activity::outside;
+  if (is_in_scope || is_bodiless || !has(started)) return Activity::none;
+  if (!wait_state().pin()) return Activity::outside;
+
+  const auto unpin = [](WaitState* state) { state->unpin(); };
+  const std::unique_ptr<WaitState, decltype(unpin)> pinned(&wait_state());
+  if (std::vector<JobNode*> awaited; waiter()->list_awaited(awaited)) {
+    for (JobNode* job : awaited) related.push_back(Ref<JobNode>::share(job));
+    return Activity::none;
+  }
+  if (waiter()->is_timed()) return Activity::timed;
+  return waiter()->is_external() ? Activity::outside : Activity::none;
+}
+
+}  // namespace galpi::detail

@@ -1,0 +1,55 @@
+#include "thread_access.hpp"
+
+#include <thread>
+
+#include <galpi/core/detail/activation.hpp>
+
+namespace galpi::detail {
+
+Access ThreadAccess::to(const Context& context) {
+  Executor& executor = *context.executor();
+  if (const auto known = known_.find(&executor); known != known_.end()) return known->second.access;
+  const Access access = ask(executor);
+  known_.emplace(&executor, Known{context, access});
+  TimerQueue& clock = executor.timers();
+  const std::optional<std::thread::id> server = clock.own_thread();
+  if (server ? server == std::this_thread::get_id() : access != Access::none) {
+    clocks_.push_back(&clock);
+    has_any_ = true;
+  }
+  has_any_ = has_any_ || access != Access::none;
+  is_needed_ = is_needed_ || access >= Access::direct;
+  return access;
+}
+
+Access ThreadAccess::ask(Executor& executor) const {
+  if (&executor.timers() == served_clock) return Access::none;
+  if (&executor == &dispatchers::unconfined().executor()) {
+    return unconfined_.holds_any() ? Access::direct : Access::none;
+  }
+  if (executor.needs_calling_thread()) return Access::direct;
+  if (executor.threads_ == Executor::Threads::own) return Access::none;
+  if (const PoolThread* thread = PoolThread::current(); thread && &thread->pool() == &executor) {
+    if (holds_up_pool) return Access::direct;
+    // Unwinding is brief. What a call waits for may be long, and is better spread over the pool.
+    return cause_ == BlockingCause::destructor ? Access::optional : Access::none;
+  }
+  if (Activation::is_in_turn_of(executor)) return Access::direct;
+  if (executor.can_poll_here()) return Access::polled;
+
+  // A loop that has quit, or has yet to be run, does not say that it needs this thread.
+  const void* const only_thread = executor.only_thread_.load(std::memory_order_relaxed);
+  if (only_thread == Activation::innermost_address()) {
+    return is_overdue || executor.single_thread() == &executor ? Access::direct : Access::none;
+  }
+  const bool may_unwind = !only_thread && is_overdue && cause_ == BlockingCause::destructor;
+  return may_unwind ? Access::optional : Access::none;
+}
+
+void ThreadAccess::forget() noexcept {
+  clocks_.clear();
+  known_.clear();
+  is_needed_ = has_any_ = false;
+}
+
+}  // namespace galpi::detail

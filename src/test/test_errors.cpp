@@ -1,0 +1,75 @@
+#include "test_errors.hpp"
+
+#include <cstdio>
+#include <utility>
+
+#include "schedule.hpp"
+
+namespace galpi::detail {
+namespace {
+
+/// The tests that are running, on any thread.
+struct RunningTests {
+  std::mutex mutex;
+  IntrusiveList<UnhandledToTest> list;
+  UnhandledErrorReporter displaced;
+};
+
+RunningTests& running_tests() {
+  static auto* const instance = new RunningTests;
+  return *instance;
+}
+
+constinit thread_local UnhandledToTest* test_of_thread = nullptr;
+
+}  // namespace
+
+void TestErrors::add(const std::exception_ptr& error) {
+  ErrorNote note = ErrorNote::of(error);
+  const std::lock_guard lock(mutex_);
+  if (!first_.error) first_.error = error;
+  first_.note.add(first_.error, error, note);
+}
+
+bool TestErrors::any() {
+  const std::lock_guard lock(mutex_);
+  return first_.error != nullptr;
+}
+
+void TestErrors::throw_first() {
+  const std::lock_guard lock(mutex_);
+  if (first_.error) std::rethrow_exception(first_.hand_out());
+}
+
+UnhandledToTest::UnhandledToTest(TestErrors& errors, Schedule* schedule)
+    : errors_(errors), schedule_(schedule), outer_(test_of_thread) {
+  RunningTests& tests = running_tests();
+  const std::lock_guard lock(tests.mutex);
+  if (tests.list.empty()) tests.displaced = set_unhandled_error_reporter(take);
+  tests.list.push_back(*this);
+  test_of_thread = this;
+}
+
+UnhandledToTest::~UnhandledToTest() {
+  test_of_thread = outer_;
+  RunningTests& tests = running_tests();
+  const std::lock_guard lock(tests.mutex);
+  tests.list.remove(*this);
+  if (tests.list.empty()) set_unhandled_error_reporter(std::exchange(tests.displaced, {}));
+}
+
+void UnhandledToTest::take(const UnhandledError& report) {
+  if (UnhandledToTest* const test = test_of_thread) {
+    if (test->schedule_) test->schedule_->note_failure();
+    return test->errors_.add(report.error);
+  }
+  RunningTests& tests = running_tests();
+  const std::lock_guard lock(tests.mutex);
+  for (UnhandledToTest* test = tests.list.front(); test; test = tests.list.after(*test)) {
+    test->errors_.add(report.error);
+  }
+  // The last test has ended since this report began.
+  if (tests.list.empty()) std::fprintf(stderr, "galpi: %s\n", report.describe().c_str());
+}
+
+}  // namespace galpi::detail

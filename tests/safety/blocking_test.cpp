@@ -1,0 +1,163 @@
+// Blocking calls inside coroutines, thread-local values, and closing.
+
+#include <atomic>
+#include <mutex>
+
+#include <galpi/fiber.hpp>
+
+#include "places.hpp"
+
+namespace galpi::testing_support {
+namespace {
+
+int& user() {
+  thread_local int id = 0;
+  return id;
+}
+
+TEST_P(Everywhere, RunBlockingUnderALockOnlyMakesOthersWait) {
+  std::mutex mutex;
+  int sum = 0;
+  run([&](Scope& scope) {
+    for (int count = 0; count < 16; ++count) {
+      scope.launch([&] {
+        const std::lock_guard lock(mutex);
+        sum += run_blocking(give_after(1ms, 1));
+      });
+    }
+  });
+  EXPECT_EQ(sum, 16);
+}
+
+TEST_P(Everywhere, ABlockingCallRunsWhatItLaunchesAndAwaits) {
+  const auto ask = [](const Context& context) -> Task<int> {
+    const Channel<int> answers;
+    const Owner helper(context, answers.send(1), CoroutineStart::dispatched);
+    co_return co_await answers.receive();
+  };
+  run([&](Scope& scope) {
+    const auto two = scope.async(give_after(1ms, 2));
+    const auto three = scope.async(give_after(1ms, 3));
+    const auto four = scope.async(give_after(1ms, 4));
+    EXPECT_EQ(run_blocking(ask(scope.context())), 1);
+    EXPECT_EQ(run_blocking(await_all(two, three)), std::tuple(2, 3));
+    EXPECT_EQ(run_blocking(select(on_await(four, std::identity()))), 4);
+    EXPECT_EQ(run_blocking(with_context(scope.context(), give_after(1ms, 5))), 5);
+  });
+}
+
+TEST_P(Serially, JoinBlockingRunsNoStranger) {
+  run([&](Scope& scope) {
+    scope.launch([&] { log.add("stranger"); });
+    scope.launch(try_finally(delay(1ms), [&] { log.add("awaited"); })).join_blocking();
+    log.add("returned");
+  });
+  EXPECT_EQ(log.events(), (Texts{"awaited", "returned", "stranger"}));
+}
+
+class OnPool : public InPlace {};
+
+TEST_P(OnPool, ItGoesOnWhenAllItsThreadsAreBlocked) {
+  constexpr int callers = 100;
+  const CompletableDeferred<> release;
+  std::atomic<int> blocked = 0;
+  run([&](Scope& scope) {
+    for (int count = 0; count < callers; ++count) {
+      scope.launch([&] {
+        if (++blocked == callers) scope.launch([&] { release.complete(); });
+        release.join_blocking();
+      });
+    }
+  });
+  EXPECT_EQ(blocked, callers);
+}
+
+INSTANTIATE_TEST_SUITE_P(In, OnPool, testing::Values("cpu", "io", "pool", "pool_of_one"),
+                         name_of_place);
+
+TEST(Blocking, AFiberMayDestroyAScope) {
+  EventLog log;
+  const auto cleanup = [&] { return try_finally(delay(1ms), [&] { log.add("cleaned"); }); };
+  run_blocking(dispatchers::cpu(), in_fiber([&] {
+                 const Context context = this_fiber::await(current_context());
+                 Owner(context, try_finally(await_cancellation(), cleanup));
+                 log.add("destroyed");
+               }));
+  EXPECT_EQ(log.events(), (Texts{"cleaned", "destroyed"}));
+}
+
+TEST_P(Everywhere, AThreadLocalValueIsSeenOnlyByItsOwnCoroutine) {
+  const auto look = [&] { log.add(std::to_string(user())); };
+  run([&](Scope& scope) -> Task<> {
+    const CompletableDeferred<> go;
+    const Job unconfined = scope.launch(dispatchers::unconfined(), CoroutineStart::undispatched,
+                                        try_finally(go.await(), look));
+    co_await with_context(ThreadLocalValue<user>(7), [&] {
+      user() = 8;
+      go.complete();
+      unconfined.join_blocking();
+      scope.launch(CoroutineStart::undispatched, look);
+      run_blocking(look);
+      Owner(scope.context(), try_finally(await_cancellation(), look));
+      look();
+    });
+    look();
+  });
+  EXPECT_EQ(log.events(), (Texts{"0", "0", "0", "0", "8", "0"}));
+}
+
+TEST(ContextElement, ItsGuardEndsWhileAnotherCoroutineRunsInline) {
+  struct Span : ContextElement {
+    explicit Span(EventLog& to) : log(&to) {}
+    [[nodiscard]] auto on_resume() const {
+      log->add("enter");
+      return log->on_exit("leave");
+    }
+    EventLog* log;
+  };
+  EventLog log;
+  run_blocking([&](Scope& scope) {
+    scope.launch(Span(log),
+                 [&] { scope.launch(CoroutineStart::undispatched, [&] { log.add("other"); }); });
+  });
+  EXPECT_EQ(log.events(), (Texts{"enter", "leave", "other", "enter", "leave"}));
+}
+
+Task<> flush_slowly(EventLog& log) {
+  co_await delay(2ms);
+  co_await with_context(dispatchers::io(), [] {});
+  co_await coroutine_scope([](Scope& scope) { scope.launch(with_timeout(1h, delay(1ms))); });
+  log.add("flushed");
+}
+
+template <class Closable>
+void expect_cleanups_to_finish(std::optional<Closable>& closable) {
+  EventLog log;
+  const Dispatcher dispatcher = closable->dispatcher();
+  CoroutineScope scope(dispatcher);
+  constexpr auto here = CoroutineStart::undispatched;
+  const CompletableDeferred<> later;
+  scope.launch(here, try_finally(delay(1h), flush_slowly(log)));
+  scope.launch(dispatcher.limited_parallelism(1), here, try_finally(delay(1h), flush_slowly(log)));
+  const Job under_way = scope.launch(here, non_cancellable(flush_slowly(log)));
+  const Job parked = scope.launch(here, try_finally(later.await(), flush_slowly(log)));
+  closable.reset();
+  EXPECT_EQ(log.events(), Texts(3, "flushed"));
+  later.complete();
+  parked.join_blocking();
+  EXPECT_EQ(log.events(), Texts(4, "flushed"));
+  EXPECT_EQ(ending_of(parked), "cancelled");
+}
+
+TEST(Closing, APoolLetsCleanupsFinish) {
+  std::optional<ThreadPool> pool(std::in_place, 2);
+  expect_cleanups_to_finish(pool);
+}
+
+TEST(Closing, ALoopLetsCleanupsFinish) {
+  std::optional<EventLoop> loop(std::in_place);
+  expect_cleanups_to_finish(loop);
+}
+
+}  // namespace
+}  // namespace galpi::testing_support
