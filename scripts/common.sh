@@ -6,6 +6,12 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/galpi
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 export GALPI_KOTLIN_HOME=${GALPI_KOTLIN_HOME:-$cache/kotlin/node_modules/kotlin-compiler}
 
+# The last release that runs on Debian 12's Node.js 18.
+markdownlint_version=0.17.2
+markdownlint_home=$cache/markdownlint-$markdownlint_version
+# shellcheck disable=SC2034  # For the scripts that source this.
+markdownlint=$markdownlint_home/node_modules/.bin/markdownlint-cli2
+
 say() {
   echo "dev: $*" >&2
 }
