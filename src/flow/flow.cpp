@@ -54,7 +54,7 @@ Task<> clear_after(Task<> rest, bool& flag) {
 }
 
 Task<> stop_upstream(bool& stopped, Task<> before) {
-  if (before) co_await before;
+  if (before.valid()) co_await before;
   stopped = true;
   co_await unwind();
 }

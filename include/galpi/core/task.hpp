@@ -40,7 +40,13 @@ class [[nodiscard("nothing happens without co_await")]] Task {
   }
 
   /// False if it is empty.
-  explicit operator bool() const noexcept { return promise_ != nullptr; }
+  [[nodiscard]] bool valid() const noexcept { return promise_ != nullptr; }
+
+  /// Refused, since `if (is_admin(user))` would test the task and not its result.
+  __attribute__((unavailable(
+      "galpi: a Task is no condition. Write co_await before it for its result, or ask valid() "
+      "whether it is empty."))) explicit
+  operator bool() const;
 
  private:
   friend promise_type;

@@ -75,7 +75,7 @@ class [[nodiscard("nothing happens without co_await")]] Emit {
     if (!guard.is_routine(caller) && guard.admit_and_check(caller)) return true;
     guard.is_inside = true;
     Rest rest{sink_.push(std::move(element_))};
-    if (rest.task) return guard.suspend_for(rest.task, caller);
+    if (rest.task.valid()) return guard.suspend_for(rest.task, caller);
     guard.is_inside = false;
     return false;
   }

@@ -26,7 +26,7 @@ struct EachSink {
   }
   Task<> act_later(T element) {
     co_await std::invoke(action, std::as_const(element));
-    if (Task<> rest = down.push(std::move(element))) co_await rest;
+    if (Task<> rest = down.push(std::move(element)); rest.valid()) co_await rest;
   }
 
   F action;

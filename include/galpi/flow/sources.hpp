@@ -36,7 +36,7 @@ class [[nodiscard]] RangeWalk {
     if (std::exchange(has_begun_, true)) ++at;
     for (; at != end_; ++at) {
       if (caller.is_cancelled()) return caller.unwind();
-      if (Task<> rest = sink_.push(element_at(at))) {
+      if (Task<> rest = sink_.push(element_at(at)); rest.valid()) {
         rest_ = std::move(rest);
         at_ = std::move(at);
         break;
@@ -68,7 +68,7 @@ Task<> feed_range(Held range, S sink) {
   RangeWalk<T, std::remove_reference_t<Held>, S> walk(range, sink);
   for (;;) {
     Task<> rest = co_await walk;
-    if (!rest) co_return;
+    if (!rest.valid()) co_return;
     co_await rest;
   }
 }

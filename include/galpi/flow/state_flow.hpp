@@ -40,7 +40,7 @@ class StateSource : public FlowOf<T> {
     for (HotValue seen;;) {
       const HotValue before = std::exchange(seen, cell_->load());
       if (!before || !(hot_cast<T>(before) == hot_cast<T>(seen))) {
-        if (Task<> rest = sink.push(static_cast<T>(hot_cast<T>(seen)))) co_await rest;
+        if (Task<> rest = sink.push(static_cast<T>(hot_cast<T>(seen))); rest.valid()) co_await rest;
       }
       co_await StateCell::Change(*cell_, seen);
     }

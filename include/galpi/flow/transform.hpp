@@ -37,7 +37,7 @@ struct MapSink {
   }
   Task<> map_later(T element) {
     Out changed = co_await std::invoke(change, std::move(element));
-    if (Task<> rest = down.push(std::move(changed))) co_await rest;
+    if (Task<> rest = down.push(std::move(changed)); rest.valid()) co_await rest;
   }
 
   F change;
@@ -100,7 +100,7 @@ struct AccumulateSink {
   Task<> step_later(T element) {
     A next = static_cast<A>(co_await std::invoke(step, std::move(total), std::move(element)));
     total = std::move(next);
-    if (Task<> rest = report()) co_await rest;
+    if (Task<> rest = report(); rest.valid()) co_await rest;
   }
   Task<> report() {
     if constexpr (std::is_void_v<S>) {
@@ -121,7 +121,7 @@ struct ScanStage {
   Task<> feed(const Up& upstream, S sink) const {
     A total = initial;
     AccumulateSink<FlowElement<Up>, A, const F, S> accumulate{total, step, &sink};
-    if (Task<> rest = accumulate.report()) co_await rest;
+    if (Task<> rest = accumulate.report(); rest.valid()) co_await rest;
     co_await upstream.feed(accumulate);
   }
 
@@ -148,7 +148,7 @@ struct ChunkStage {
     std::vector<FlowElement<Up>> chunk;
     co_await upstream.feed(ChunkSink<FlowElement<Up>, S>{chunk, size, sink});
     if (chunk.empty()) co_return;
-    if (Task<> rest = sink.push(std::move(chunk))) co_await rest;
+    if (Task<> rest = sink.push(std::move(chunk)); rest.valid()) co_await rest;
   }
 
   std::size_t size;

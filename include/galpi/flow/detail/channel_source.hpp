@@ -42,7 +42,7 @@ Task<> feed_from_channel(ReceiveChannel<T> channel, S sink) {
     co_await ensure_active();
     std::optional<T> element = co_await channel.next();
     if (!element) co_return;
-    if (Task<> rest = sink.push(std::move(*element))) co_await rest;
+    if (Task<> rest = sink.push(std::move(*element)); rest.valid()) co_await rest;
   }
 }
 

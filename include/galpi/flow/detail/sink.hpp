@@ -103,7 +103,7 @@ template <class T, class S>
 struct WatchedSink {
   Task<> push(T&& element) const {
     is_inside = true;
-    if (Task<> rest = down.push(std::move(element))) return clear_after(std::move(rest), is_inside);
+    if (Task<> rest = down.push(std::move(element)); rest.valid()) return clear_after(std::move(rest), is_inside);
     is_inside = false;
     return {};
   }

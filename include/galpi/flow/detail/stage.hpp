@@ -81,7 +81,7 @@ struct WrappingStage {
 template <class F, class T, class S>
 Task<> judge_later(F& test, T element, S& sink) {
   const bool verdict = static_cast<bool>(co_await std::invoke(test, std::as_const(element)));
-  if (Task<> rest = sink.decide(verdict, std::move(element))) co_await rest;
+  if (Task<> rest = sink.decide(verdict, std::move(element)); rest.valid()) co_await rest;
 }
 
 /// Calls `sink.decide(test(element), element)`, and gives what is left to await.
