@@ -9,6 +9,11 @@ foreach(source IN LISTS sources)
   if(only AND NOT only STREQUAL "// only: ${CMAKE_CXX_COMPILER_ID} ${major_version}")
     continue()
   endif()
+  file(STRINGS ${source} needs REGEX "^// needs: ")
+  list(TRANSFORM needs REPLACE "^// needs: " "")
+  if(needs AND NOT TARGET ${needs})
+    continue()
+  endif()
   galpi_add_test(
     compile_errors.${name}
     COMMAND ${Python3_EXECUTABLE} ${GALPI_HARNESS}/expect_compile_error.py ${source}

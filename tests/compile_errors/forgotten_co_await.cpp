@@ -5,11 +5,13 @@
 #pragma GCC diagnostic error "-Wunused-variable"
 
 galpi::Task<> work();
+galpi::Task<bool> is_admin();
 
 galpi::Task<> forgetful(galpi::Mutex& mutex) {
   // error: nothing happens without co_await
   work();
   // error: unused variable 'guard'
   auto guard = mutex.lock();
-  co_return;
+  // error: a Task is no condition. Write co_await before it
+  if (!is_admin()) co_return;
 }

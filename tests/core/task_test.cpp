@@ -57,7 +57,7 @@ TEST(Task, AwaitingItTwiceIsNamed) {
   const auto twice = []() -> Task<> {
     Task<int> task = give_after(1s, 1);
     co_await task;
-    EXPECT_FALSE(task);
+    EXPECT_FALSE(task.valid());
     co_await task;
   };
   EXPECT_THAT(thrown_by([&] { run_test(twice); }), names_misuse("this Task is empty"));

@@ -16,6 +16,7 @@
 
 #include <galpi/job/scope.hpp>
 #include <galpi/support/callback.hpp>
+#include <galpi/support/dropped_work.hpp>
 
 namespace galpi {
 
@@ -107,6 +108,10 @@ class InitiateRun {
 
   template <class Handler, class B>
   void operator()(Handler handler, B body) const {
+    using Completion = decltype(completion_of(std::declval<Deferred<BodyResult<B>>>()));
+    refuse_suspending_callback<decltype(std::apply(std::move(handler),
+                                                   std::declval<Completion>()))>();
+    if constexpr (Detached) refuse_discarded_work<BodyResult<B>>();
     const auto launch = [&](Scope& root) -> Callback<void()> {
       return RunCompletion<BodyResult<B>, Handler, Detached>(
           executor_, root.async(CoroutineStart::lazy, std::move(body), where_), std::move(handler));

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <galpi/core/detail/continuation_state.hpp>
+#include <galpi/support/dropped_work.hpp>
 #include <galpi/support/gcc12_guard.hpp>
 
 namespace galpi {
@@ -21,7 +22,9 @@ class Continuation {
   template <std::invocable<Result<T>> F>
   Continuation(Context context, F on_resume)
       : state_(detail::Ref<detail::ContinuationState<T>>::adopt(
-            new detail::CallableContinuation<T, F>(std::move(context), std::move(on_resume)))) {}
+            new detail::CallableContinuation<T, F>(std::move(context), std::move(on_resume)))) {
+    detail::refuse_suspending_callback<std::invoke_result_t<F&, Result<T>>>();
+  }
 
   explicit Continuation(detail::Ref<detail::ContinuationState<T>> state) noexcept
       : state_(std::move(state)) {}
@@ -75,6 +78,7 @@ class Continuation {
 template <class T = void, std::invocable<Continuation<T>> Block>
 [[nodiscard]] auto suspend_coroutine(Block&& block) {
   detail::refuse_what_gcc12_corrupts<Block>();
+  detail::refuse_suspending_callback<std::invoke_result_t<std::decay_t<Block>&, Continuation<T>>>();
   return detail::SuspendWithContinuation<T, Continuation<T>, std::decay_t<Block>,
                                          WaitMode::uninterruptible>(std::forward<Block>(block));
 }

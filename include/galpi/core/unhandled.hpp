@@ -4,8 +4,10 @@
 #include <functional>
 #include <source_location>
 #include <string>
+#include <type_traits>
 
 #include <galpi/core/context.hpp>
+#include <galpi/support/dropped_work.hpp>
 
 namespace galpi {
 
@@ -27,6 +29,14 @@ using UnhandledErrorReporter = std::function<void(const UnhandledError&)>;
 /// Threading: callable from any thread. The reporter is called from any thread, even several.
 UnhandledErrorReporter set_unhandled_error_reporter(UnhandledErrorReporter reporter);
 
+/// Refuses a reporter that suspends.
+template <class F>
+  requires detail::PendingWork<std::invoke_result_t<F&, const UnhandledError&>>
+UnhandledErrorReporter set_unhandled_error_reporter(F /*reporter*/) {
+  detail::refuse_suspending_callback<std::invoke_result_t<F&, const UnhandledError&>>();
+  return {};
+}
+
 /// Hands an error to that reporter.
 ///
 /// Threading: callable from any thread.
@@ -35,6 +45,7 @@ void report_unhandled_error(const UnhandledError& report) noexcept;
 /// Calls `callback`, and reports what it throws: for callbacks whose caller cannot take an error.
 template <class F>
 void call_and_report(F&& callback, const Context& context = {}) noexcept {
+  detail::refuse_suspending_callback<decltype(callback())>();
   try {
     callback();
   } catch (...) {

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <chrono>
-#include <functional>
 #include <memory>
 #include <source_location>
 #include <string>
 
 #include <galpi/core/context.hpp>
 #include <galpi/core/duration.hpp>
+#include <galpi/support/plain_function.hpp>
 
 namespace galpi {
 
@@ -32,7 +32,7 @@ struct Stall {
 /// Threading: usable from any thread but its own, on which the reporter is called.
 class Watchdog {
  public:
-  using Reporter = std::function<void(const Stall&)>;
+  using Reporter = detail::PlainFunction<void(const Stall&)>;
 
   /// Without a reporter, it prints to standard error. What one throws is reported as unhandled.
   ///

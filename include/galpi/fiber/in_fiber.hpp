@@ -12,6 +12,7 @@
 #include <galpi/fiber/detail/task_fiber.hpp>
 #include <galpi/fiber/stack.hpp>
 #include <galpi/job/scopes.hpp>
+#include <galpi/support/dropped_work.hpp>
 #include <galpi/support/gcc12_guard.hpp>
 
 namespace galpi {
@@ -70,7 +71,8 @@ Task<typename StoredCall<F>::Value> call_in_fiber(F callable, FiberOptions optio
 template <class F>
   requires std::invocable<std::decay_t<F>&>
 auto in_fiber(FiberOptions options, F&& callable) {
-  static_assert(!Suspending<std::invoke_result_t<std::decay_t<F>&>>,
+  using Value = std::invoke_result_t<std::decay_t<F>&>;
+  static_assert(!Suspending<Value> && !detail::HasAwaitProtocol<Value>,
                 "galpi: in_fiber takes a plain function, and would never await what this one "
                 "returns. Inside a fiber, wait with this_fiber::await.");
   detail::refuse_what_gcc12_corrupts<F>();

@@ -11,6 +11,7 @@
 
 #include <galpi/fiber/detail/fiber.hpp>
 #include <galpi/fiber/stack.hpp>
+#include <galpi/support/dropped_work.hpp>
 #include <galpi/support/pooled.hpp>
 
 namespace galpi {
@@ -102,7 +103,12 @@ class [[nodiscard]] StackfulGenerator {
   template <class F>
     requires std::invocable<F&, Yield&>
   explicit StackfulGenerator(F body, std::size_t stack_size = default_stack_size)
-      : fiber_(new WithBody<F>(std::move(body), stack_size)) {}
+      : fiber_(new WithBody<F>(std::move(body), stack_size)) {
+    static_assert(!detail::PendingWork<std::invoke_result_t<F&, Yield&>>,
+                  "galpi: the body of a StackfulGenerator is a plain function, so what this one "
+                  "returns would never run. Call `yield(value)`, and for elements that need "
+                  "co_await write a flow.");
+  }
 
   /// Runs the body to its next element. Gives nothing if the body ends, or has ended.
   [[gnu::always_inline]] std::optional<T> resume() {

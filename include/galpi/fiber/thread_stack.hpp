@@ -5,6 +5,8 @@
 
 #include <galpi/fiber/detail/fiber.hpp>
 #include <galpi/fiber/detail/stored_call.hpp>
+#include <galpi/job/body.hpp>
+#include <galpi/support/dropped_work.hpp>
 
 namespace galpi::this_fiber {
 
@@ -24,6 +26,11 @@ namespace galpi::this_fiber {
 template <class F>
   requires std::invocable<F&>
 detail::Outliving<std::invoke_result_t<F&>> on_thread_stack(F&& callable) {
+  using Value = std::invoke_result_t<F&>;
+  static_assert(
+      !Suspending<Value> && !detail::HasAwaitProtocol<Value>,
+      "galpi: on_thread_stack takes a plain function, and would never await what this one "
+      "returns. Pass a task to this_fiber::await, which runs it on the thread's stack.");
   if (!is_on_fiber_stack()) return std::invoke(callable);
   using Stored = detail::StoredCall<std::remove_reference_t<F>>;
   Stored stored(callable);

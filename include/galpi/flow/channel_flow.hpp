@@ -35,7 +35,7 @@ class [[nodiscard]] ReceivingFlow : public FlowOf<T> {
 
 template <class T, class B>
 Task<> run_callback_flow(const B& body, ProducerScope<T>& out) {
-  co_await invoke_as_task(body, out);
+  co_await invoke_action(body, out);
   if (!out.is_closed_for_send()) throw_callback_flow_left_open();
 }
 
@@ -74,7 +74,7 @@ template <class T, class B>
   static_assert(std::invocable<const B&, ProducerScope<T>&>,
                 "galpi: channel_flow<T> needs a callable (ProducerScope<T>&) that is not mutable");
   auto start = [body = std::move(body)](ProducerScope<T>& out) -> Task<> {
-    co_await invoke_as_task(body, out);
+    co_await detail::invoke_action(body, out);
   };
   return detail::ChannelSource<T>::running(std::move(start));
 }

@@ -7,13 +7,12 @@
 
 #include <galpi/core/task.hpp>
 #include <galpi/flow/detail/sink.hpp>
+#include <galpi/support/dropped_work.hpp>
 #include <galpi/support/ref.hpp>
 
 namespace galpi {
 
 namespace detail {
-
-struct FlowTag {};
 
 template <class T>
 struct FlowOf : FlowTag {
@@ -181,7 +180,7 @@ class [[nodiscard]] BuiltFlow : public FlowOf<T> {
   Task<> feed(S sink) const {
     Outlet<T, S> outlet(std::move(sink));
     co_await outlet.open();
-    co_await invoke_as_task(body_, outlet.collector());
+    co_await invoke_action(body_, outlet.collector());
   }
 
  private:

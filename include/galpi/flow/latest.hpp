@@ -89,7 +89,7 @@ auto collect_latest(F&& action) {
     static_assert(fits, "galpi: flows::collect_latest needs a callable (element)");
     if constexpr (fits) {
       auto work = [action = std::move(action)](T element) mutable -> Task<> {
-        co_await invoke_as_task(action, std::move(element));
+        co_await detail::invoke_action(action, std::move(element));
       };
       return detail::run_latest<T>(std::move(upstream), std::move(work));
     }

@@ -17,6 +17,7 @@ namespace detail {
 template <class T, class F, class S>
 struct EachSink {
   Task<> push(T&& element) {
+    check_action<F, const T&>();
     if constexpr (SuspendsOn<F, const T&>) {
       return act_later(std::move(element));
     } else {

@@ -35,7 +35,8 @@ class SharedSource : public FlowOf<T> {
     for (;;) {
       co_await ensure_active();
       if (const HotValue element = cursor.try_take()) {
-        if (Task<> rest = sink.push(static_cast<T>(hot_cast<T>(element))); rest.valid()) co_await rest;
+        if (Task<> rest = sink.push(static_cast<T>(hot_cast<T>(element))); rest.valid())
+          co_await rest;
       } else {
         co_await SharedCursor::Arrival(cursor);
       }

@@ -15,6 +15,7 @@
 #include <galpi/jni/detail/signature.hpp>
 #include <galpi/jni/detail/stream.hpp>
 #include <galpi/jni/handles.hpp>
+#include <galpi/support/dropped_work.hpp>
 
 namespace galpi {
 
@@ -40,6 +41,10 @@ struct ArgumentsFor {
 
 template <auto Function, class R, class... Params>
 struct Binding {
+  static_assert(!Suspending<R> && !HasAwaitProtocol<R>,
+                "galpi: a native method that suspends must return a Task. Declare that as its "
+                "result, and co_await this inside.");
+
   static std::string signature() { return '(' + descriptors<Params...>() + ')' + descriptors<R>(); }
 
   static JniType<R> enter(JNIEnv* env, jobject /*receiver*/, JniType<Params>... args) noexcept {

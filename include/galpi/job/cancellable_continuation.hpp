@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <galpi/core/continuation.hpp>
+#include <galpi/support/dropped_work.hpp>
 
 namespace galpi {
 
@@ -39,6 +40,7 @@ class CancellableContinuation : public Continuation<T> {
   template <class Value = T, std::invocable<T> F>
     requires std::convertible_to<Value, T>
   void resume(Value&& value, F on_undelivered) const {
+    detail::refuse_suspending_callback<std::invoke_result_t<F&, T>>();
     auto result = Result<T>::success(std::forward<Value>(value));
     detail::Callback<void(Result<T>&&)> dispose =
         [on_undelivered = std::move(on_undelivered)](Result<T>&& lost) mutable {
@@ -95,6 +97,8 @@ class CancellableContinuation : public Continuation<T> {
 template <class T = void, std::invocable<CancellableContinuation<T>> Block>
 [[nodiscard]] auto suspend_cancellable_coroutine(Block&& block) {
   detail::refuse_what_gcc12_corrupts<Block>();
+  detail::refuse_suspending_callback<
+      std::invoke_result_t<std::decay_t<Block>&, CancellableContinuation<T>>>();
   return detail::SuspendWithContinuation<T, CancellableContinuation<T>, std::decay_t<Block>,
                                          WaitMode::cancellable>(std::forward<Block>(block));
 }

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <exception>
-#include <functional>
 #include <utility>
 
 #include <galpi/core/context.hpp>
+#include <galpi/support/plain_function.hpp>
 
 namespace galpi {
 
@@ -14,7 +14,7 @@ namespace galpi {
 /// Threading: it runs on the thread that completes the job, so perhaps on several at once.
 class CoroutineExceptionHandler : public ContextElement {
  public:
-  using Function = std::function<void(const Context&, const std::exception_ptr&)>;
+  using Function = detail::PlainFunction<void(const Context&, const std::exception_ptr&)>;
 
   explicit CoroutineExceptionHandler(Function handle) : handle_(std::move(handle)) {}
 

@@ -6,6 +6,7 @@
 
 #include <galpi/job/cancellation.hpp>
 #include <galpi/job/scopes.hpp>
+#include <galpi/support/dropped_work.hpp>
 
 namespace galpi {
 
@@ -42,6 +43,7 @@ Task<BodyResult<B>> run_try_finally(B body, C cleanup) {
   Result<BodyResult<B>> result = co_await outcome_of(start_guarded(body));
   const Result<> outcome = result.outcome();
   const auto run_cleanup = [&](Scope& scope) { return start_cleanup(cleanup, scope, outcome); };
+  refuse_discarded_work<BodyResult<decltype(run_cleanup)>>();
   // The inner scope waits for the cleanup's children. If the outer one did, it would come back
   // through a check, which could replace the outcome.
   const auto cleaned = co_await outcome_of(non_cancellable(coroutine_scope(run_cleanup)));

@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <galpi/support/dropped_work.hpp>
 #include <galpi/support/pooled.hpp>
 
 namespace galpi::detail {
@@ -12,7 +13,8 @@ namespace galpi::detail {
 template <class Signature>
 class Callback;
 
-/// Like std::function, but it also holds callables that cannot be copied.
+/// Like std::function, but it also holds callables that cannot be copied. One without a result
+/// refuses a suspending callable.
 template <class R, class... Args>
 class Callback<R(Args...)> {
  public:
@@ -20,7 +22,10 @@ class Callback<R(Args...)> {
 
   template <class F>
     requires(!std::same_as<F, Callback> && std::is_invocable_r_v<R, F&, Args...>)
-  Callback(F callable) : target_(std::make_unique<Holder<F>>(std::move(callable))) {}
+  Callback(F callable) : target_(std::make_unique<Holder<F>>(std::move(callable))) {
+    if constexpr (std::is_void_v<R>)
+      refuse_suspending_callback<std::invoke_result_t<F&, Args...>>();
+  }
 
   explicit operator bool() const noexcept { return target_ != nullptr; }
   R operator()(Args... args) const { return target_->call(std::forward<Args>(args)...); }

@@ -5,13 +5,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
-#include <functional>
 #include <optional>
 #include <source_location>
 #include <stdexcept>
 #include <string>
 #include <utility>
 
+#include <galpi/support/dropped_work.hpp>
+#include <galpi/support/plain_function.hpp>
 #include <galpi/test/run_test.hpp>
 
 namespace galpi {
@@ -27,7 +28,7 @@ struct ExploreOptions {
   bool inject_cancellation = true;
 
   /// Tells of failures that throw nothing, as GoogleTest's `testing::Test::HasFailure` does.
-  std::function<bool()> has_failed = {};
+  detail::PlainFunction<bool()> has_failed = {};
 
   /// As in TestOptions, for each schedule.
   Context context = {};
@@ -68,8 +69,10 @@ void explore(const ExploreOptions& options, B&& body,
              std::source_location where = std::source_location::current()) {
   const auto start = [&body](TestScope& test) -> Task<> {
     if constexpr (std::invocable<B&, TestScope&>) {
+      detail::refuse_discarded_work<CallResult<B, TestScope&>>();
       co_await invoke_as_task(body, test);
     } else {
+      detail::refuse_discarded_work<CallResult<B>>();
       co_await invoke_as_task(body);
     }
   };

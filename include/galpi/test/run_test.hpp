@@ -10,6 +10,7 @@
 #include <galpi/core/duration.hpp>
 #include <galpi/job/scope.hpp>
 #include <galpi/support/callback.hpp>
+#include <galpi/support/dropped_work.hpp>
 
 namespace galpi {
 
@@ -90,8 +91,10 @@ void run_test(const TestOptions& options, B&& body,
   std::decay_t<B> owned(std::forward<B>(body));
   const auto start = [&owned](TestScope& test) -> Task<> {
     if constexpr (std::invocable<decltype(owned)&, TestScope&>) {
+      detail::refuse_discarded_work<CallResult<decltype(owned), TestScope&>>();
       co_await invoke_as_task(owned, test);
     } else {
+      detail::refuse_discarded_work<BodyResult<B>>();
       co_await body_task(owned);
     }
   };

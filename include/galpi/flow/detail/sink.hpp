@@ -7,6 +7,7 @@
 
 #include <galpi/core/task.hpp>
 #include <galpi/job/body.hpp>
+#include <galpi/support/dropped_work.hpp>
 
 // How elements travel. A flow has `Task<> feed(Sink sink) const`, which runs it once. A sink has
 // `Task<> push(T&& element)`, which does all that it can at once. It gives an empty task if that
@@ -33,6 +34,19 @@ concept GivesValue = std::invocable<F&, Args...> && !std::is_void_v<CallResult<F
 
 template <class F, class... Args>
 using ValueFrom = std::remove_cvref_t<CallResult<F, Args...>>;
+
+/// Each place that discards what `F(Args...)` gives names them here.
+template <class F, class... Args>
+constexpr void check_action() {
+  refuse_discarded_work<CallResult<F, Args...>>();
+}
+
+/// invoke_as_task(), for a callable whose value is discarded.
+template <class F, class... Args>
+auto invoke_action(F& action, Args&&... args) {
+  check_action<F, Args...>();
+  return invoke_as_task(action, std::forward<Args>(args)...);
+}
 
 template <class S>
 struct SinkRef {
@@ -83,6 +97,7 @@ class ErasedSink<T, SinkRef<AnySink<T>>> {
 template <class T, class F>
 struct CallSink {
   Task<> push(T&& element) const {
+    check_action<F, T>();
     if constexpr (SuspendsOn<F, T>) {
       return call(std::move(element));
     } else {
@@ -103,7 +118,8 @@ template <class T, class S>
 struct WatchedSink {
   Task<> push(T&& element) const {
     is_inside = true;
-    if (Task<> rest = down.push(std::move(element)); rest.valid()) return clear_after(std::move(rest), is_inside);
+    if (Task<> rest = down.push(std::move(element)); rest.valid())
+      return clear_after(std::move(rest), is_inside);
     is_inside = false;
     return {};
   }

@@ -103,9 +103,9 @@ concept FlowAction =
 template <class F, class T, class... Args>
 auto start_action(const F& action, FlowCollector<T>& out, const Args&... args) {
   if constexpr (std::invocable<const F&, FlowCollector<T>&, const Args&...>) {
-    return invoke_as_task(action, out, args...);
+    return invoke_action(action, out, args...);
   } else {
-    return invoke_as_task(action, args...);
+    return invoke_action(action, args...);
   }
 }
 
