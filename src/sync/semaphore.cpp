@@ -1,8 +1,11 @@
 #include <galpi/sync/semaphore.hpp>
 
+#include <exception>
 #include <mutex>
+#include <string>
 
 #include <galpi/core/errors.hpp>
+#include <galpi/core/unhandled.hpp>
 #include <galpi/support/stand_ins.hpp>
 
 namespace galpi {
@@ -48,6 +51,7 @@ void Semaphore::give_back() noexcept {
 }
 
 bool Semaphore::Acquire::suspend(Caller caller) noexcept {
+  unused_since_ = {};
   const std::lock_guard lock(semaphore_.lock_);
   if (semaphore_.available_ > 0) {
     --semaphore_.available_;
@@ -58,6 +62,16 @@ bool Semaphore::Acquire::suspend(Caller caller) noexcept {
   bind(caller);
   semaphore_.waiters_.push_back(*this);
   return wait(WaitMode::cancellable_queued);
+}
+
+void Semaphore::Acquire::report_unused() const noexcept {
+  if (std::uncaught_exceptions() > 0) return;
+  call_and_report([this] {
+    throw Misuse(std::string("the lock() or acquire() at ") + unused_since_.file_name() + ':' +
+                 std::to_string(unused_since_.line()) +
+                 " was never awaited, so the code after it ran without the lock. Write `auto guard "
+                 "= co_await mutex.lock();`");
+  });
 }
 
 void Semaphore::Acquire::on_cancel() noexcept {

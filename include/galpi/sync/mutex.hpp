@@ -1,5 +1,7 @@
 #pragma once
 
+#include <source_location>
+
 #include <galpi/sync/semaphore.hpp>
 
 namespace galpi {
@@ -12,9 +14,12 @@ namespace galpi {
 class Mutex {
  public:
   /// `auto guard = co_await mutex.lock();` holds the lock until the guard is destroyed or released.
+  /// A forgotten co_await is reported, as by Semaphore::acquire().
   ///
   /// Cancellation: as Semaphore::acquire().
-  [[nodiscard]] auto lock() noexcept { return semaphore_.acquire(); }
+  [[nodiscard]] auto lock(std::source_location where = std::source_location::current()) noexcept {
+    return semaphore_.acquire(where);
+  }
 
   /// A guard that holds nothing if the mutex is locked.
   [[nodiscard]] Permit try_lock() noexcept { return semaphore_.try_acquire(); }

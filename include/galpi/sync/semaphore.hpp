@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <source_location>
 #include <string>
 #include <utility>
 
@@ -45,18 +46,29 @@ class [[nodiscard("it is released at once unless a variable keeps it")]] Permit 
 /// Threading: every member is callable from any thread.
 /// Lifetime: it must outlive its permits and waiters. If it does not, it says so and aborts.
 class Semaphore {
-  // warn_unused finds `auto guard = mutex.lock();`, which would run on without the lock.
+  // `auto guard = mutex.lock();` runs on without the lock. warn_unused finds that under -Wall, and
+  // the destructor otherwise.
   class [[nodiscard("nothing happens without co_await"), gnu::warn_unused]] Acquire final
       : private Waiter,
         public detail::ListLink<Acquire> {
    public:
-    explicit Acquire(Semaphore& semaphore) noexcept : semaphore_(semaphore) {}
+    Acquire(Semaphore& semaphore, std::source_location where) noexcept
+        : semaphore_(semaphore), unused_since_(where) {}
+    // Neither is watched afterwards, since a builder may be cancelled before it awaits its body.
+    Acquire(Acquire&& other) noexcept : semaphore_(other.semaphore_) { other.unused_since_ = {}; }
+    ~Acquire() {
+      if (unused_since_.line() != 0) [[unlikely]] {
+        report_unused();
+      }
+    }
 
     bool suspend(Caller caller) noexcept;
     Permit resume() noexcept { return Permit(semaphore_); }
 
    private:
     friend Semaphore;
+
+    void report_unused() const noexcept;
 
     void on_cancel() noexcept override;
     void on_lost() noexcept override { semaphore_.give_back(); }
@@ -65,6 +77,7 @@ class Semaphore {
 
     Semaphore& semaphore_;
     const void* caller_id_ = nullptr;
+    std::source_location unused_since_;  // Line 0 once it has been awaited or moved.
   };
 
  public:
@@ -74,11 +87,15 @@ class Semaphore {
   Semaphore& operator=(const Semaphore&) = delete;
   ~Semaphore();
 
-  /// Gives a Permit, suspending while none is free.
+  /// Gives a Permit, suspending while none is free. A call that is neither awaited nor passed on is
+  /// reported as an unhandled Misuse, unless an error or a cancellation unwinds it.
   ///
   /// Cancellation: cancellable and prompt; a permit that was already handed over passes on. A call
   ///   that need not suspend does not check.
-  [[nodiscard]] auto acquire() noexcept { return Acquire(*this); }
+  [[nodiscard]] auto acquire(
+      std::source_location where = std::source_location::current()) noexcept {
+    return Acquire(*this, where);
+  }
 
   /// A Permit that holds nothing if none is free.
   [[nodiscard]] Permit try_acquire() noexcept;
