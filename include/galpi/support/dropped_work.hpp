@@ -3,6 +3,7 @@
 #include <concepts>
 #include <coroutine>
 #include <type_traits>
+#include <utility>
 
 // Work that is only destroyed never runs. So wherever galpi discards what a user's callable gives,
 // it names that type to one of the two functions at the end.
@@ -15,12 +16,14 @@ namespace galpi::detail {
 
 struct FlowTag {};
 
+template <class T>
+concept HasCoAwaitOperator = requires { std::declval<T>().operator co_await(); } ||
+                             requires { operator co_await(std::declval<T>()); };
+
 /// Some coroutine can await a T, though perhaps no Task.
 template <class T>
-concept HasAwaitProtocol =
-    std::is_class_v<T> && (requires(T& awaiter) { awaiter.await_ready(); } ||
-                           requires(T&& awaited) { static_cast<T&&>(awaited).operator co_await(); } ||
-                           requires(T&& awaited) { operator co_await(static_cast<T&&>(awaited)); });
+concept HasAwaitProtocol = std::is_class_v<T> && (HasCoAwaitOperator<T> ||
+                                                  requires(T& awaiter) { awaiter.await_ready(); });
 
 /// As Operation, which is of a later layer.
 template <class T>
