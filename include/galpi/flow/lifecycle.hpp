@@ -17,6 +17,7 @@ namespace detail {
 template <class T, class F, class S>
 struct EachSink {
   Task<> push(T&& element) {
+    check_action<F, const T&>();
     if constexpr (SuspendsOn<F, const T&>) {
       return act_later(std::move(element));
     } else {
@@ -26,7 +27,7 @@ struct EachSink {
   }
   Task<> act_later(T element) {
     co_await std::invoke(action, std::as_const(element));
-    if (Task<> rest = down.push(std::move(element))) co_await rest;
+    if (Task<> rest = down.push(std::move(element)); rest.valid()) co_await rest;
   }
 
   F action;

@@ -100,6 +100,14 @@ class Deferred : public Job {
   Deferred() = default;
   explicit Deferred(detail::JobRef node) noexcept : Job(std::move(node)), reader_(node_or_null()) {}
 
+  /// As on a Job. A Deferred<bool> refuses it, since `if (answer)` would not test the value.
+  explicit operator bool() const noexcept {
+    static_assert(!std::is_same_v<T, bool>,
+                  "galpi: a Deferred<bool> is no condition. Write `co_await deferred.await()` for "
+                  "its value, or test `Job(deferred)` for whether it is empty.");
+    return Job::operator bool();
+  }
+
   /// Starts the job if it is lazy, suspends until it has completed, and gives a copy of its value.
   /// A value that cannot be copied is moved out, as by take().
   ///

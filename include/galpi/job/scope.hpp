@@ -32,6 +32,7 @@ class Scope {
   template <Body B>
   Job launch(const Context& context, CoroutineStart start, B&& body,
              Where where = Where::current()) {
+    detail::refuse_discarded_work<BodyResult<B>>();
     return Job(start_child({}, context, start, std::forward<B>(body), where));
   }
   template <Body B>

@@ -51,7 +51,9 @@ Task<BodyResult<B>> run_retry(RetryPolicy policy, B body, Filter is_worth_retryi
   for (;;) {
     Result<BodyResult<B>> result = co_await outcome_of(coroutine_scope(attempt));
     if (!result.is_failure()) co_return co_await unwrap(std::move(result));
-    const Duration wait = backoff.after_failure(result.error(), is_worth_retrying(result.error()));
+    const std::exception_ptr error = result.error();
+    const auto verdict = co_await invoke_as_task(is_worth_retrying, error);
+    const Duration wait = backoff.after_failure(error, static_cast<bool>(verdict));
     co_await ensure_active();
     co_await delay(wait);
   }
@@ -60,11 +62,11 @@ Task<BodyResult<B>> run_retry(RetryPolicy policy, B body, Filter is_worth_retryi
 }  // namespace detail
 
 /// Runs the callable `body`, each time as a coroutine_scope, until it succeeds, waiting longer
-/// after each error for which `is_worth_retrying(error)` is true.
+/// after each error for which `is_worth_retrying(error)` is true. That test may suspend.
 ///
 /// Cancellation: ends the attempt or the wait, and is never retried.
 /// Throws: the last error, with up to ten before it in suppressed_errors().
-template <Body B, std::predicate<const std::exception_ptr&> Filter>
+template <Body B, std::invocable<const std::exception_ptr&> Filter>
 Task<BodyResult<B>> retry(const RetryPolicy& policy, B&& body, Filter&& is_worth_retrying) {
   static_assert(!Suspending<std::decay_t<B>>,
                 "galpi: a Task runs only once, so retry needs a callable that makes one");
