@@ -209,6 +209,7 @@ Step Coroutine::start() noexcept {
 }
 
 [[gnu::noinline]] Step Coroutine::unwind(Activation& activation) noexcept {
+  if (has_flag(has_launched) && is_cancelling()) keep_children_held();
   while (top_ && !top_->is_boundary()) {
     if (may_have_borrowers(*top_)) [[unlikely]] {
       if (const Step instead = wait_for_borrowers(Step::unwind); instead != Step::unwind) {
@@ -228,8 +229,9 @@ Step Coroutine::start() noexcept {
 }
 
 [[gnu::noinline]] Step Coroutine::deliver_error() noexcept {
-  return top_ && is_cancelling() && may_have_borrowers(*top_) ? wait_for_borrowers(Step::resume)
-                                                              : Step::resume;
+  if (!top_ || !has_flag(has_launched) || !is_cancelling()) return Step::resume;
+  keep_children_held();
+  return may_have_borrowers(*top_) ? wait_for_borrowers(Step::resume) : Step::resume;
 }
 
 void Coroutine::capture_exception() noexcept {

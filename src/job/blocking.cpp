@@ -82,6 +82,11 @@ class BlockingWait final : private JobWatch::Reader {
     if (is_only_looping() && work.can_poll_here(work_.cause())) begin_serving();
   }
 
+  // The coroutines of the loop that this wait runs are not watched.
+  void notice_dependency(JobNode& job) noexcept {
+    if (uses_loop_ && is_serving_) watch_->tell_also_awaited(job);
+  }
+
  private:
   static int depth_above(const BlockingWait* outer) {
     if (!outer) return 1;
@@ -271,6 +276,12 @@ void notice_executor(Executor& executor) {
 
 void notice_thread_work(ThreadWork& work) noexcept {
   if (BlockingWait::innermost) BlockingWait::innermost->notice(work);
+}
+
+void notice_dependency(JobNode& job) noexcept {
+  Coroutine* const running = Activation::running_here();
+  if (running && running->is_watched()) static_cast<JobNode*>(running)->share_watches_with(job);
+  if (running && BlockingWait::innermost) BlockingWait::innermost->notice_dependency(job);
 }
 
 JobNode* job_blocked_on() noexcept {

@@ -18,6 +18,10 @@ void block_on(JobNode& job, BlockingCause cause);
 void notice_executor(Executor& executor);
 void notice_thread_work(ThreadWork& work) noexcept;
 
+/// The running coroutine has launched `job` in another's scope, or listens to it. A thread that is
+/// blocked on that coroutine then waits for `job` too.
+void notice_dependency(JobNode& job) noexcept;
+
 /// The job that the calling thread's innermost blocking call waits for, or null.
 [[nodiscard]] JobNode* job_blocked_on() noexcept;
 

@@ -1,10 +1,11 @@
 #include <galpi/job/job.hpp>
 
-#include <galpi/core/detail/activation.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/core/unhandled.hpp>
 #include <galpi/job/current.hpp>
 #include <galpi/job/deferred.hpp>
+
+#include "blocking.hpp"
 
 namespace galpi {
 namespace detail {
@@ -121,10 +122,7 @@ DisposableHandle Job::invoke_on_cancelling(detail::Callback<void()> callback) co
 bool Job::add_listener(JobListener& listener, JobEvent event) const {
   detail::JobNode& job = node_of(*this);
   if (!job.add_listener(listener, event)) return false;
-  detail::Coroutine* const running = detail::Activation::running_here();
-  if (running && running->is_watched() && event == JobEvent::completion) {
-    static_cast<detail::JobNode*>(running)->share_watches_with(job);
-  }
+  if (event == JobEvent::completion) detail::notice_dependency(job);
   return true;
 }
 

@@ -108,9 +108,7 @@ void JobNode::cancel_subtree(const Cancelling& found) noexcept {
   bool may_have_children = enter(*this, found);
   for (;;) {
     if (JobNode* child = may_have_children ? job->next_child_to_cancel() : nullptr) {
-      // Unwinding may destroy the handle before it reaches the frame that launched the child.
-      const State held = child->has_launch_handle() ? held_when_cancelled : 0;
-      if (const Cancelling below = child->record_cause(nullptr, held); below.is_first) {
+      if (const Cancelling below = child->record_cause(nullptr, 0); below.is_first) {
         job = child;
         may_have_children = enter(*child, below);
       } else {

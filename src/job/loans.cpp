@@ -7,6 +7,7 @@
 #include <new>
 #include <utility>
 
+#include "blocking.hpp"
 #include "job_extras.hpp"
 
 namespace galpi::detail {
@@ -49,9 +50,16 @@ bool Loans::has_held_child(const Frame& frame, const JobNode& parent) noexcept {
   const std::uint64_t first = first_loan_of(frame);
   const std::lock_guard lock(lock_);
   for (Loan* loan = open_.back(); loan && loan->number >= first; loan = open_.before(*loan)) {
-    if (loan->child.parent() == &parent && loan->child.is_held()) return true;
+    if (loan->child.parent() == &parent && loan->child.has_launch_handle()) return true;
   }
   return false;
+}
+
+void Loans::keep_children_held() noexcept {
+  const std::lock_guard lock(lock_);
+  for (Loan* loan = open_.front(); loan; loan = open_.after(*loan)) {
+    loan->child.keep_launch_handle();
+  }
 }
 
 bool Loans::begin_wait(Frame& frame, bool is_final) noexcept {
@@ -60,7 +68,7 @@ bool Loans::begin_wait(Frame& frame, bool is_final) noexcept {
   const std::lock_guard lock(lock_);
   for (Loan* loan = open_.back(); loan && loan->number >= first;) {
     Loan& each = *std::exchange(loan, open_.before(*loan));
-    each.is_awaited = each.child.is_held() && each.child.is_being_cancelled();
+    each.is_awaited = each.child.has_launch_handle() && each.child.is_being_cancelled();
     if (each.is_awaited) ++awaited_;
     if (each.is_awaited || is_final) open_.remove(each);
   }
@@ -85,13 +93,16 @@ std::string Loans::describe() const { return "cancelled children that may use it
 
 Loans& JobNode::loans() {
   Ref<Loans>& loans = extras().loans;
-  if (!loans) loans = Ref<Loans>::adopt(new Loans);
+  if (loans) return *loans;
+  loans = Ref<Loans>::adopt(new Loans);
+  const std::lock_guard lock(lock_);
+  set_flag(has_launched);
   return *loans;
 }
 
 // A CoroutineScope waits for its children by itself.
 void JobNode::borrow_from(JobNode& launcher, JobNode& parent) noexcept try {
-  if (&launcher != &parent && launcher.is_watched()) launcher.share_watches_with(*this);
+  if (&launcher != &parent) notice_dependency(*this);
   if (!parent.is_bodiless) launcher.loans().add(*launcher.innermost_frame(), *this);
 } catch (const std::bad_alloc&) {
   set_step(Step::start_checked);
@@ -102,12 +113,22 @@ void JobNode::pass_loans_to_caller(const Frame& ending) noexcept {
   existing_extras()->loans->pass_to_caller(ending);
 }
 
+void JobNode::keep_children_held() noexcept {
+  const JobExtras* const existing = existing_extras();
+  if (existing && existing->loans) existing->loans->keep_children_held();
+  look_inside([](const IntrusiveList<JobNode>& all) {
+    for (JobNode* child = all.front(); child; child = all.after(*child))
+      child->keep_launch_handle();
+  });
+}
+
 // For the body's own frame.
 void JobNode::lend_to_held_children() {
   std::vector<Ref<JobNode>> held;
   look_inside([&](const IntrusiveList<JobNode>& all) {
     for (JobNode* child = all.front(); child; child = all.after(*child)) {
-      if (child->is_held() && !child->is_completed()) held.push_back(Ref<JobNode>::share(child));
+      if (child->has_launch_handle() && !child->is_completed())
+        held.push_back(Ref<JobNode>::share(child));
     }
   });
   for (const Ref<JobNode>& child : held) loans().add(*innermost_frame(), *child);

@@ -29,6 +29,8 @@ class Loans final : public Waiter, public Pooled {
   void add(Frame& frame, JobNode& child);
   void pass_to_caller(const Frame& ending) noexcept;
 
+  void keep_children_held() noexcept;
+
   /// Whether `frame` has lent to a child of `parent` whose handle is held.
   [[nodiscard]] bool has_held_child(const Frame& frame, const JobNode& parent) noexcept;
 

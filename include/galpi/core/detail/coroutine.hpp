@@ -228,6 +228,8 @@ class Coroutine : public Runnable {
   /// The innermost frame is about to lose its locals by `step`. Gives the step to take instead,
   /// or `yield` to be asked again later.
   [[nodiscard]] virtual Step wait_for_borrowers(Step step) noexcept { return step; }
+  /// Inner frames are about to go, perhaps with the handles of an outer one's children.
+  virtual void keep_children_held() noexcept {}
   virtual void pass_loans_to_caller(const Frame& /*ending*/) noexcept {}
 
   void enqueue(DispatchReason reason) noexcept {

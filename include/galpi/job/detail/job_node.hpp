@@ -161,10 +161,6 @@ class JobNode : public Coroutine,
   void own(std::unique_ptr<ScopeObject> object);
   void destroy_objects() noexcept;
 
-  /// Whether the code that launched it may count on its locals outliving it.
-  [[nodiscard]] bool is_held() const noexcept {
-    return has_launch_handle() || has(held_when_cancelled);
-  }
   /// Whether it is cancelled, or an ancestor's cancellation is on its way to it.
   [[nodiscard]] bool is_being_cancelled() const noexcept;
 
@@ -223,7 +219,6 @@ class JobNode : public Coroutine,
   static constexpr State doomed = 1024;      // A descendant's error is on its way up to it.
   static constexpr State overdue = 2048;     // time_out() has been put off.
   static constexpr State abandoned = 4096;   // The first cause was abandon().
-  static constexpr State held_when_cancelled = 8192;
 
   static constexpr std::uint8_t joined = 1, visited = 2;
 
@@ -289,6 +284,7 @@ class JobNode : public Coroutine,
   void borrow_from(JobNode& launcher, JobNode& parent) noexcept;
   [[nodiscard]] Step wait_for_borrowers(Step step) noexcept final;
   void pass_loans_to_caller(const Frame& ending) noexcept final;
+  void keep_children_held() noexcept final;
   void lend_to_held_children();
 
   void dispatch_watched(DispatchReason reason) noexcept final;

@@ -18,6 +18,10 @@ class LaunchHandles {
     if (seen == 1) return count_.store(0, std::memory_order_relaxed);
     change(seen, -1);
   }
+  /// If there is one now, there is from now on.
+  void keep_launch_handle() noexcept {
+    if (has_launch_handle()) count_.store(UINT8_MAX, std::memory_order_relaxed);
+  }
 
  private:
   [[nodiscard]] std::uint8_t load() const noexcept {
