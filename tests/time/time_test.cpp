@@ -126,7 +126,7 @@ TEST(WithTimeout, SkipsTheBodyWithNoTimeAndNeverExpiresWithAllOfIt) {
   });
 }
 
-TEST(WithTimeoutOrNull, GivesEveryKindOfResultAndDestroysALateOne) {
+TEST(WithTimeoutOrNull, GivesEveryKindOfResultAndALateOne) {
   LiveCounter counter;
   int number = 0;
   run_test([&]() -> Task<> {
@@ -140,9 +140,9 @@ TEST(WithTimeoutOrNull, GivesEveryKindOfResultAndDestroysALateOne) {
       co_await non_cancellable(delay(2s));
       co_return Tracked(counter);
     });
-    EXPECT_FALSE(late);
-    EXPECT_EQ(counter.live(), 0);
+    EXPECT_TRUE(late);
   });
+  EXPECT_EQ(counter.live(), 0);
 }
 
 TEST(WithTimeoutOrNull, HidesNeitherAnInnerTimeoutNorAnErrorNorCancellation) {

@@ -60,4 +60,16 @@ concept Operation = requires(T& operation, Caller caller) {
   operation.resume();
 };
 
+/// An Operation that can undo the taking of its value, as a channel's receive() can.
+///
+/// `void give_back(T&& value) noexcept` is given what resume() gave, at most once and from any
+/// thread, if that reaches nobody. Each builder does this for a body that is such an operation, or
+/// a callable that returns one. It moves the operation before it begins, and keeps it for as long
+/// as the value may come back. A value that resume() never gave is for Waiter::on_lost().
+template <class T>
+concept ReturnableOperation = Operation<T> && requires(T& operation) {
+  requires std::is_object_v<decltype(operation.resume())>;
+  operation.give_back(operation.resume());
+};
+
 }  // namespace galpi

@@ -5,7 +5,8 @@
 
 #include <galpi/job/detail/scope_call.hpp>
 
-// Each of these gives an Operation, which also converts to a Task.
+// Each of these gives an Operation, which also converts to a Task. It is a ReturnableOperation if
+// the body is returnable, and a value that the caller does not get then goes back.
 
 namespace galpi {
 
@@ -22,7 +23,8 @@ auto make_scope(ScopeKind kind, Context extra, B&& body) {
 /// Runs `body` at once as a child job, waits for it and all that it launches, and gives its value.
 ///
 /// Cancellation: cancelling the caller cancels the scope, and the caller still waits for it. If the
-///   scope ends cancelled, the caller unwinds.
+///   scope ends cancelled, the caller unwinds. One exception: after Job::time_out(), a body that
+///   still returns gives its value, unless that call cancelled a child or the caller is cancelled.
 /// Throws: the first error of the body or a child, with later ones in suppressed_errors().
 template <Body B>
 [[nodiscard]] auto coroutine_scope(B&& body) {
@@ -39,7 +41,9 @@ template <Body B>
 /// As coroutine_scope, with `context` added to the caller's. If that changes the dispatcher, the
 /// body runs there, and the caller comes back on its own.
 ///
-/// Cancellation: checks first, and again after a change of dispatcher, which loses the value.
+/// Cancellation: checks first, and again after a change of dispatcher, which loses the value or
+/// gives
+///   it back.
 /// Throws: also Abandoned, if the other dispatcher has closed.
 template <Body B>
 [[nodiscard]] auto with_context(Context context, B&& body) {
@@ -51,6 +55,13 @@ template <Body B>
 template <Body B>
 [[nodiscard]] auto non_cancellable(B&& body) {
   return detail::make_scope(detail::ScopeKind::non_cancellable, {}, std::forward<B>(body));
+}
+
+/// Gives `value`, which was taken from `deferred`, back to the operation that was its body. With
+/// any other body it does nothing.
+template <class T>
+void give_back(const Deferred<T>& deferred, std::type_identity_t<T>&& value) noexcept {
+  static_cast<detail::ValueJob<T>&>(node_of(deferred)).give_back(std::move(value));
 }
 
 }  // namespace galpi

@@ -57,6 +57,7 @@ class ScopeJob : public ValueJob<T> {
 template <class B>
 class [[nodiscard("nothing happens without co_await")]] ScopeCall {
   using T = BodyResult<B>;
+  static constexpr bool counts_readers = !Slot<T>::is_trivial || ReturnableBody<B>;
 
  public:
   template <class From>
@@ -66,7 +67,7 @@ class [[nodiscard("nothing happens without co_await")]] ScopeCall {
       : ScopeCall(other.kind_, std::move(other.extra_), std::move(other.body_)) {}
   ~ScopeCall() {
     if (!job_) return;
-    job_->drop_reader();
+    if constexpr (counts_readers) job_->drop_reader();
     job_->release();
   }
 
@@ -84,12 +85,21 @@ class [[nodiscard("nothing happens without co_await")]] ScopeCall {
   }
 
   T resume() {
-    if (job_->is_cancelling()) throw_failure_of(*job_);
-    if constexpr (Slot<T>::is_trivial) {
-      return job_->slot().take();
-    } else {
+    if constexpr (counts_readers) {
       return job_->take_value();
+    } else {
+      if (!job_->ends_with_value()) throw_failure_of(*job_);
+      return job_->slot().take();
     }
+  }
+
+  /// Once it has been awaited: whether the scope had a result, though the caller may have unwound.
+  [[nodiscard]] bool has_succeeded() const noexcept { return job_ && job_->ends_with_value(); }
+
+  void give_back(typename ValueJob<T>::Object&& value) noexcept
+    requires ReturnableBody<B>
+  {
+    job_->give_back(std::move(value));
   }
 
  private:
