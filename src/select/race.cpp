@@ -1,33 +1,37 @@
 #include <galpi/select/race.hpp>
 
-#include <galpi/select/job_clauses.hpp>
-#include <galpi/select/select.hpp>
+#include <galpi/core/errors.hpp>
 
 namespace galpi::detail {
-namespace {
 
-Task<std::size_t> first_to_complete(const std::vector<Job>& runners) {
-  const auto case_for = [&](std::size_t index) {
-    return on_join(runners[index], [index] { return index; });
-  };
-  std::vector<decltype(case_for(0))> cases;
-  cases.reserve(runners.size());
-  for (std::size_t index = 0; index < runners.size(); ++index) cases.push_back(case_for(index));
-  return select(std::move(cases));
+void Referee::start(std::vector<Job> jobs) {
+  if (jobs.empty()) throw Misuse("a race with no bodies would wait for ever");
+  runners_.reserve(jobs.size());
+  for (Job& job : jobs) runners_.emplace_back(*this, std::move(job));
+  for (Runner& runner : runners_) {
+    if (!runner.job.add_listener(runner)) on_completed(runner);
+  }
+  for (const Runner& runner : runners_) runner.job.start();
 }
 
-}  // namespace
+void Referee::Runner::on_job_event(HeldLock& lock) noexcept {
+  lock.release();
+  referee->on_completed(*this);
+}
 
-Task<std::size_t> settle_race(std::vector<Job> runners) {
-  if (runners.empty()) throw Misuse("a race with no bodies would wait for ever");
-  const std::size_t winner = co_await first_to_complete(runners);
-  for (const Job& runner : runners) runner.cancel();
-  for (const Job& runner : runners) co_await runner.join();
-  if (const std::exception_ptr error = runners[winner].outcome()->error()) {
-    for (const Job& runner : runners) add_suppressed(error, runner.outcome()->error());
+void Referee::on_completed(const Runner& runner) noexcept {
+  const Runner* nobody = nullptr;
+  if (!winner_.compare_exchange_strong(nobody, &runner, std::memory_order_relaxed)) return;
+  for (const Runner& loser : runners_) loser.job.cancel();
+}
+
+std::size_t Referee::winner() const {
+  const Runner* const winner = winner_.load(std::memory_order_relaxed);
+  if (const std::exception_ptr error = winner->job.outcome()->error()) {
+    for (const Runner& runner : runners_) add_suppressed(error, runner.job.outcome()->error());
     std::rethrow_exception(error);
   }
-  co_return winner;
+  return static_cast<std::size_t>(winner - runners_.data());
 }
 
 }  // namespace galpi::detail
