@@ -21,7 +21,9 @@ void Refusal::raise() const {
 }
 
 ChannelCore::ChannelCore(std::size_t capacity, BufferOverflow overflow) noexcept
-    : overflow_(overflow), capacity_(drops() ? std::max<std::size_t>(capacity, 1) : capacity) {}
+    : overflow_(overflow),
+      capacity_(drops() ? std::max<std::size_t>(capacity, 1) : capacity),
+      room_(capacity_) {}
 
 bool ChannelCore::close(const Refusal& cause) noexcept {
   const auto self = Ref<ChannelCore>::share(this);
@@ -124,15 +126,37 @@ Party* ChannelCore::claim_past(IntrusiveList<Party>& waiting, Party& dead) noexc
 void ChannelCore::withdraw(IntrusiveList<Party>& waiting, Party& party) noexcept {
   lock_.lock();
   if (party.is_linked()) waiting.remove(party);
-  const bool is_last = is_orphan_ && senders_.empty() && receivers_.empty();
-  lock_.unlock();
-  if (is_last) delete this;
+  unlock_and_delete_if_unused();
 }
 
 void ChannelCore::orphan() noexcept {
   lock_.lock();
   is_orphan_ = true;
-  const bool is_last = senders_.empty() && receivers_.empty();
+  unlock_and_delete_if_unused();
+}
+
+ChannelCore* ChannelCore::begin_visit(Serial serial) noexcept {
+  return static_cast<ChannelCore*>(find(serial, [](DirectoryEntry& entry) {
+    auto& channel = static_cast<ChannelCore&>(entry);
+    const std::lock_guard lock(channel.lock_);
+    if (channel.is_unused()) return false;  // Its destructor is on the way.
+    ++channel.visitors_;
+    return true;
+  }));
+}
+
+void ChannelCore::end_visit() noexcept {
+  lock_.lock();
+  --visitors_;
+  unlock_and_delete_if_unused();
+}
+
+bool ChannelCore::is_unused() const noexcept {
+  return is_orphan_ && senders_.empty() && receivers_.empty() && visitors_ == 0;
+}
+
+void ChannelCore::unlock_and_delete_if_unused() noexcept {
+  const bool is_last = is_unused();
   lock_.unlock();
   if (is_last) delete this;
 }

@@ -117,7 +117,9 @@ class Receiving {
   /// order of arrival.
   ///
   /// Cancellation: cancellable and prompt; an element that was already handed over goes to
-  ///   on_undelivered. A call that need not suspend does not check.
+  ///   on_undelivered, or without one, back to the front of the channel. So does one that a builder
+  ///   cannot pass on, if this ReturnableOperation is its body. A call that need not suspend does
+  ///   not check.
   /// Lifetime: as send().
   /// Throws: once closed and drained, ChannelClosed or the error given to close(); Abandoned after
   ///   cancel().
@@ -167,6 +169,10 @@ class Receiving {
 /// destroyed. That handler runs on whichever thread finds this out, and what it throws is reported
 /// as unhandled. If moving an element throws, those who were passing it get the error, and the
 /// channel goes on.
+///
+/// Without a handler, an element that its receiver never passed on comes back: to a waiting
+/// receiver, or to the front, in its old order and beyond the capacity if need be. A closed channel
+/// takes it too, and a cancelled one discards it. For drop_oldest it is the oldest.
 ///
 /// Threading: every member is callable from any thread. A waiter resumes on its own dispatcher.
 template <class T>

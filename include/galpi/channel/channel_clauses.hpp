@@ -69,7 +69,7 @@ class ReceiveClause final : public Clause {
 
   void withdraw() noexcept override { channel_->withdraw_receiver(party_); }
   void on_lost() noexcept override {
-    if (slot_) channel_->report(*slot_);
+    if (slot_) channel_->take_back(*slot_, party_.ticket);
   }
   [[nodiscard]] std::string describe() const override { return "an element from a channel"; }
 

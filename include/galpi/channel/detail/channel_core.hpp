@@ -6,6 +6,8 @@
 #include <vector>
 
 #include <galpi/channel/buffer_overflow.hpp>
+#include <galpi/channel/detail/channel_directory.hpp>
+#include <galpi/channel/detail/returned_elements.hpp>
 #include <galpi/core/result.hpp>
 #include <galpi/core/waiter.hpp>
 #include <galpi/job/job.hpp>
@@ -61,6 +63,7 @@ struct Party : ListLink<Party> {
   Refusal refusal;
   bool takes_close_as_end = false;
   bool owes_report = false;  ///< A sender whose element is neither delivered nor reported yet.
+  Ticket ticket = 0;         ///< Of the element that a receiver has been given.
 };
 
 // The half of a channel that does not depend on its elements' type.
@@ -72,18 +75,23 @@ struct Party : ListLink<Party> {
 //
 // Handles count as owners. A plain operation only borrows, which spares each call two atomic
 // writes: a channel with no owner lives on while any party is linked, and the last to leave deletes
-// it. So a plain party that has lost its claim stays linked until it withdraws.
-class ChannelCore : public Pooled {
+// it. So a plain party that has lost its claim stays linked until it withdraws. One that has
+// been served, and must give its element back, comes as a visitor, who keeps the channel too.
+class ChannelCore : public DirectoryEntry, public Pooled {
  public:
   ChannelCore(std::size_t capacity, BufferOverflow overflow) noexcept;
   ChannelCore(const ChannelCore&) = delete;
   ChannelCore& operator=(const ChannelCore&) = delete;
-  virtual ~ChannelCore() = default;
+  virtual ~ChannelCore() { unlist(); }
 
   void retain() noexcept { owners_.add(); }
   void release() noexcept {
     if (owners_.drop()) orphan();
   }
+
+  /// Gives the channel of that serial, which then lives until end_visit(), or null if it is gone.
+  [[nodiscard]] static ChannelCore* begin_visit(Serial serial) noexcept;
+  void end_visit() noexcept;
 
   /// Returns true if the channel was open.
   bool close(const Refusal& cause) noexcept;
@@ -134,7 +142,11 @@ class ChannelCore : public Pooled {
 
   BiasedLock lock_;
   const BufferOverflow overflow_;
+  bool is_cancelled_ = false;
+  Ticket next_ticket_ = 0;
   const std::size_t capacity_;
+  std::size_t
+      room_;  // The capacity, less the returned elements that drop_oldest counts against it.
   IntrusiveList<Party> senders_;
   IntrusiveList<Party> receivers_;
   Refusal cause_;
@@ -146,10 +158,12 @@ class ChannelCore : public Pooled {
   static Party* claim_past(IntrusiveList<Party>& waiting, Party& dead) noexcept;
   void withdraw(IntrusiveList<Party>& waiting, Party& party) noexcept;
   void orphan() noexcept;
+  [[nodiscard]] bool is_unused() const noexcept;
+  void unlock_and_delete_if_unused() noexcept;
 
   RefCount owners_;
+  std::uint32_t visitors_ = 0;
   bool is_orphan_ = false;
-  bool is_cancelled_ = false;
   std::vector<Job> producers_;
   std::vector<Callback<void(const Result<>&)>> close_handlers_;
 };

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <type_traits>
@@ -25,13 +26,18 @@ enum class Attempt : std::uint8_t {
 
 /// A channel's elements, and the rules by which they move. If an element's move throws, the element
 /// stays where it was, and each party that had been committed to that move gets the error.
+///
+/// Elements that have come back are received before the buffer's. They take none of its room, so
+/// senders do not notice them, except that drop_oldest counts them and drops them first.
 template <class T>
 class ChannelState final : public ChannelCore {
  public:
   using Handler = Callback<void(T&&)>;
 
   ChannelState(std::size_t capacity, BufferOverflow overflow, Handler on_undelivered) noexcept
-      : ChannelCore(capacity, overflow), on_undelivered_(std::move(on_undelivered)) {}
+      : ChannelCore(capacity, overflow), on_undelivered_(std::move(on_undelivered)) {
+    if (!reports()) list();  // Otherwise each operation has a share.
+  }
   ~ChannelState() override { discard(buffer_); }
 
   [[nodiscard]] bool reports() const noexcept { return static_cast<bool>(on_undelivered_); }
@@ -43,9 +49,16 @@ class ChannelState final : public ChannelCore {
     if (std::exchange(sender.owes_report, false)) report(element_of(sender));
   }
 
+  /// Disposes of an element that its receiver has not passed on. The caller must have a share, or
+  /// be a visitor.
+  void take_back(T& element, Ticket ticket) noexcept {
+    if (reports()) return report(element);
+    call_and_report([&] { put_back(std::make_unique<Returned>(std::move(element), ticket)); });
+  }
+
   Attempt send(Party& sender) noexcept {
     std::unique_lock lock(lock_);
-    const bool has_room = buffer_.size() < capacity_;
+    const bool has_room = buffer_.size() < room_;
     const bool is_ready = cause_ || has_room || drops() || has_partner(receivers_, sender);
     if (!is_ready) return link(senders_, sender);
     if (sender.clause && !sender.claim()) return Attempt::beaten;
@@ -66,6 +79,9 @@ class ChannelState final : public ChannelCore {
 
   Attempt receive(Party& receiver) noexcept {
     std::unique_lock lock(lock_);
+    if (!returned_.empty()) [[unlikely]] {
+      return receiver.clause && !receiver.claim() ? Attempt::beaten : pop_returned(receiver);
+    }
     const bool is_ready = !buffer_.empty() || cause_ || has_partner(senders_, receiver);
     if (!is_ready) return link(receivers_, receiver);
     if (receiver.clause && !receiver.claim()) return Attempt::beaten;
@@ -91,8 +107,11 @@ class ChannelState final : public ChannelCore {
   void close_and_discard() noexcept {
     close(Refusal(Refusal::Kind::cancelled));
     ElementQueue<T> buffered;
+    ReturnedElements<T> returned;
     lock_.lock();
+    is_cancelled_ = true;
     buffer_.move_into(buffered);
+    returned_.move_into(returned);
     lock_.unlock();
     IntrusiveList<Party> refused;
     while (discard_newest_sender(refused)) {
@@ -103,11 +122,12 @@ class ChannelState final : public ChannelCore {
 
   [[nodiscard]] bool is_drained() noexcept {
     const std::lock_guard lock(lock_);
-    return cause_ && buffer_.empty() && senders_.empty();
+    return cause_ && returned_.empty() && buffer_.empty() && senders_.empty();
   }
 
  private:
   using Lock = std::unique_lock<BiasedLock>;
+  using Returned = typename ReturnedElements<T>::Entry;
 
   static T& element_of(const Party& sender) noexcept { return *static_cast<T*>(sender.element); }
   static std::optional<T>& slot_of(const Party& receiver) noexcept {
@@ -134,10 +154,11 @@ class ChannelState final : public ChannelCore {
     }
   }
 
-  static Attempt hand_over(Party& sender, Party& receiver) noexcept {
+  Attempt hand_over(Party& sender, Party& receiver) noexcept {
     const Attempt attempt = try_move(sender, [&] {
       slot_of(receiver).emplace(std::move(element_of(sender)));
       sender.owes_report = false;
+      receiver.ticket = next_ticket_++;
     });
     return attempt == Attempt::moved ? attempt : refuse(receiver, sender.refusal);
   }
@@ -150,6 +171,9 @@ class ChannelState final : public ChannelCore {
   }
 
   Attempt push_out_oldest(Party& sender, Lock& lock) noexcept {
+    if (!returned_.empty()) [[unlikely]] {
+      return push_out_returned(sender, lock);
+    }
     std::optional<T> oldest;
     Attempt attempt = try_move(sender, [&] { oldest.emplace(std::move(buffer_.front())); });
     if (attempt != Attempt::moved) return attempt;
@@ -166,6 +190,7 @@ class ChannelState final : public ChannelCore {
         try_move(receiver, [&] { slot_of(receiver).emplace(std::move(buffer_.front())); });
     if (attempt != Attempt::moved) return attempt;
     buffer_.pop_front();
+    receiver.ticket = next_ticket_++;
     IntrusiveList<Party> served;
     while (Party* sender = claim_first(senders_)) {
       served.push_back(*sender);
@@ -173,6 +198,43 @@ class ChannelState final : public ChannelCore {
     }
     lock.unlock();
     commit_all(served);
+    return attempt;
+  }
+
+  // Whatever is dropped here is destroyed after the lock has gone.
+  void put_back(std::unique_ptr<Returned> entry) noexcept {
+    Lock lock(lock_);
+    const bool drops_oldest = overflow_ == BufferOverflow::drop_oldest;
+    // A conflated channel never goes back to an older element, even if the newer one has left.
+    const bool is_stale = drops_oldest && capacity_ == 1 && entry->ticket + 1 != next_ticket_;
+    if (is_cancelled_ || is_stale) return;
+    returned_.insert(std::move(entry));
+    if (drops_oldest && buffer_.size() >= room_--) entry = unlink_returned();
+    IntrusiveList<Party> served;
+    while (Party* receiver = returned_.empty() ? nullptr : claim_first(receivers_)) {
+      served.push_back(*receiver);
+      pop_returned(*receiver);
+    }
+    lock.unlock();
+    commit_all(served);
+  }
+
+  std::unique_ptr<Returned> unlink_returned() noexcept {
+    if (overflow_ == BufferOverflow::drop_oldest) ++room_;
+    return returned_.pop_front();
+  }
+
+  [[gnu::noinline]] Attempt pop_returned(Party& receiver) noexcept {
+    return try_move(receiver, [&] {
+      slot_of(receiver).emplace(std::move(returned_.front().element));
+      receiver.ticket = unlink_returned()->ticket;
+    });
+  }
+
+  [[gnu::noinline]] Attempt push_out_returned(Party& sender, Lock& lock) noexcept {
+    const Attempt attempt = push(sender);
+    const auto oldest = attempt == Attempt::moved ? unlink_returned() : nullptr;
+    lock.unlock();
     return attempt;
   }
 
@@ -202,6 +264,7 @@ class ChannelState final : public ChannelCore {
   }
 
   ElementQueue<T> buffer_;
+  ReturnedElements<T> returned_;  // Only without a handler.
   const Handler on_undelivered_;
 };
 

@@ -121,7 +121,8 @@ class [[nodiscard("nothing happens without co_await")]] Receive final : private 
     party_.element = &slot_;
     party_.waiter = this;
     party_.takes_close_as_end = EndsQuietly;
-    channel_.keep_if_it_reports();
+    serial_ = channel_->serial();
+    if (serial_ == 0) channel_.keep_if_it_reports();
     bind(caller);
     const Attempt attempt = channel_->receive(party_);
     if (attempt == Attempt::would_wait) return wait(WaitMode::cancellable_queued);
@@ -130,19 +131,36 @@ class [[nodiscard("nothing happens without co_await")]] Receive final : private 
 
   auto resume() { return finish_receive<T, EndsQuietly>(party_, slot_, channel_.kept()); }
 
+  void give_back(std::conditional_t<EndsQuietly, std::optional<T>, T>&& value) noexcept {
+    if constexpr (EndsQuietly) {
+      if (value) return_to_channel(*value);
+    } else {
+      return_to_channel(value);
+    }
+  }
+
  private:
+  void return_to_channel(T& element) noexcept {
+    if (channel_.kept()) return channel_->take_back(element, party_.ticket);
+    if (ChannelCore* const channel = ChannelCore::begin_visit(serial_)) {
+      channel_->take_back(element, party_.ticket);
+      channel->end_visit();
+    }
+  }
+
   void on_cancel() noexcept override {
     channel_->withdraw_receiver(party_);
     commit(Resumption::cancelled);
   }
 
   void on_lost() noexcept override {
-    if (!party_.refusal && channel_.kept()) channel_->report(*slot_);
+    if (!party_.refusal) return_to_channel(*slot_);
   }
 
   [[nodiscard]] std::string describe() const override { return "an element from a channel"; }
 
   ChannelLoan<T> channel_;
+  ChannelCore::Serial serial_ = 0;
   Party party_;
   std::optional<T> slot_;
 };
