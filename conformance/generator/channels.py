@@ -45,7 +45,7 @@ class ChannelsBuilder(JobsBuilder):
 
     def new_channel(self, name: str) -> Op:
         kind = self.pick({"rendezvous": 4, "buffered": 5, "conflated": 1, "unlimited": 1})
-        channel = op("channel", id=name, kind=kind, undelivered=self.maybe(0.75, True))
+        channel = op("channel", id=name, kind=kind, undelivered=self.maybe(0.55, True))
         if kind == "buffered":
             channel["capacity"] = self.rng.randint(1, 2)
             if self.chance(0.4):
@@ -116,7 +116,12 @@ class ChannelsBuilder(JobsBuilder):
     def take(self, place: Place) -> Block:
         if self.chance(0.25):
             return [op("try_receive", channel=self.channel())]
-        return self.wait(place, op("receive", channel=self.channel()))
+        receiving = op("receive", channel=self.channel())
+        if self.chance(0.3):
+            receiving["within"] = self.pick({"other": 2, "coroutine_scope": 1, "with_timeout": 1})
+        if receiving.get("within") == "with_timeout":
+            return [op("try", body=[receiving | {"ms": self.ms()}], catch=[])]
+        return self.wait(place, receiving)
 
     def shut(self, channel: str) -> Op:
         if self.chance(0.4):

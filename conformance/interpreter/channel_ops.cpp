@@ -55,8 +55,18 @@ Task<> send(const Env& env, const Node& op) {
   log_on_channel(env, op, "sent", std::to_string(env.value(op)));
 }
 
+Task<Long> receive_within(const Env& env, const Node& op) {
+  auto operation = channel_of(env, op).receive();
+  if (!op.has("within")) return operation;
+  const std::string& within = op.text("within");
+  if (within == "coroutine_scope") return coroutine_scope(std::move(operation));
+  if (within == "other") return with_context(env.world->other(), std::move(operation));
+  if (within == "with_timeout") return with_timeout(env.length(op), std::move(operation));
+  op.unknown("within");
+}
+
 Task<> receive(const Env& env, const Node& op) {
-  const Long element = co_await channel_of(env, op).receive();
+  const Long element = co_await receive_within(env, op);
   log_on_channel(env, op, "received", std::to_string(element));
 }
 
