@@ -44,7 +44,7 @@ class ValueJob : public JobNode {
   }
   void drop_reader() noexcept {
     if constexpr (is_object) {
-      if (counts_readers() && readers_.drop()) discard_value();
+      if (counts_readers()) drop_counted_reader();
     }
   }
 
@@ -103,6 +103,11 @@ class ValueJob : public JobNode {
   void count_readers() noexcept {
     has_cleanup = true;
     if (is_deferred || is_scope) readers_.reset(2);
+  }
+
+  // Out of line, since most values of a trivial type never come here.
+  [[gnu::noinline]] void drop_counted_reader() noexcept {
+    if (readers_.drop()) discard_value();
   }
 
   void discard_value() noexcept {
