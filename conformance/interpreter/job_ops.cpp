@@ -15,7 +15,10 @@ Task<> log_dispatcher(const Env& env, const Node& /*op*/) {
   co_return env.log("on " + env.world->running_on());
 }
 
-Task<> throw_error(const Env& /*env*/, const Node& op) { throw ProgramError(op.text("error")); }
+Task<> throw_error(const Env& /*env*/, const Node& op) {
+  throw ProgramError(op.text("error"));
+  co_return;  // A coroutine, so that its block gets the error as it gets any other op's.
+}
 
 Task<> try_catch(const Env& env, const Node& op) {
   std::exception_ptr error;
@@ -60,10 +63,15 @@ Task<> start_child(const Env& env, const Node& op) {
   const Env child{.world = env.world, .who = op.text("id"), .item = env.item, .note = env.note};
   const Context context = op.flag("handler") ? error_handler(child) : Context();
   Scope scope = co_await current_scope();
+  const auto keep = [&](const auto& job) {
+    if (op.flag("dropped")) return;
+    env.world->hold(job);
+    env.bind(op, job);
+  };
   if (op.op() == "launch") {
-    env.bind(op, scope.launch(context, start_of(op), run_for_value(child, op)));
+    keep(scope.launch(context, start_of(op), run_for_value(child, op)));
   } else {
-    env.bind(op, scope.async(context, start_of(op), run_for_value(child, op)));
+    keep(scope.async(context, start_of(op), run_for_value(child, op)));
   }
 }
 

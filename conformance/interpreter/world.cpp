@@ -51,6 +51,11 @@ void World::bind(const std::string& name, std::any target) {
   names_[name].swap(target);
 }
 
+void World::hold(galpi::Job job) {
+  const std::lock_guard lock(mutex_);
+  held_.push_back(std::move(job));
+}
+
 std::any World::bound_to(const Node& op, std::string_view key) const {
   const std::string& name = op.text(key);
   const std::lock_guard lock(mutex_);
@@ -60,7 +65,9 @@ std::any World::bound_to(const Node& op, std::string_view key) const {
 
 void World::forget_names() {
   std::map<std::string, std::any> forgotten;
+  std::vector<galpi::Job> dropped;
   const std::lock_guard lock(mutex_);
+  dropped.swap(held_);
   forgotten.swap(names_);
 }
 

@@ -8,6 +8,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include <galpi/channel/buffer_overflow.hpp>
 #include <galpi/core/dispatcher.hpp>
@@ -73,6 +74,8 @@ class World {
   Long visit(const Node& op);
 
   void bind(const std::string& name, std::any target);
+  /// Keeps a launch's handle even if its name is bound again.
+  void hold(galpi::Job job);
   /// Throws: UnboundName.
   [[nodiscard]] std::any bound_to(const Node& op, std::string_view key) const;
   /// What is named may log as it goes, so this comes before the subclass is destroyed.
@@ -86,6 +89,7 @@ class World {
   mutable std::mutex mutex_;
   std::map<const Node*, Long> visits_;
   std::map<std::string, std::any> names_;
+  std::vector<galpi::Job> held_;
 };
 
 /// What a block inherits from the ops around it.

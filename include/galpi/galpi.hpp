@@ -54,6 +54,7 @@
 #include <galpi/job/interruptible.hpp>
 #include <galpi/job/job.hpp>
 #include <galpi/job/owned_scope.hpp>
+#include <galpi/job/returnable.hpp>
 #include <galpi/job/scope.hpp>
 #include <galpi/job/scopes.hpp>
 #include <galpi/job/try_finally.hpp>

@@ -131,6 +131,9 @@ JobNode* JobNode::next_child_to_cancel() noexcept {
     child->set_mark(visited);
     children_.rotate();
     if (child->is_shielded) continue;
+    if (has(timed_out) && !child->is_scope && !child->is_cancelling() && !child->has(sealed)) {
+      set(cut_child);
+    }
     child->retain();
     return child;
   }

@@ -140,21 +140,27 @@ Step JobNode::wait_for_borrowers(Step step) noexcept {
     if (loans().error) set_error(std::exchange(loans().error, nullptr));
     return Step::resume;
   }
+  if (frame.is_lender() && wait_for_loans(step)) return Step::park;
+  if (frame.caller()) return step;
   try {
-    if (!frame.caller() && has_flag(has_launched)) lend_to_held_children();
+    lend_to_held_children();
   } catch (const std::bad_alloc&) {
     cancel();
     return Step::yield;  // Once the children have ended, this needs no memory.
   }
-  if (!frame.is_lender()) return step;
+  return frame.is_lender() && wait_for_loans(step) ? Step::park : step;
+}
+
+// Returns false if there is nothing to wait for.
+bool JobNode::wait_for_loans(Step afterwards) noexcept {
+  Frame& frame = *innermost_frame();
   Loans& own = loans();
   // The end of the body would cancel the children, but too late.
   if (!is_cancelling() && own.has_held_child(frame, *this) && unwinds_to_the_end(&frame)) cancel();
-  if (!own.begin_wait(frame, is_cancelling())) return step;
-  own.resumes_afterwards = step == Step::resume;
+  if (!own.begin_wait(frame, is_cancelling())) return false;
+  own.resumes_afterwards = afterwards == Step::resume;
   if (has_error()) own.error = take_error();
-  static_cast<void>(own.wait(WaitMode::uninterruptible));
-  return Step::park;
+  return own.wait(WaitMode::uninterruptible);
 }
 
 }  // namespace galpi::detail

@@ -30,7 +30,7 @@ bool Selection::suspend(Caller caller) {
   } catch (...) {
     // If another thread has won meanwhile, its clause has taken effect, and must be seen through.
     if (!claim()) {
-      report_unhandled_error({std::current_exception(), caller.context(), {}});
+      report_unhandled_error({current_error(), caller.context(), {}});
       return wait();
     }
     finish();

@@ -76,12 +76,11 @@ Task<> lock_order(TestScope& /*test*/, bool is_fixed) {
 
 Task<> element_lost_on_cancel(TestScope& test, bool is_fixed) {
   int accounted_for = 0;
-  Channel<int>::UndeliveredHandler on_undelivered;
-  if (is_fixed) on_undelivered = [&](int&& /*element*/) { ++accounted_for; };
-  const Channel<int> channel(1, BufferOverflow::suspend, std::move(on_undelivered));
+  const Channel<int> channel(1);
   co_await coroutine_scope([&](Scope& scope) {
     test.may_cancel(scope.launch([&]() -> Task<> {
       co_await channel.receive();
+      if (!is_fixed) co_await yield();
       ++accounted_for;
     }));
     scope.launch(channel.send(7));

@@ -17,12 +17,13 @@ using this_fiber::await;
 
 void run_ops(const Env& env, const Node& owner, const char* key = "body");
 
+// These blocks are fibers again, since a whole fiber is one frame to the children that it launches.
 void try_catch(const Env& env, const Node& op) {
   try {
-    run_ops(env, op);
+    await(run_block(env, op));
   } catch (const std::exception&) {
     env.log("caught " + env.name_of(std::current_exception()));
-    run_ops(env, op, "catch");
+    await(run_block(env, op, "catch"));
   }
 }
 

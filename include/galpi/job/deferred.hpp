@@ -42,7 +42,7 @@ class ValueReader {
   ValueReader() = default;
   /// Takes over the share that the job began with.
   explicit ValueReader(JobNode* job) noexcept {
-    if constexpr (!Slot<T>::is_trivial) job_ = Ref<JobNode>::share(job);
+    if (job && static_cast<ValueJob<T>&>(*job).counts_readers()) job_ = Ref<JobNode>::share(job);
   }
   ValueReader(const ValueReader& other) noexcept : job_(other.job_) {
     if (job_) static_cast<ValueJob<T>&>(*job_).add_reader();
@@ -61,7 +61,7 @@ class ValueReader {
 };
 
 template <class T>
-  requires(!std::is_class_v<T> && !std::is_union_v<T>)
+  requires(!std::is_object_v<T>)
 class ValueReader<T> {
  public:
   ValueReader() = default;

@@ -150,7 +150,7 @@ class ChannelState final : public ChannelCore {
       move();
       return Attempt::moved;
     } catch (...) {
-      return refuse(party, Refusal(Refusal::Kind::failed_move, std::current_exception()));
+      return refuse(party, Refusal(Refusal::Kind::failed_move, current_error()));
     }
   }
 

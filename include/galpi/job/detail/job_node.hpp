@@ -115,6 +115,10 @@ class JobNode : public Coroutine,
   [[nodiscard]] bool is_completed() const noexcept { return has(completed); }
   [[nodiscard]] bool has_timed_out() const noexcept { return has(timed_out); }
   [[nodiscard]] bool was_abandoned() const noexcept { return has(abandoned); }
+  /// Only once it is sealed: a scope whose deadline came too late to cut its body or any child.
+  [[nodiscard]] bool has_outrun_deadline() const noexcept {
+    return is_scope && has(timed_out) && has(returned) && !has(cut_child) && !failure_;
+  }
   [[nodiscard]] bool is_active() const noexcept {
     return is_started() && !is_cancelling() && !is_completed();
   }
@@ -219,6 +223,7 @@ class JobNode : public Coroutine,
   static constexpr State doomed = 1024;      // A descendant's error is on its way up to it.
   static constexpr State overdue = 2048;     // time_out() has been put off.
   static constexpr State abandoned = 4096;   // The first cause was abandon().
+  static constexpr State cut_child = 8192;   // Its time_out() has cancelled a launched child.
 
   static constexpr std::uint8_t joined = 1, visited = 2;
 
@@ -286,6 +291,7 @@ class JobNode : public Coroutine,
   void pass_loans_to_caller(const Frame& ending) noexcept final;
   void keep_children_held() noexcept final;
   void lend_to_held_children();
+  [[nodiscard]] bool wait_for_loans(Step afterwards) noexcept;
 
   void dispatch_watched(DispatchReason reason) noexcept final;
   void on_stale_ticket() noexcept final { release(); }
