@@ -43,7 +43,7 @@ suspend fun <T> Env.inFrame(stopsCancellation: Boolean = false, body: suspend ()
     } catch (error: Throwable) {
         val open = frame.loans.filter(Loan::isOpen)
         val endsJob = error is CancellationException && stack.none(Frame::stopsCancellation)
-        if (open.isNotEmpty() && endsJob) job.cancel(error as CancellationException)
+        if (open.isNotEmpty() && endsJob) job.cancel(error)
         if (!stopsCancellation && job.isCancelled) awaitEnds(open.filter(Loan::isOpen))
         throw error
     } finally {

@@ -56,6 +56,7 @@ int main(int argc, char** argv) {
   } while (std::chrono::steady_clock::now() < end);
   std::cout << totals.completed + totals.failed + totals.cancelled << " runs passed on " << pools
             << " pools: " << totals.completed << " completed, " << totals.failed << " failed, "
-            << totals.cancelled << " cancelled; " << totals.ops << " ops, "
-            << totals.outside_cancels << " cancels from outside, " << totals.dumps << " dumps\n";
+            << totals.cancelled << " cancelled; " << totals.ops << " ops, " << totals.blocking_ops
+            << " owned scopes and blocking calls, " << totals.outside_cancels
+            << " cancels from outside, " << totals.dumps << " dumps\n";
 }

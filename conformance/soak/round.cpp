@@ -105,7 +105,8 @@ class Round {
     Setting setting{.main = pool_.dispatcher(),
                     .other = other_dispatcher(dice),
                     .millisecond = dice.among(millisecond_lengths),
-                    .watches_jobs = !dice.one_in(3)};
+                    .watches_jobs = !dice.one_in(3),
+                    .blocks = dice.one_in(2)};
     const std::lock_guard lock(mutex_);
     return worlds_.emplace_back(program.name + " on " + std::to_string(threads_) + " threads",
                                 std::move(setting));
@@ -127,6 +128,7 @@ class Round {
     auto& unsuccessful = ending == "cancelled" ? totals_.cancelled : totals_.failed;
     ++(outcome.is_success() ? totals_.completed : unsuccessful);
     totals_.ops += world.ops_run();
+    totals_.blocking_ops += world.blocking_ops();
   }
 
   // Returns with the root completed or cancelled.

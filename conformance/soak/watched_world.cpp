@@ -6,6 +6,7 @@
 #include <galpi/job/cancellation.hpp>
 #include <galpi/job/current.hpp>
 
+#include "blocking_ops.hpp"
 #include "faulty_ops.hpp"
 
 namespace soak {
@@ -71,7 +72,7 @@ galpi::Task<> WatchedWorld::run_block(Env env, const Node& owner, const char* ke
     if (world.may_loop_for_ever()) co_await galpi::ensure_active();
     if (op.has("finally")) note.cleanup = &world.expect(world.cleanups_, "a finally block");
     try {
-      co_await runner_with_faults(op)(env, op);
+      co_await world.runner_for(op)(env, op);
     } catch (const trace::UnboundName&) {
       continue;  // In this order, the op that binds it comes later or never.
     } catch (const trace::InvalidProgram& invalid) {
@@ -82,6 +83,12 @@ galpi::Task<> WatchedWorld::run_block(Env env, const Node& owner, const char* ke
     const std::vector<galpi::Job> children = note.enclosing.children();
     if (!children.empty()) world.watch(children.back(), note.enclosing);
   }
+}
+
+trace::OpRunner WatchedWorld::runner_for(const Node& op) {
+  if (!setting_.blocks || !op.op().ends_with("_scope")) return runner_with_faults(op);
+  blocking_ops_.fetch_add(1, relaxed);
+  return ops_run() % 2 == 0 ? run_in_owned_scope : run_in_blocking_call;
 }
 
 void WatchedWorld::watch(const galpi::Job& job, const galpi::Job& ancestor) {

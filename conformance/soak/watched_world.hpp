@@ -20,6 +20,8 @@ struct Setting {
   std::chrono::nanoseconds millisecond;  ///< How long one of the program's takes.
   /// Watching a job takes a handle and a listener, which would hide a fault of jobs with neither.
   bool watches_jobs;
+  /// Whether the program's scopes become owned scopes and nested blocking calls.
+  bool blocks;
 };
 
 /// A run on real threads, which checks what holds in every order. Its counts are relaxed, since
@@ -40,6 +42,8 @@ class WatchedWorld final : public trace::World {
 
   [[nodiscard]] bool may_loop_for_ever() const noexcept { return ops_run() > 2000; }
 
+  [[nodiscard]] Long blocking_ops() const noexcept { return blocking_ops_.load(); }
+
   /// Once the root has completed: every block has ended, and each `finally` has run.
   void check_ended();
   /// Once the pools' threads are gone: each job's callback has run, and nothing is held.
@@ -55,6 +59,7 @@ class WatchedWorld final : public trace::World {
 
   static galpi::Task<> run_block(Env env, const Node& owner, const char* key);
 
+  trace::OpRunner runner_for(const Node& op);
   Duty& expect(std::deque<Duty>& duties, const char* what);
   void fulfil(Duty& duty) const;
   void check_fulfilled(const std::deque<Duty>& duties);
@@ -63,6 +68,7 @@ class WatchedWorld final : public trace::World {
   const Setting setting_;
   std::atomic<int> live_blocks_{0};
   std::atomic<int> live_notes_{0};
+  std::atomic<Long> blocking_ops_{0};
 
   std::mutex duties_mutex_;
   std::deque<Duty> cleanups_;

@@ -121,9 +121,9 @@ void call_inside_hooks(std::span<const ContextEntry> entries, F& innermost) {
 }
 
 void Coroutine::run() noexcept {
-  if (ticket_.load(std::memory_order_relaxed) == Ticket::queued_locally) {
-    ticket_.store(Ticket::none, std::memory_order_relaxed);
-  } else if (ticket_.exchange(Ticket::none, std::memory_order_acq_rel) != Ticket::stale) {
+  if (ticket_.load(std::memory_order_relaxed) == QueueTicket::queued_locally) {
+    ticket_.store(QueueTicket::none, std::memory_order_relaxed);
+  } else if (ticket_.exchange(QueueTicket::none, std::memory_order_acq_rel) != QueueTicket::stale) {
     executor().note_thread();
   } else {
     return on_stale_ticket();
@@ -135,13 +135,13 @@ void Coroutine::run() noexcept {
 }
 
 bool Coroutine::make_ticket_stale() noexcept {
-  Ticket seen = ticket_.load(std::memory_order_relaxed);
-  return (seen == Ticket::queued || seen == Ticket::queued_locally) &&
-         ticket_.compare_exchange_strong(seen, Ticket::stale, std::memory_order_acq_rel);
+  QueueTicket seen = ticket_.load(std::memory_order_relaxed);
+  return (seen == QueueTicket::queued || seen == QueueTicket::queued_locally) &&
+         ticket_.compare_exchange_strong(seen, QueueTicket::stale, std::memory_order_acq_rel);
 }
 
 bool Coroutine::renew_stale_ticket() noexcept {
-  Ticket seen = Ticket::stale;
+  QueueTicket seen = QueueTicket::stale;
   return ticket_.compare_exchange_strong(seen, ticket_for(executor()), std::memory_order_acq_rel);
 }
 

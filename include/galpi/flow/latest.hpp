@@ -20,7 +20,7 @@ Task<> run_latest(Flow<T> upstream, Callback<Task<>(T)> work) {
     Job previous;
     const auto replace = [&](T&& element) -> Task<> {
       if (previous) co_await previous.cancel_and_join();
-      previous = scope.launch(CoroutineStart::undispatched, work(std::move(element)));
+      previous = scope.launch(CoroutineStart::undispatched, work(std::move(element))).observer();
     };
     co_await for_each_in(upstream, replace);
   });

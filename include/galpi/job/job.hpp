@@ -69,6 +69,9 @@ class Job {
   /// For plain code. Throws: Cancelled if the job is cancelled.
   void ensure_active() const;
 
+  /// A handle that does not keep the launcher's locals alive for this job; see Scope.
+  [[nodiscard]] Job observer() const { return Job(share()); }
+
   /// Those that have not completed, oldest first.
   [[nodiscard]] std::vector<Job> children() const;
 

@@ -51,7 +51,7 @@ enum class Ending : std::uint8_t { returned, threw, unwound };
 //   stale    run()        none     drops that share
 //
 // A ticket is queued_locally if one thread alone can take it, which spares run() an atomic write.
-enum class Ticket : std::uint8_t { none, queued, queued_locally, stale };
+enum class QueueTicket : std::uint8_t { none, queued, queued_locally, stale };
 
 /// A chain of frames with a context: the body of a launch, of a scope or of start_coroutine.
 ///
@@ -144,8 +144,8 @@ class Coroutine : public Runnable {
   /// A blocked thread may be waiting for it.
   [[nodiscard]] bool is_watched() const noexcept { return has_flag(watched); }
   [[nodiscard]] bool is_queued() const noexcept {
-    const Ticket ticket = ticket_.load(std::memory_order_relaxed);
-    return ticket == Ticket::queued || ticket == Ticket::queued_locally;
+    const QueueTicket ticket = ticket_.load(std::memory_order_relaxed);
+    return ticket == QueueTicket::queued || ticket == QueueTicket::queued_locally;
   }
 
   /// While it runs: lets a cancellation that is on its way arrive now. Returns true if there is
@@ -241,7 +241,7 @@ class Coroutine : public Runnable {
   [[nodiscard]] bool make_ticket_stale() noexcept;
   [[nodiscard]] bool renew_stale_ticket() noexcept;
   [[nodiscard]] bool has_stale_ticket() const noexcept {
-    return ticket_.load(std::memory_order_relaxed) == Ticket::stale;
+    return ticket_.load(std::memory_order_relaxed) == QueueTicket::stale;
   }
   virtual void dispatch_watched(DispatchReason reason) noexcept { enqueue(reason); }
   virtual void on_stale_ticket() noexcept {}
@@ -250,8 +250,9 @@ class Coroutine : public Runnable {
   // A direct call is faster than a turn of the resume loop; the bound keeps the stack small.
   static constexpr std::uint8_t max_direct_depth = 16;
 
-  [[nodiscard]] static Ticket ticket_for(const Executor& executor) noexcept {
-    return executor.threads_ == Executor::Threads::own ? Ticket::queued_locally : Ticket::queued;
+  [[nodiscard]] static QueueTicket ticket_for(const Executor& executor) noexcept {
+    return executor.threads_ == Executor::Threads::own ? QueueTicket::queued_locally
+                                                       : QueueTicket::queued;
   }
   [[nodiscard]] static DispatchReason reason_for_timer() noexcept;
   [[nodiscard]] bool may_have_borrowers(const Frame& frame) const noexcept {
@@ -282,7 +283,7 @@ class Coroutine : public Runnable {
   };
   WaitState wait_;
   std::atomic<std::uint8_t> flags_;
-  std::atomic<Ticket> ticket_{Ticket::none};
+  std::atomic<QueueTicket> ticket_{QueueTicket::none};
   Step step_ = Step::start;
   std::uint8_t depth_ = 0;
   bool has_error_ : 1 = false;
