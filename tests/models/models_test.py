@@ -58,6 +58,22 @@ class WaitState(Model):
         self.assert_finds("wait_state.pml", bugs)
 
 
+class QueueTicket(Model):
+    def test_it_holds(self) -> None:
+        self.assertIsNone(first_broken_check("queue_ticket.pml", optimise=True))
+
+    def test_planted_bugs_are_found(self) -> None:
+        bugs = {
+            "A_STALE_TICKET_IS_NOT_RENEWED": "one_turn_for_each_dispatch",
+            "RENEWING_IS_NOT_ATOMIC": "no_turn_is_lost",
+            "THE_WATCH_ENDS_WHILE_STALE": "one_turn_for_each_dispatch",
+            "RUN_IGNORES_THE_TICKET": "one_turn_for_each_dispatch",
+            "A_STALE_ENTRY_KEEPS_ITS_SHARE": "no_share_is_left",
+            "THE_QUEUE_GETS_NO_SHARE": "it_is_alive",
+        }
+        self.assert_finds("queue_ticket.pml", bugs)
+
+
 class PoolSleep(Model):
     def test_it_holds_for_two_workers(self) -> None:
         self.assertIsNone(first_broken_check("pool_sleep.pml", "CLOSES", optimise=True))

@@ -65,6 +65,17 @@ TEST(Retry, StopsAtAnErrorThatIsNotWorthIt) {
   EXPECT_EQ(attempts, 2);
 }
 
+TEST(Retry, AwaitsATestThatSuspends) {
+  int attempts = 0;
+  const auto fail = [&] { throw std::runtime_error(++attempts == 1 ? "busy" : "forbidden"); };
+  const auto is_busy = [](const std::exception_ptr& error) -> Task<bool> {
+    co_await delay(1s);
+    co_return message_of(error) == "busy";
+  };
+  EXPECT_THROW(run_test(retry({.attempts = 9}, fail, is_busy)), std::runtime_error);
+  EXPECT_EQ(attempts, 2);
+}
+
 TEST(Retry, RetriesATimeoutInsideButNotACancellationFromOutside) {
   int attempts = 0;
   const auto attempt = [&] {

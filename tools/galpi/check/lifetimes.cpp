@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "check/joined_children.hpp"
 #include "check/rules.hpp"
 #include "check/tracer.hpp"
 
@@ -239,11 +240,22 @@ class LifetimeCheck {
         scope->variable->getLocation(), loan.variable->getLocation());
   }
 
-  // Plain code cannot be cancelled, so it may block until the child has ended.
+  // A child of another scope may run on when this body is cancelled.
+  static bool is_in_own_scope(const Launch& launch, Function body) {
+    return is_lambda(body) && !launch.scope.empty() && launch.scope.front().owner == body &&
+           launch.scope.front().of == Of::argument && scope_of(Call(launch.site)) != nullptr &&
+           isa_and_nonnull<ParmVarDecl>(named_by(scope_of(Call(launch.site))));
+  }
+
   static bool is_waited_for(const Loan& loan, const Launch& launch, const Outline& outline) {
-    if (is_coroutine(outline.function()) || loan.owner != outline.function()) return false;
+    if (loan.owner != outline.function()) return false;
     const Stmt* life = loan.variable != nullptr ? outline.block_of(loan.variable)
                                                 : outline.full_expression(launch.site);
+    if (is_coroutine(outline.function())) {
+      return is_in_own_scope(launch, outline.function()) &&
+             is_joined_within(life, launch.site, outline);
+    }
+    // Plain code cannot be cancelled, so it may block until the child has ended.
     return find_in(life, [&](const Stmt* node) {
              return is_galpi(Call(node).callee, {"join_blocking", "run_blocking"}) &&
                     !outline.precedes(node, launch.site);
@@ -264,11 +276,10 @@ class LifetimeCheck {
         if (!outline.contains(launch.site, loan.site)) at_launch.site = launch.site;
         report(Rule::child_borrow, at_launch, launch.site,
                "the child borrows " + describe(loan) +
-                   ", which can be gone while it runs: an error or a cancellation skips any join",
+                   ", which can be gone while it runs: nothing is sure to wait for it",
                is_local_scope
                    ? "pass or capture it by value, or declare it before " + quoted(scope->variable)
-                   : "pass or capture it by value, or declare it outside an inner "
-                     "coroutine_scope and launch the child there");
+                   : "pass or capture it by value, or get it from scope.make<T>()");
       }
     }
   }

@@ -175,7 +175,7 @@ Task<> children(std::vector<std::string> names, int total) {
     const std::string_view view = text;
     auto [first, second] = std::pair(1, 2);
     auto helper = [&] { ++local; };
-    Job job = scope.launch([&]() -> Task<> { co_await count(local); });  // finds: child-borrow
+    Job job = scope.launch([&]() -> Task<> { co_await count(local); });
     co_await job.join();
     scope.launch(count(local));  // finds: child-borrow
     scope.launch(count(alias));  // finds: child-borrow
@@ -228,6 +228,39 @@ Task<> children(std::vector<std::string> names, int total) {
     Channel<int> channel(1);
     scope.launch([channel]() -> Task<> { co_await channel.send(1); });
     scope.launch([&]() -> Task<> { co_await channel.send(1); });  // finds: child-borrow
+  });
+}
+
+Task<> joined_children(Scope& outer, bool early) {
+  co_await coroutine_scope([&](Scope& scope) -> Task<> {
+    int local = 0;
+    int& made = scope.make<int>(local);
+    scope.launch(count(made));
+    co_await scope.launch(count(local)).join();
+    Deferred<> first = scope.async(count(local));
+    Deferred<> second = scope.async(count(local));
+    co_await delay(1s);
+    co_await first.await();
+    co_await second.await();
+    std::vector<Job> jobs;
+    for (int i = 0; i < 3; ++i) jobs.push_back(scope.launch(count(local)));
+    for (int i = 0; i < 3; ++i) jobs.push_back(scope.launch(count(i)));  // finds: child-borrow
+    co_await join_all(jobs);
+
+    Job elsewhere = outer.launch(count(local));  // finds: child-borrow
+    co_await elsewhere.join();
+    Job before_a_failure = scope.launch(count(local));  // finds: child-borrow
+    co_await twice(1);
+    co_await before_a_failure.join();
+    Job before_a_return = scope.launch(count(local));  // finds: child-borrow
+    if (early) co_return;
+    co_await before_a_return.join();
+    Job sometimes = scope.launch(count(local));  // finds: child-borrow
+    if (early) co_await sometimes.join();
+    Job observer = scope.launch(count(local)).observer();  // finds: child-borrow
+    co_await observer.join();
+    Job within_a_limit = scope.launch(count(local));  // finds: child-borrow
+    co_await with_timeout_or_null(1s, within_a_limit.join());
   });
 }
 
