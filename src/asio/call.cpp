@@ -76,7 +76,10 @@ void AsioCall::leave() noexcept {
 
 void AsioCall::set_executor(asio::any_io_executor executor) noexcept {
   const std::lock_guard lock(mutex_);
-  if (phase_ == Phase::pending && !executor_) executor_ = std::move(executor);
+  if (phase_ == Phase::pending && !executor_) {
+    is_on_strand_.store(is_strand(executor), std::memory_order_relaxed);
+    executor_ = std::move(executor);
+  }
   knows_executor_.store(true, std::memory_order_relaxed);
 }
 
@@ -119,7 +122,7 @@ bool AsioCall::can_poll_here(BlockingCause cause) noexcept {
   const std::lock_guard lock(mutex_);
   if (phase_ > Phase::dropped || !executor_) return false;
   return runs_context_of(executor_) ||
-         (cause == BlockingCause::destructor && is_stopped(executor_));
+         (cause == BlockingCause::destructor && is_abandoned(executor_));
 }
 
 void AsioCall::poll(BlockedThread& thread) noexcept {
@@ -133,7 +136,39 @@ void AsioCall::poll(BlockedThread& thread) noexcept {
     const Section section(*this);
     signalling_ = true;
   }
+  run_steps_held_up_here();
   poll_context_of(executor, thread);
+}
+
+void AsioCall::run_steps_held_up_here() noexcept {
+  const Section section(*this);
+  for (AsioStep* step = steps_.front(); step;) {
+    if (!runs_inside(step->executor)) {
+      step = steps_.after(*step);
+      continue;
+    }
+    call_and_report([&] { run(*step); });
+    step = steps_.front();
+  }
+}
+
+void AsioCall::run(AsioStep& step) {
+  const Section section(*this);
+  if (!step.is_linked()) return;
+  steps_.remove(step);
+  step.run();
+}
+
+AsioCall::Turn::Turn(Ref<AsioCall> call, std::unique_ptr<AsioStep> step) noexcept
+    : call_(std::move(call)), step_(std::move(step)) {
+  const std::lock_guard lock(call_->mutex_);
+  call_->steps_.push_back(*step_);
+}
+
+AsioCall::Turn::~Turn() {
+  if (!step_) return;
+  const std::lock_guard lock(call_->mutex_);
+  if (step_->is_linked()) call_->steps_.remove(*step_);
 }
 
 void AsioWait::open(Caller caller) {

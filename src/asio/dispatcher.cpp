@@ -31,9 +31,8 @@ class AsioLoop final : public detail::Resident,
   AsioLoop(const asio::any_io_executor& executor, AsioThreads threads)
       : threads_(threads),
         context_(asio::query(executor, asio::execution::context)),
-        executor_(asio::require(executor, asio::execution::blocking.never)) {
-    detail::prepare_for_polls(context_);
-  }
+        last_runner_(detail::prepare_for_polls(context_)),
+        executor_(asio::require(executor, asio::execution::blocking.never)) {}
 
   /// Asio's handlers keep the object alive; the last Dispatcher only frees it from the context.
   static Dispatcher make(const asio::any_io_executor& executor, AsioThreads threads) {
@@ -70,7 +69,7 @@ class AsioLoop final : public detail::Resident,
   [[nodiscard]] bool needs_calling_thread() const noexcept override {
     const std::lock_guard lock(mutex_);
     if (!executor_) return false;
-    return detail::is_stopped(executor_) ||
+    return detail::is_abandoned(executor_) ||
            (threads_ == AsioThreads::one && detail::runs_context_of(executor_));
   }
 
@@ -135,6 +134,7 @@ class AsioLoop final : public detail::Resident,
     if (detail::is_polling(context_)) [[unlikely]] {
       return detail::put_off_turn(context_, self);
     }
+    last_runner_.store(std::this_thread::get_id(), std::memory_order_relaxed);
     if (was_put_off) detail::take_up_turns(context_);
     if (Runnable* runnable = take_oldest()) runnable->run();
     // A timer that is withdrawn says nothing, and the one left waiting would keep run() going.
@@ -167,7 +167,8 @@ class AsioLoop final : public detail::Resident,
   }
 
   const AsioThreads threads_;
-  asio::execution_context& context_;  // Only for its handlers.
+  asio::execution_context& context_;  // These two are only for its handlers.
+  detail::LastRunner& last_runner_;
   std::atomic<bool> armed_{false};
 
   mutable std::mutex mutex_;        // Guards the rest.

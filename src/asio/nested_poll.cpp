@@ -1,5 +1,6 @@
 #include "nested_poll.hpp"
 
+#include <chrono>
 #include <deque>
 #include <exception>
 #include <mutex>
@@ -11,15 +12,23 @@
 #include <boost/asio/strand.hpp>
 #include <boost/asio/thread_pool.hpp>
 
+#include <galpi/core/duration.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/core/unhandled.hpp>
 
 #include "resident.hpp"
 
+#ifdef GALPI_ASIO_HAS_FIBERS
+#include <galpi/fiber/stackful_generator.hpp>
+#endif
+
 namespace galpi::detail {
 namespace {
 
 namespace asio = boost::asio;
+
+// A program that calls poll() once a frame has a stopped context most of the time.
+constexpr auto longest_frame = std::chrono::milliseconds(250);
 
 constinit thread_local const asio::execution_context* polled_context = nullptr;
 
@@ -73,8 +82,19 @@ class PutOff final : public asio::execution_context::service {
     std::unique_lock lock(mutex_);
     if (work_.empty() || std::exchange(is_resuming_, true)) return;
     lock.unlock();
-    const auto later = asio::require(plain, asio::execution::blocking.never);
-    later.execute([this, later] { resume(later); });
+    post_resume(plain);
+  }
+
+  /// For a context that is stopped now: whether no other thread is likely to run it again.
+  bool seems_abandoned(const asio::any_io_executor& plain) {
+    if (last_runner.load(std::memory_order_relaxed) == std::this_thread::get_id()) return true;
+    const Instant now = std::chrono::steady_clock::now();
+    std::unique_lock lock(mutex_);
+    if (idle_since_ != Instant::max()) return now - idle_since_ >= longest_frame;
+    idle_since_ = now;
+    lock.unlock();
+    post_resume(plain);
+    return false;
   }
 
   [[nodiscard]] bool is_shut_down() {
@@ -82,7 +102,14 @@ class PutOff final : public asio::execution_context::service {
     return is_shut_down_;
   }
 
+  LastRunner last_runner;
+
  private:
+  void post_resume(const asio::any_io_executor& plain) {
+    const auto later = asio::require(plain, asio::execution::blocking.never);
+    later.execute([this, later] { resume(later); });
+  }
+
   bool run_one_ready(const asio::any_io_executor& plain) {
     if (asio::io_context* io = io_context_of(plain)) return io->poll_one() != 0;
     boost::system::error_code ignored;  // A thread_pool has a scheduler too, but hides it.
@@ -93,6 +120,7 @@ class PutOff final : public asio::execution_context::service {
     std::unique_lock lock(mutex_);
     is_resuming_ = false;
     if (polled_context == &context()) return;
+    idle_since_ = Instant::max();
     const auto work = std::exchange(work_, {});
     const auto errors = std::exchange(errors_, {});
     lock.unlock();
@@ -114,6 +142,7 @@ class PutOff final : public asio::execution_context::service {
   std::deque<std::shared_ptr<TurnPoster>> turns_;
   std::vector<asio::any_io_executor> work_;
   std::vector<std::exception_ptr> errors_;  // Of the application's handlers, for run() to throw.
+  Instant idle_since_ = Instant::max();
   bool is_resuming_ = false;
   bool is_shut_down_ = false;
 };
@@ -128,6 +157,24 @@ bool is_running_here(const asio::any_io_executor& executor) noexcept {
 
 using IoExecutor = asio::io_context::executor_type;
 using PoolExecutor = asio::thread_pool::executor_type;
+
+// Each handler that a poll runs may destroy a scope, and poll in turn. Asio's queue has no way past
+// them to the completions that they wait for, so they nest as deep as it is long.
+template <class Poll>
+void with_room_on_stack([[maybe_unused]] BlockedThread& thread, const Poll& poll) {
+#ifdef GALPI_ASIO_HAS_FIBERS
+  constexpr int most_waits_on_stack = 128;
+  constexpr std::size_t stack_size = std::size_t{8} << 20U;
+  if (thread.waits_on_stack >= most_waits_on_stack) {
+    StackfulGenerator<int> fresh([&](auto& /*yield*/) { call_and_report(poll); }, stack_size);
+    const int waits = std::exchange(thread.waits_on_stack, 0);
+    fresh.resume();
+    thread.waits_on_stack = waits;
+    return;
+  }
+#endif
+  poll();
+}
 
 }  // namespace
 
@@ -147,6 +194,21 @@ bool is_stopped(const asio::any_io_executor& executor) noexcept {
   return io && io->stopped();
 }
 
+bool is_abandoned(const asio::any_io_executor& executor) noexcept try {
+  if (!is_stopped(executor)) return false;
+  const asio::any_io_executor plain = innermost_executor(executor);
+  return asio::use_service<PutOff>(asio::query(plain, asio::execution::context))
+      .seems_abandoned(plain);
+} catch (const std::bad_alloc&) {
+  return false;
+}
+
+bool is_strand(const asio::any_io_executor& executor) noexcept {
+  if (target_of<IoExecutor>(executor)) return false;
+  return innermost_executor(executor) !=
+         asio::prefer(executor, asio::execution::outstanding_work.untracked);
+}
+
 void poll_context_of(const asio::any_io_executor& executor, BlockedThread& thread) noexcept {
   const asio::any_io_executor plain = innermost_executor(executor);
   asio::execution_context& context = asio::query(plain, asio::execution::context);
@@ -154,12 +216,14 @@ void poll_context_of(const asio::any_io_executor& executor, BlockedThread& threa
   call_and_report([&] {
     PutOff& put_off = asio::use_service<PutOff>(context);
     if (put_off.is_shut_down()) return;
-    asio::io_context* const stopped = is_stopped(plain) ? io_context_of(plain) : nullptr;
-    if (stopped) stopped->restart();
-    while (!thread.has_news() && put_off.poll_one(plain)) {
-    }
-    if (stopped) stopped->stop();
-    put_off.resume_later(plain);
+    with_room_on_stack(thread, [&] {
+      asio::io_context* const stopped = is_stopped(plain) ? io_context_of(plain) : nullptr;
+      if (stopped) stopped->restart();
+      while (!thread.has_news() && put_off.poll_one(plain)) {
+      }
+      if (stopped) stopped->stop();
+      put_off.resume_later(plain);
+    });
   });
   polled_context = outer;
 }
@@ -176,6 +240,8 @@ void take_up_turns(asio::execution_context& context) {
   asio::use_service<PutOff>(context).post_next_turn();
 }
 
-void prepare_for_polls(asio::execution_context& context) { asio::use_service<PutOff>(context); }
+LastRunner& prepare_for_polls(asio::execution_context& context) {
+  return asio::use_service<PutOff>(context).last_runner;
+}
 
 }  // namespace galpi::detail

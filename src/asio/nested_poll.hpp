@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <thread>
 
 #include <boost/asio/any_io_executor.hpp>
 
@@ -20,6 +22,11 @@ namespace galpi::detail {
 
 /// True if it belongs to an io_context that is stopped.
 [[nodiscard]] bool is_stopped(const boost::asio::any_io_executor& executor) noexcept;
+
+/// True if that is so, and the calling thread ran it last, or none has for a while.
+[[nodiscard]] bool is_abandoned(const boost::asio::any_io_executor& executor) noexcept;
+
+[[nodiscard]] bool is_strand(const boost::asio::any_io_executor& executor) noexcept;
 
 /// Runs ready handlers of the context of `executor`, until there are none or `thread` has news.
 void poll_context_of(const boost::asio::any_io_executor& executor, BlockedThread& thread) noexcept;
@@ -45,7 +52,10 @@ void put_off_turn(boost::asio::execution_context& context, std::shared_ptr<TurnP
 /// polls does not meet them all again.
 void take_up_turns(boost::asio::execution_context& context);
 
+/// The thread on which a context has last given a coroutine its turn.
+using LastRunner = std::atomic<std::thread::id>;
+
 /// Lets `context` say that it is shutting down, after which it is not polled.
-void prepare_for_polls(boost::asio::execution_context& context);
+[[nodiscard]] LastRunner& prepare_for_polls(boost::asio::execution_context& context);
 
 }  // namespace galpi::detail

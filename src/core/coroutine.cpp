@@ -121,7 +121,8 @@ void call_inside_hooks(std::span<const ContextEntry> entries, F& innermost) {
 }
 
 void Coroutine::run() noexcept {
-  if (ticket_.load(std::memory_order_relaxed) == QueueTicket::queued_locally) {
+  // Another thread may have renewed the ticket, without taking the executor's lock.
+  if (ticket_.load(std::memory_order_acquire) == QueueTicket::queued_locally) {
     ticket_.store(QueueTicket::none, std::memory_order_relaxed);
   } else if (ticket_.exchange(QueueTicket::none, std::memory_order_acq_rel) != QueueTicket::stale) {
     executor().note_thread();

@@ -18,6 +18,7 @@ struct Trampoline {
   }
 
   RunQueue queue;
+  const detail::UnconfinedPause* pause = nullptr;
   bool queueing = false;
 };
 
@@ -53,9 +54,15 @@ void UnconfinedBatch::begin() noexcept {
 
 void UnconfinedBatch::end() noexcept { trampoline.drain(); }
 
-UnconfinedPause::UnconfinedPause() noexcept : was_queueing_(trampoline.queueing) { end_holding(); }
+UnconfinedPause::UnconfinedPause() noexcept
+    : outer_(std::exchange(trampoline.pause, this)),
+      outer_holds_any_(outer_ && outer_->holds_any()),
+      was_queueing_(trampoline.queueing) {
+  end_holding();
+}
 
 UnconfinedPause::~UnconfinedPause() {
+  trampoline.pause = outer_;
   trampoline.queue.take_all(set_aside_);
   trampoline.queueing = was_queueing_;
   if (!was_queueing_) trampoline.drain();

@@ -150,6 +150,8 @@ class LoopExecutor final : public Executor,
   void close_and_drain() noexcept {
     closing_ = true;
     TimerQueue::close();
+    // After most calls of run_blocking, only the closer still knows this loop.
+    if (weak_from_this().use_count() > 1) cleanups_.add_begun(*this);
     for (bool drained = false; !drained;) {
       while (Runnable* runnable = ready_.pop()) run(*runnable);
       if (cleanups_.join_blocking()) continue;

@@ -65,9 +65,9 @@ void StealingPool::close() {
   closing_.store(true);
   // Workers stay until the timers are gone, so that their coroutines unwind on the pool.
   timers_.close_and_join();
-  do {
-    wait_until_idle();
-  } while (cleanups_.join_blocking());
+  wait_until_idle();
+  cleanups_.add_begun(timers());
+  while (cleanups_.join_blocking()) wait_until_idle();
   {
     const std::lock_guard lock(mutex_);
     workers_may_exit_ = true;

@@ -1,6 +1,7 @@
 #include "awaited_work.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <unordered_set>
 #include <utility>
 
@@ -68,7 +69,7 @@ void AwaitedWork::visit_members(Jobs pending, Survey& found) {
     }
     found.can_move = found.can_move || activity != Activity::none;
     if (!context.executor()) return;
-    const bool may_run = access_.to(context) != Access::none;
+    const bool may_run = access_.to(job, context) != Access::none;
     if (note_thread_work(job) || may_run) job.add_watch(watch_);
     job.time_out_if_overdue();
     if (activity == Activity::timed && context.executor()->timers().is_virtual()) {
@@ -92,7 +93,7 @@ bool AwaitedWork::note_thread_work(JobNode& job) {
 Jobs AwaitedWork::ready_outsiders(Jobs roots) {
   Jobs ready;
   walk(std::move(roots), [&](JobNode& job, const Context& context, Activity activity) {
-    if (!context.executor() || access_.to(context) < Access::direct) return;
+    if (!context.executor() || access_.to(job, context) < Access::direct) return;
     if (activity == Activity::queued) ready.push_back(Ref<JobNode>::share(&job));
     note_thread_work(job);
     job.time_out_if_overdue();
@@ -125,7 +126,7 @@ bool AwaitedWork::serve() {
 bool AwaitedWork::run(JobNode& job) {
   if (!job.is_queued()) return false;
   const Context context = job.context_while_incomplete();
-  const Access access = context.executor() ? access_.to(context) : Access::none;
+  const Access access = context.executor() ? access_.to(job, context) : Access::none;
   if (access != Access::polled) return access != Access::none && take_and_run(job);
   Polled& polled = polled_[context.executor()];
   polled.context = context;
@@ -151,16 +152,15 @@ void AwaitedWork::run_awaited(const Executor& executor) noexcept {
 }
 
 void AwaitedWork::poll() {
-  std::erase_if(works_, [this](const auto& work) { return !work.second->can_poll_here(cause_); });
   for (auto& [executor, polled] : polled_) {
     std::erase_if(polled.ready, [](const Ref<JobNode>& job) { return !job->is_queued(); });
   }
   std::erase_if(polled_, [](const auto& entry) { return entry.second.ready.empty(); });
   const Serving serving(*this);
   for (const auto& [executor, polled] : polled_) polled.context.executor()->poll(*this);
-  for (const auto& [key, work] : works_) {
-    if (has_news()) return;
-    work->poll(*this);
+  for (auto work = works_.begin(); work != works_.end() && !has_news();) {
+    work->second->poll(*this);
+    work = work->second->can_poll_here(cause_) ? std::next(work) : works_.erase(work);
   }
 }
 

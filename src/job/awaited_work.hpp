@@ -7,12 +7,11 @@
 #include <galpi/core/blocked_thread.hpp>
 #include <galpi/core/detail/unconfined.hpp>
 
+#include "blocking.hpp"
 #include "job_watch.hpp"
 #include "thread_access.hpp"
 
 namespace galpi::detail {
-
-using Jobs = std::vector<Ref<JobNode>>;
 
 // What a blocked thread does for the job that it waits for, and for no other.
 //

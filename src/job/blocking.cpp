@@ -50,7 +50,11 @@ Instant real_now() noexcept { return std::chrono::steady_clock::now(); }
 class BlockingWait final : private JobWatch::Reader {
  public:
   BlockingWait(JobNode& job, BlockingCause cause)
-      : job_(job), outer_(innermost), depth_(depth_above(outer_)), work_(job, *watch_, cause) {
+      : job_(job),
+        outer_(innermost),
+        outermost_(outer_ ? outer_->outermost_ : *this),
+        work_(job, *watch_, cause) {
+    work_.waits_on_stack = depth_above(outer_);
     innermost = this;
     watch_->open(job);
   }
@@ -64,6 +68,8 @@ class BlockingWait final : private JobWatch::Reader {
   static inline constinit thread_local BlockingWait* innermost = nullptr;
 
   [[nodiscard]] JobNode& job() const noexcept { return job_; }
+
+  void also_serve(JobNode& job) noexcept { watch_->tell_also_awaited(job); }
 
   void wait() {
     const bool owns_loop = loop_ && !loop_->is_inside_coroutine();
@@ -90,7 +96,7 @@ class BlockingWait final : private JobWatch::Reader {
  private:
   static int depth_above(const BlockingWait* outer) {
     if (!outer) return 1;
-    if (outer->depth_ < most_nested_waits) return outer->depth_ + 1;
+    if (outer->work_.waits_on_stack < most_nested_waits) return outer->work_.waits_on_stack + 1;
     throw Misuse("more than " + std::to_string(most_nested_waits) +
                  " blocking calls are nested on one thread, which would overflow its stack. "
                  "Inside a coroutine, suspend with co_await instead");
@@ -206,7 +212,9 @@ class BlockingWait final : private JobWatch::Reader {
     const bool is_destructor = work_.cause() == BlockingCause::destructor;
     const bool is_harmful = keeps_loop_ || work_.is_polling() || found.waits_for_caller ||
                             (is_destructor && now >= began_ + harmless_wait_elsewhere);
-    if (!is_harmful || std::exchange(has_reported_, true)) return;
+    // Those that this wait is nested in have lasted as long, for the same reason.
+    if (!is_harmful || outermost_.reported_at_ >= began_) return;
+    outermost_.reported_at_ = now;
     const std::source_location& where = job_.launched_at();
     std::string text = is_destructor ? "the destructor of the CoroutineScope made at "
                                      : "a blocking wait for the job made at ";
@@ -225,7 +233,7 @@ class BlockingWait final : private JobWatch::Reader {
 
   JobNode& job_;
   BlockingWait* const outer_;
-  const int depth_;
+  BlockingWait& outermost_;
   const Ref<JobWatch> watch_ = Ref<JobWatch>::adopt(new JobWatch);
   AwaitedWork work_;
   const ExitHold keep_pools_running_;
@@ -239,6 +247,7 @@ class BlockingWait final : private JobWatch::Reader {
 
   const Instant began_ = real_now();
   Instant stalled_since_ = Instant::max();
+  Instant reported_at_ = Instant::min();
   Instant earliest_survey_;
   Instant next_survey_;
   Nanoseconds pause_ = shortest_pause;
@@ -247,14 +256,16 @@ class BlockingWait final : private JobWatch::Reader {
   bool has_handed_over_ = false;
   bool has_looked_around_ = false;
   bool keeps_loop_ = false;  // Other coroutines cannot run while this thread is blocked.
-  bool has_reported_ = false;
   bool lets_outsiders_in_ = false;
 };
 
 }  // namespace
 
-void block_on(JobNode& job, BlockingCause cause) {
-  if (!job.is_completed()) BlockingWait(job, cause).wait();
+void block_on(JobNode& job, BlockingCause cause, const Jobs& also_served) {
+  if (job.is_completed()) return;
+  BlockingWait wait(job, cause);
+  for (const Ref<JobNode>& other : also_served) wait.also_serve(*other);
+  wait.wait();
 }
 
 std::vector<JobNode*> jobs_beneath_caller(const JobNode& root) {

@@ -1,14 +1,18 @@
 #pragma once
 
+#include <vector>
+
 #include <galpi/core/blocked_thread.hpp>
 #include <galpi/job/detail/job_node.hpp>
 
 namespace galpi::detail {
 
-/// Blocks until `job` has completed.
+using Jobs = std::vector<Ref<JobNode>>;
+
+/// Blocks until `job` has completed. That may depend on `also_served`.
 ///
 /// Throws: Misuse if calls nest too deep; what the thread's loop throws.
-void block_on(JobNode& job, BlockingCause cause);
+void block_on(JobNode& job, BlockingCause cause, const Jobs& also_served = {});
 
 /// The jobs under `root` that the calling code runs inside, with their ancestors up to `root`.
 [[nodiscard]] std::vector<JobNode*> jobs_beneath_caller(const JobNode& root);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "blocking.hpp"
+#include "outsiders.hpp"
 
 namespace galpi {
 namespace {
@@ -25,6 +26,20 @@ Cleanups::Collecting::~Collecting() { collecting_cleanups = outer_; }
 void Cleanups::add(Job job) noexcept try {
   const std::lock_guard lock(mutex_);
   if (jobs_.empty() || jobs_.back() != job) jobs_.push_back(std::move(job));
+} catch (const std::bad_alloc&) {
+}
+
+void Cleanups::add_begun(const TimerQueue& clock) noexcept try {
+  for (detail::Jobs pending = detail::all_root_jobs(); !pending.empty();) {
+    detail::Ref<detail::JobNode> job = std::move(pending.back());
+    pending.pop_back();
+    const Context context = job->is_cleanup() ? job->context_while_incomplete() : Context();
+    if (context.executor() && &context.executor()->timers() == &clock) {
+      add(Job(std::move(job)));
+    } else {
+      for (auto& child : job->children()) pending.push_back(std::move(child));
+    }
+  }
 } catch (const std::bad_alloc&) {
 }
 

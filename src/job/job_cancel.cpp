@@ -149,10 +149,10 @@ void JobNode::stop_body() noexcept {
 }
 
 void JobNode::on_rejected() noexcept {
-  if (is_cleanup()) return note_cleanup(*this);
   lock_.lock();
-  set(rejected);
+  set(is_cleanup() ? turned_away : turned_away | rejected);
   lock_.unlock();
+  if (is_cleanup()) return note_cleanup(*this);
   cancel();
 }
 

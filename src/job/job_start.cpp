@@ -53,6 +53,7 @@ void JobNode::attach(Coroutine& outer, Context&& context, std::source_location w
   }
   if (parent.is_cancelling()) [[unlikely]] {
     set_mark(visited);
+    parent.clear(kept_children);
     if (!is_shielded) cancel_from_birth();
     if (!is_scope && parent.has(timed_out)) parent.set(cut_child);
   }

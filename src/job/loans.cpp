@@ -57,7 +57,8 @@ bool Loans::has_held_child(const Frame& frame, const JobNode& parent) noexcept {
 
 void Loans::keep_children_held() noexcept {
   const std::lock_guard lock(lock_);
-  for (Loan* loan = open_.front(); loan; loan = open_.after(*loan)) {
+  const std::uint64_t first = std::exchange(first_not_kept_, next_number_);
+  for (Loan* loan = open_.back(); loan && loan->number >= first; loan = open_.before(*loan)) {
     loan->child.keep_launch_handle();
   }
 }
@@ -100,10 +101,9 @@ Loans& JobNode::loans() {
   return *loans;
 }
 
-// A CoroutineScope waits for its children by itself.
 void JobNode::borrow_from(JobNode& launcher, JobNode& parent) noexcept try {
   if (&launcher != &parent) notice_dependency(*this);
-  if (!parent.is_bodiless) launcher.loans().add(*launcher.innermost_frame(), *this);
+  launcher.loans().add(*launcher.innermost_frame(), *this);
 } catch (const std::bad_alloc&) {
   set_step(Step::start_checked);
   fail({std::current_exception(), {}});
@@ -116,10 +116,23 @@ void JobNode::pass_loans_to_caller(const Frame& ending) noexcept {
 void JobNode::keep_children_held() noexcept {
   const JobExtras* const existing = existing_extras();
   if (existing && existing->loans) existing->loans->keep_children_held();
-  look_inside([](const IntrusiveList<JobNode>& all) {
-    for (JobNode* child = all.front(); child; child = all.after(*child))
-      child->keep_launch_handle();
-  });
+  const std::lock_guard lock(lock_);
+  if (has(kept_children)) return;
+  set(kept_children);
+  for (JobNode* child = children_.front(); child; child = children_.after(*child)) {
+    child->keep_launch_handle();
+  }
+}
+
+void JobNode::end_loans() noexcept {
+  for (;;) {
+    HeldLock lock(lock_);
+    JobListener* loan = listeners_.front();
+    while (loan && !Loans::is_loan(*loan)) loan = listeners_.after(*loan);
+    if (!loan) return;
+    listeners_.remove(*loan);
+    loan->on_job_event(lock);
+  }
 }
 
 // For the body's own frame.

@@ -31,6 +31,10 @@ class Loans final : public Waiter, public Pooled {
 
   void keep_children_held() noexcept;
 
+  [[nodiscard]] static bool is_loan(JobListener& listener) noexcept {
+    return dynamic_cast<Loan*>(&listener) != nullptr;
+  }
+
   /// Whether `frame` has lent to a child of `parent` whose handle is held.
   [[nodiscard]] bool has_held_child(const Frame& frame, const JobNode& parent) noexcept;
 
@@ -63,6 +67,7 @@ class Loans final : public Waiter, public Pooled {
 
   RefCount owners_;
   std::uint64_t next_number_ = 0;
+  std::uint64_t first_not_kept_ = 0;
   std::vector<Lender> lenders_;  // Outermost first.
 
   SpinLock lock_;

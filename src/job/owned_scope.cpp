@@ -1,13 +1,17 @@
 #include <galpi/job/owned_scope.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
 #include <new>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include <galpi/core/detail/unconfined.hpp>
 #include <galpi/core/errors.hpp>
+#include <galpi/core/thread_loop.hpp>
+#include <galpi/core/timers.hpp>
 
 #include "blocking.hpp"
 
@@ -20,19 +24,82 @@ Job make_root(bool supervises, const Context& context, std::source_location wher
       where));
 }
 
+/// A job that completes when several others have.
+class EndOfAll {
+ public:
+  EndOfAll(const detail::Jobs& jobs, std::source_location where)
+      : all_ended_(where), remaining_(jobs.size()) {
+    entries_.reserve(jobs.size());
+    for (const auto& job : jobs) {
+      if (!job->add_listener(entries_.emplace_back(*this, *job), JobEvent::completion) &&
+          --remaining_ == 0) {
+        all_ended_.complete();
+      }
+    }
+  }
+  ~EndOfAll() {
+    for (Entry& entry : entries_) entry.job.remove_listener(entry);
+  }
+
+  [[nodiscard]] detail::JobNode& job() const { return node_of(all_ended_); }
+
+ private:
+  struct Entry final : JobListener {
+    Entry(EndOfAll& whole, detail::JobNode& one) : all(whole), job(one) {}
+
+    void on_job_event(HeldLock& lock) noexcept override {
+      if (--all.remaining_ != 0) return;
+      const CompletableDeferred<> all_ended = all.all_ended_;
+      lock.release();
+      all_ended.complete();
+    }
+
+    EndOfAll& all;
+    detail::JobNode& job;
+  };
+
+  CompletableDeferred<> all_ended_;
+  std::atomic<std::size_t> remaining_;
+  std::vector<Entry> entries_;
+};
+
 // A child that drops the last reference to the scope's owner cannot be waited for, and nor can the
 // jobs above it. Returns false in that case.
 bool wait_for_children(detail::JobNode& root) {
   if (root.is_completed()) return true;
   const std::vector<detail::JobNode*> beneath = detail::jobs_beneath_caller(root);
-  if (beneath.empty()) detail::block_on(root, BlockingCause::destructor);
+  if (beneath.empty()) {
+    detail::block_on(root, BlockingCause::destructor);
+    return true;
+  }
+  detail::Jobs others;
   for (detail::JobNode* const job : beneath) {
-    for (const auto& child : job->children()) {
-      const bool is_beneath = std::ranges::find(beneath, child.get()) != beneath.end();
-      if (!is_beneath) detail::block_on(*child, BlockingCause::destructor);
+    job->end_loans();  // One of the others may be its lender.
+    for (auto& child : job->children()) {
+      if (std::ranges::find(beneath, child.get()) == beneath.end())
+        others.push_back(std::move(child));
     }
   }
-  return beneath.empty();
+  if (!others.empty()) {
+    detail::block_on(EndOfAll(others, root.launched_at()).job(), BlockingCause::destructor, others);
+  }
+  return false;
+}
+
+// A proper wait needs memory. This needs none, but runs the thread's other coroutines too.
+void let_children_move() {
+  struct EndOfRound final : Runnable {
+    void run() noexcept override { is_reached = true; }
+    bool is_reached = false;
+  } end;
+  const detail::UnconfinedPause pause;
+  ThreadLoop* const loop = ThreadLoop::current();
+  if (!loop) return std::this_thread::yield();
+  const Dispatcher dispatcher = loop->dispatcher();
+  TimerQueue& timers = dispatcher.executor().timers();
+  timers.fire_next(timers.now());
+  dispatcher.executor().dispatch(end, DispatchReason::yielded);
+  loop->run_until(end.is_reached);
 }
 
 }  // namespace
@@ -54,7 +121,7 @@ CoroutineScope::~CoroutineScope() {
       if (wait_for_children(root)) root.destroy_objects();
       return;
     } catch (const std::bad_alloc&) {
-      std::this_thread::yield();  // The children may end without this thread.
+      let_children_move();
     } catch (const std::exception& error) {
       const std::source_location& where = root.launched_at();
       abort_on_misuse(std::string("the CoroutineScope made at ") + where.file_name() + ':' +

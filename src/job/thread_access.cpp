@@ -6,7 +6,9 @@
 
 namespace galpi::detail {
 
-Access ThreadAccess::to(const Context& context) {
+Access ThreadAccess::to(const JobNode& job, const Context& context) {
+  // What a closed executor rejects is queued with the unconfined coroutines.
+  if (job.has_met_closed_executor() && unconfined_.holds_any()) return Access::direct;
   Executor& executor = *context.executor();
   if (const auto known = known_.find(&executor); known != known_.end()) return known->second.access;
   const Access access = ask(executor);
@@ -39,7 +41,7 @@ Access ThreadAccess::ask(Executor& executor) const {
 
   // A loop that has quit, or has yet to be run, does not say that it needs this thread.
   const void* const only_thread = executor.only_thread_.load(std::memory_order_relaxed);
-  if (only_thread == Activation::innermost_address()) {
+  if (only_thread == Activation::innermost_address() && !PoolThread::current()) {
     return is_overdue || executor.single_thread() == &executor ? Access::direct : Access::none;
   }
   const bool may_unwind = !only_thread && is_overdue && cause_ == BlockingCause::destructor;

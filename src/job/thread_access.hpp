@@ -8,6 +8,7 @@
 #include <galpi/core/context.hpp>
 #include <galpi/core/detail/unconfined.hpp>
 #include <galpi/core/timers.hpp>
+#include <galpi/job/detail/job_node.hpp>
 
 namespace galpi::detail {
 
@@ -25,8 +26,8 @@ class ThreadAccess {
   ThreadAccess(BlockingCause cause, const UnconfinedPause& unconfined) noexcept
       : cause_(cause), unconfined_(unconfined) {}
 
-  /// `context` has a dispatcher.
-  [[nodiscard]] Access to(const Context& context);
+  /// `context` is the job's, and has a dispatcher.
+  [[nodiscard]] Access to(const JobNode& job, const Context& context);
   /// The same, without remembering it.
   [[nodiscard]] Access ask(Executor& executor) const;
   /// The answers may have changed.

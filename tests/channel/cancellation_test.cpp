@@ -43,13 +43,14 @@ Task<> receive_in_scope(ReceiveChannel<int> channel, bool& went_on) {
 }
 
 TEST(CancellationUnderWay, DoesNotLetAScopeSucceedWithoutItsChild) {
+  const CompletableDeferred<int> never;
   bool went_on = false;
   run_test([&](TestScope& test) -> Task<> {
     const Job family = test.launch([&](Scope& scope) {
       const auto channel = produce<int>(scope, produce_nothing);
       run_others_on_cancelling(scope, test);
       scope.launch(receive_in_scope(channel, went_on));
-      scope.launch(race(channel.receive(), CompletableDeferred<int>().await()));
+      scope.launch(race(channel.receive(), never.await()));
     });
     test.run_current();
     co_await family.cancel_and_join();

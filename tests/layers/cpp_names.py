@@ -12,6 +12,7 @@ NOT_CODE = re.compile(
 TOKEN = re.compile(r"\w+|::|->|\S")
 INTRODUCES_TYPE = {"class", "struct", "union", "enum", "concept", "using"}
 PRECEDES_EXPRESSION = {"return", "co_return", "co_await", "co_yield", "throw", "else", "new"}
+PRECEDES_NAME = {"namespace", "public", "protected", "private"}
 KEYWORDS = {"alignas", "class", "const", "decltype", "namespace", "noexcept", "operator"}
 KEYWORDS |= {"requires", "sizeof", "static_assert", "struct", "template", "typename", "void"}
 
@@ -32,7 +33,7 @@ class Word:
         if self.before in INTRODUCES_TYPE:
             return self.after != "::"
         follows_type = self.before.isidentifier() or self.before in {"*", "&", ">"}
-        starts_declarator = follows_type and self.before not in PRECEDES_EXPRESSION | {"namespace"}
+        starts_declarator = follows_type and self.before not in PRECEDES_EXPRESSION | PRECEDES_NAME
         return starts_declarator and self.after in {"(", "=", "{", ";", "[", ",", ")"}
 
 

@@ -149,6 +149,24 @@ void expect_cleanups_to_finish(std::optional<Closable>& closable) {
   EXPECT_EQ(ending_of(parked), "cancelled");
 }
 
+template <class Closable>
+void expect_wait_for_a_cleanup_in_a_delay(std::optional<Closable>& closable) {
+  EventLog log;
+  const Owner owner(closable->dispatcher(), non_cancellable([&]() -> Task<> {
+                      co_await delay(20ms);
+                      log.add("cleaned");
+                    }));
+  closable.reset();
+  EXPECT_EQ(log.events(), Texts{"cleaned"});
+}
+
+TEST(Closing, WaitsForACleanupThatIsInADelay) {
+  std::optional<ThreadPool> pool(std::in_place, 2);
+  expect_wait_for_a_cleanup_in_a_delay(pool);
+  std::optional<EventLoop> loop(std::in_place);
+  expect_wait_for_a_cleanup_in_a_delay(loop);
+}
+
 TEST(Closing, APoolLetsCleanupsFinish) {
   std::optional<ThreadPool> pool(std::in_place, 2);
   expect_cleanups_to_finish(pool);

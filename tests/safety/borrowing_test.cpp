@@ -95,6 +95,17 @@ TEST_P(Everywhere, ADestructorMayReleaseAChildWhoseHandleWasDropped) {
   EXPECT_EQ(log.events(), Texts{"released"});
 }
 
+TEST_P(Everywhere, TheLauncherMayBeASiblingInAnOwnedScope) {
+  run([&](Scope& outer) {
+    CoroutineScope scope(outer.context());
+    scope.launch(at_once, [&]() -> Task<> {
+      const auto local = log.on_exit("local");
+      co_await scope.launch(at_once, slow_child(log)).join();
+    });
+  });
+  EXPECT_EQ(log.events(), child_first);
+}
+
 TEST_P(Everywhere, ATimeoutDoesNotWaitForAChildThatItDoesNotCancel) {
   run([&](Scope& scope) -> Task<> {
     Job detached;

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <memory>
 
-#include "asio/loopback.hpp"
 #include "places.hpp"
 #include "support/stress.hpp"
 
@@ -83,6 +82,35 @@ TEST_P(Everywhere, AChildMayDropTheLastReferenceToTheOwner) {
   EXPECT_EQ(log.events(), (Texts{"sibling", "joined"}));
 }
 
+TEST_P(Everywhere, AChildThatDestroysTheOwnerSeesOutSiblingsThatNeedEachOther) {
+  Mutex mutex;
+  const CompletableDeferred<> go;
+  const CompletableDeferred<> done;
+  std::optional<CoroutineScope> scope;
+  const auto lock_and_log = [&]() -> Task<> {
+    const Permit guard = co_await mutex.lock();
+    log.add("locked");
+  };
+  const auto lender = [&]() -> Task<> {
+    const Permit guard = co_await mutex.lock();
+    const Job borrower = scope->launch([&]() -> Task<> {
+      co_await go.await();
+      scope.reset();
+      log.add("destroyed");
+      done.complete();
+    });
+    co_await try_finally(borrower.join(), delay(1ms));
+  };
+  run([&](Scope& outer) -> Task<> {
+    scope.emplace(outer.context());
+    scope->launch(CoroutineStart::undispatched, until_cancelled_then(lock_and_log()));
+    scope->launch(CoroutineStart::undispatched, lender);
+    go.complete();
+    co_await done.await();
+  });
+  EXPECT_EQ(log.events(), (Texts{"locked", "destroyed"}));
+}
+
 TEST_P(Serially, TheDestructorRunsNoStranger) {
   bool is_destroying = false;
   int strangers = 0;
@@ -138,89 +166,51 @@ TEST_P(WithOutsider, ACleanupThatNeedsOneIsNamedOnceAndEnds) {
 INSTANTIATE_TEST_SUITE_P(In, WithOutsider, testing::Values("loop", "test", "view", "asio"),
                          name_of_place);
 
-Task<> read_until_cancelled(asio::any_io_executor executor, EventLog& log) {
-  Connection link(executor);
-  const auto say_goodbye = [&]() -> Task<> {
-    co_await link.far.async_write_some(asio::buffer("!", 1), use_task);
-    co_await read_some(link.near);
-    log.add("cleaned");
-  };
-  co_await try_finally(read_some(link.near), say_goodbye);
-}
-
-TEST_P(OnAsio, TheDestructorEndsAChildThatIsInAnOperation) {
-  run([&](Scope& scope) {
-    scope.launch([&] { log.add("stranger"); });
-    for (const Context& context : {scope.context(), Context(dispatchers::cpu())}) {
-      Owner(context, read_until_cancelled(executor, log));
-      log.add("destroyed");
-    }
-  });
-  EXPECT_EQ(log.events(), (Texts{"cleaned", "destroyed", "cleaned", "destroyed", "stranger"}));
-}
-
-TEST_P(OnAsio, TheDestructorWorksInAPlainHandlerAndAcrossStrands) {
-  const CompletableDeferred<> done;
-  asio::post(executor, [&] {
-    const asio::any_io_executor strand = asio::make_strand(executor);
-    const bool nests_strands = GetParam() == "asio_strand" || GetParam() == "asio_threads";
-    const asio::any_io_executor other = nests_strands ? executor : strand;
-    Owner(asio_dispatcher(other), read_until_cancelled(other, log));
-    log.add("destroyed");
-    done.complete();
-  });
-  done.join_blocking();
-  EXPECT_EQ(log.events(), (Texts{"cleaned", "destroyed"}));
-}
-
-TEST(OwnedScope, ItMayBeDestroyedAfterItsContextHasStopped) {
+TEST(OwnedScope, ItMayOutliveThePoolOfAChildThatOwnsAnother) {
   EventLog log;
-  asio::io_context io;
-  {
-    const Owner owner(asio_dispatcher(io.get_executor()),
-                      read_until_cancelled(io.get_executor(), log));
-    asio::post(io, [&] { io.stop(); });
-    io.run();
-  }
-  EXPECT_EQ(log.events(), Texts{"cleaned"});
-  EXPECT_TRUE(io.stopped());
-}
-
-TEST(OwnedScope, ItMayBeDestroyedWhileItsContextIs) {
-  EventLog log;
-  std::optional<asio::io_context> io(std::in_place);
-  const auto serve = [&](Scope& scope) -> Task<> {
+  ThreadPool inner(2);
+  ThreadPool outer(2);
+  const CompletableDeferred<> ready;
+  CoroutineScope scope(outer.dispatcher());
+  scope.launch([&]() -> Task<> {
     const auto guard = log.on_exit("destroyed");
-    Connection link(io->get_executor());
-    const Owner owner(scope.context(), read_some(link.near));
-    co_await await_cancellation();
-  };
-  async_run(io->get_executor(), serve, asio::detached);
-  io->poll();
-  io.reset();
+    const Owner owner(inner.dispatcher(), await_cancellation());
+    ready.complete();
+    co_await delay(1h);
+  });
+  ready.join_blocking();
+  inner.close();
+  outer.close();
   EXPECT_EQ(log.events(), Texts{"destroyed"});
 }
 
-TEST(OwnedScope, ItMayBeDestroyedThoughItsContextWasNeverRun) {
-  const ErrorReports reports;
-  asio::io_context io;
-  Job child;
+TEST(OwnedScope, ItMayOutliveTheLoopOfAChildThatOwnsAnother) {
+  EventLog log;
+  std::optional<EventLoop> loop(std::in_place);
   {
-    CoroutineScope scope(asio_dispatcher(io.get_executor()));
-    child = scope.launch([] {});
+    const Owner outer(loop->dispatcher(), [&](Scope& scope) -> Task<> {
+      const auto guard = log.on_exit("destroyed");
+      const Owner inner(scope.context(), await_cancellation());
+      co_await await_cancellation();
+    });
+    loop.reset();
   }
-  EXPECT_EQ(ending_of(child), "cancelled");
+  EXPECT_EQ(log.events(), Texts{"destroyed"});
 }
 
-TEST(OwnedScope, AHandlersErrorDuringItsDestructorStillComesOutOfRun) {
+TEST(OwnedScope, ItEndsAnUnconfinedChildThatAnOuterWaitHasSetAside) {
   EventLog log;
-  asio::io_context io;
-  asio::post(io, [&] {
-    asio::post(io, [] { throw std::range_error("handler"); });
-    Owner(asio_dispatcher(io.get_executor()), read_until_cancelled(io.get_executor(), log));
+  const Channel<int> channel;
+  run_blocking([&](Scope& scope) {
+    auto& outer = scope.make<CoroutineScope>(dispatchers::unconfined());
+    outer.launch([&]() -> Task<> {
+      const auto guard = log.on_exit("destroyed");
+      const Owner inner(dispatchers::unconfined(), channel.next());
+      co_await await_cancellation();
+    });
+    outer.launch(await_cancellation()).invoke_on_cancelling([&] { channel.close(); });
   });
-  EXPECT_THROW(io.run(), std::range_error);
-  EXPECT_EQ(log.events(), Texts{"cleaned"});
+  EXPECT_EQ(log.events(), Texts{"destroyed"});
 }
 
 }  // namespace

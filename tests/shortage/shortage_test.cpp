@@ -36,26 +36,35 @@ std::optional<int> answer_of(int (*attempt)()) {
   }
 }
 
+/// A thread remembers its last errors that have suppressed ones. These take the place of all
+/// others.
+std::int64_t live_allocations_but_recent_errors() {
+  for (int count = 0; count < 16; ++count) {
+    add_suppressed(std::make_exception_ptr(Planned()), std::make_exception_ptr(Planned()));
+  }
+  return live_allocations();
+}
+
 /// Runs `attempt` with its first request failing, then its second, and so on; first alone, and then
 /// with all that follow. It must give `answer` or that failure's error, and leave nothing behind.
 void fail_each_request(Resource resource, int answer, int (*attempt)()) {
   // These make what lasts until exit. Only some orders of events would reach the first two.
   set_unhandled_error_reporter({});
-  add_suppressed(std::make_exception_ptr(Planned()), std::make_exception_ptr(Planned()));
+  static_cast<void>(dispatchers::unconfined().executor().timers());
   ASSERT_EQ(attempt(), answer);
   int errors = 0;
   for (const bool lasts : {false, true}) {
     bool has_struck = true;
     for (std::int64_t granted = 0; has_struck; ++granted) {
       SCOPED_TRACE(testing::Message() << granted << " granted, lasting: " << lasts);
-      const std::int64_t live_before = live_allocations();
+      const std::int64_t live_before = live_allocations_but_recent_errors();
       std::optional<int> given;
       {
         const Shortage shortage(resource, granted, lasts);
         given = answer_of(attempt);
         has_struck = shortage.has_struck();
       }
-      ASSERT_EQ(live_allocations(), live_before);
+      ASSERT_EQ(live_allocations_but_recent_errors(), live_before);
       ASSERT_EQ(dump_coroutines(), "no coroutines\n");
       ASSERT_TRUE(given ? given == answer : has_struck) << testing::PrintToString(given);
       errors += given ? 0 : 1;

@@ -34,6 +34,10 @@ class BlockedThread {
   /// Runs the awaited coroutines that are queued on `executor`, inside which the caller must be.
   virtual void run_awaited(const Executor& executor) noexcept = 0;
 
+  /// This wait and those beneath it on one stack, whose number is limited. Whoever polls from a
+  /// fresh stack sets it to 0 meanwhile.
+  int waits_on_stack = 1;
+
  protected:
   BlockedThread() = default;
   ~BlockedThread() = default;

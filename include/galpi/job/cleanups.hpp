@@ -29,6 +29,9 @@ class Cleanups {
   /// A job that finds no memory here still runs, but is not waited for.
   void add(Job job) noexcept;
 
+  /// Adds those that are under way on executors that keep time by `clock`. It visits every job.
+  void add_begun(const TimerQueue& clock) noexcept;
+
   /// Blocks until those that were added have completed, but for any that the caller is inside.
   /// Returns false if there were none.
   bool join_blocking() noexcept;

@@ -3,7 +3,9 @@
 #include <atomic>
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -15,12 +17,24 @@
 #include <galpi/core/blocked_thread.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/core/waiter.hpp>
+#include <galpi/support/intrusive_list.hpp>
 #include <galpi/support/pooled.hpp>
 #include <galpi/support/ref.hpp>
 
 namespace galpi::detail {
 
 class AsioWait;
+
+/// A handler of an operation that is on its way into a strand.
+struct AsioStep : ListLink<AsioStep>, Pooled {
+  explicit AsioStep(boost::asio::any_io_executor strand) noexcept : executor(std::move(strand)) {}
+  virtual ~AsioStep() = default;
+
+  /// Calls the handler and destroys it.
+  virtual void run() = 0;
+
+  boost::asio::any_io_executor executor;
+};
 
 // What a waiting coroutine shares with one Asio operation. It is counted, since Asio may keep
 // copies of a handler's executor, and a cancellation may be queued, after the coroutine has gone.
@@ -51,6 +65,21 @@ class AsioCall final : public ThreadWork, public Pooled {
     AsioCall& call_;
   };
 
+  /// What a strand is given for a step. A thread that is blocked inside that strand would keep it
+  /// from ever running, and so may run the step first.
+  class Turn {
+   public:
+    Turn(Ref<AsioCall> call, std::unique_ptr<AsioStep> step) noexcept;
+    Turn(Turn&&) = default;
+    ~Turn();
+
+    void operator()() { call_->run(*step_); }
+
+   private:
+    Ref<AsioCall> call_;
+    std::unique_ptr<AsioStep> step_;
+  };
+
   explicit AsioCall(AsioWait& wait) noexcept : wait_(wait) {}
 
   [[nodiscard]] bool can_poll_here(BlockingCause cause) noexcept override;
@@ -63,6 +92,10 @@ class AsioCall final : public ThreadWork, public Pooled {
   template <class IoExecutor>
   void note_executor(const IoExecutor& executor) {
     if (!knows_executor_.load(std::memory_order_relaxed)) set_executor(executor);
+  }
+
+  [[nodiscard]] bool is_on_strand() const noexcept {
+    return is_on_strand_.load(std::memory_order_relaxed);
   }
 
   /// In a section: the handler has been called.
@@ -80,8 +113,11 @@ class AsioCall final : public ThreadWork, public Pooled {
   void enter() noexcept;
   void leave() noexcept;
   void set_executor(boost::asio::any_io_executor executor) noexcept;
+  void run(AsioStep& step);
+  void run_steps_held_up_here() noexcept;
 
   std::atomic<bool> knows_executor_{false};  // Only spares taking the lock.
+  std::atomic<bool> is_on_strand_{false};
   AsioWait& wait_;
 
   std::recursive_mutex mutex_;  // Guards the rest.
@@ -91,6 +127,7 @@ class AsioCall final : public ThreadWork, public Pooled {
   bool signalling_ = false;
   boost::asio::any_io_executor executor_;
   boost::asio::cancellation_signal signal_;
+  IntrusiveList<AsioStep> steps_;  // Those that have yet to run.
 };
 
 /// The part of an awaited Asio operation that does not depend on its type.
@@ -169,6 +206,12 @@ class AsioCallExecutor {
 
   template <class F>
   void execute(F&& function) const {
+    if constexpr (std::is_constructible_v<boost::asio::any_io_executor, Inner>) {
+      if (call_->is_on_strand()) {
+        return inner_.execute(AsioCall::Turn(
+            call_, std::make_unique<StepOf<std::decay_t<F>>>(inner_, std::forward<F>(function))));
+      }
+    }
     inner_.execute(InSection<std::decay_t<F>>{call_, std::forward<F>(function)});
   }
 
@@ -186,6 +229,19 @@ class AsioCallExecutor {
 
     Ref<AsioCall> call;
     F function;
+  };
+
+  template <class F>
+  struct StepOf final : AsioStep {
+    StepOf(const Inner& strand, F handler) : AsioStep(strand), function(std::move(handler)) {}
+
+    void run() override {
+      F taken = std::move(*function);
+      function.reset();
+      taken();
+    }
+
+    std::optional<F> function;
   };
 
   template <class Other>

@@ -4,7 +4,6 @@
 #include <memory>
 #include <utility>
 
-#include <galpi/support/intrusive_list.hpp>
 #include <galpi/support/pooled.hpp>
 
 namespace galpi::detail {
@@ -12,15 +11,18 @@ namespace galpi::detail {
 /// Counts the elements that have left a channel, and so gives their order. It wraps around.
 using Ticket = std::uint32_t;
 
-/// The elements that receivers have given back, in the order in which they first left.
+/// The elements that receivers have given back, in the order in which they first left. It is a
+/// pairing heap, which allocates nothing and is quick whatever the order of their return.
 template <class T>
 class ReturnedElements {
  public:
-  struct Entry : ListLink<Entry>, Pooled {
+  struct Entry : Pooled {
     Entry(T&& from, Ticket number) : element(std::move(from)), ticket(number) {}
 
     T element;
     Ticket ticket;
+    Entry* first_child = nullptr;
+    Entry* next_sibling = nullptr;
   };
 
   ReturnedElements() = default;
@@ -30,36 +32,40 @@ class ReturnedElements {
     while (!empty()) pop_front();
   }
 
-  [[nodiscard]] bool empty() const noexcept { return entries_.empty(); }
-  [[nodiscard]] Entry& front() const noexcept { return *entries_.front(); }
+  [[nodiscard]] bool empty() const noexcept { return !front_; }
+  [[nodiscard]] Entry& front() const noexcept { return *front_; }
 
-  /// Takes constant time at either end, which is where a mass cancellation puts them.
-  void insert(std::unique_ptr<Entry> entry) noexcept {
-    if (empty() || comes_before(*entry, front())) return entries_.push_front(*entry.release());
-    IntrusiveList<Entry> later;
-    while (comes_before(*entry, *entries_.back())) {
-      Entry& last = *entries_.back();
-      entries_.remove(last);
-      later.push_front(last);
-    }
-    entries_.push_back(*entry.release());
-    while (Entry* next = later.pop_front()) entries_.push_back(*next);
-  }
+  void insert(std::unique_ptr<Entry> entry) noexcept { front_ = merge(front_, entry.release()); }
 
   std::unique_ptr<Entry> pop_front() noexcept {
-    return std::unique_ptr<Entry>(entries_.pop_front());
+    std::unique_ptr<Entry> first(std::exchange(front_, nullptr));
+    Entry* pairs = nullptr;
+    for (Entry* children = std::exchange(first->first_child, nullptr); children;) {
+      Entry* const left = take_first(children);
+      Entry* const pair = merge(left, take_first(children));
+      pair->next_sibling = std::exchange(pairs, pair);
+    }
+    while (pairs) front_ = merge(front_, take_first(pairs));
+    return first;
   }
 
-  void move_into(ReturnedElements& empty) noexcept {
-    while (Entry* entry = entries_.pop_front()) empty.entries_.push_back(*entry);
-  }
+  void move_into(ReturnedElements& empty) noexcept { std::swap(front_, empty.front_); }
 
  private:
-  static bool comes_before(const Entry& left, const Entry& right) noexcept {
-    return static_cast<std::int32_t>(left.ticket - right.ticket) < 0;
+  static Entry* take_first(Entry*& siblings) noexcept {
+    Entry* const first = siblings;
+    if (first) siblings = std::exchange(first->next_sibling, nullptr);
+    return first;
   }
 
-  IntrusiveList<Entry> entries_;
+  static Entry* merge(Entry* left, Entry* right) noexcept {
+    if (!left || !right) return left ? left : right;
+    if (static_cast<std::int32_t>(right->ticket - left->ticket) < 0) std::swap(left, right);
+    right->next_sibling = std::exchange(left->first_child, right);
+    return left;
+  }
+
+  Entry* front_ = nullptr;
 };
 
 }  // namespace galpi::detail

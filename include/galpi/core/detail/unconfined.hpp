@@ -36,10 +36,13 @@ class UnconfinedPause {
   static void begin_holding() noexcept;
   void end_holding() noexcept;
 
-  [[nodiscard]] bool holds_any() const noexcept { return !set_aside_.empty(); }
+  /// Whether this pause has set any aside, or one beneath it on the thread has.
+  [[nodiscard]] bool holds_any() const noexcept { return outer_holds_any_ || !set_aside_.empty(); }
 
  private:
   RunQueue set_aside_;
+  const UnconfinedPause* outer_;
+  bool outer_holds_any_;
   bool was_queueing_;
 };
 

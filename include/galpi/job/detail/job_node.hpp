@@ -115,6 +115,7 @@ class JobNode : public Coroutine,
   [[nodiscard]] bool is_completed() const noexcept { return has(completed); }
   [[nodiscard]] bool has_timed_out() const noexcept { return has(timed_out); }
   [[nodiscard]] bool was_abandoned() const noexcept { return has(abandoned); }
+  [[nodiscard]] bool has_met_closed_executor() const noexcept { return has(turned_away); }
   /// Only once it is sealed: a scope whose deadline came too late to cut its body or any child.
   [[nodiscard]] bool has_outrun_deadline() const noexcept {
     return is_scope && has(timed_out) && has(returned) && !has(cut_child) && !failure_;
@@ -168,6 +169,9 @@ class JobNode : public Coroutine,
   /// Whether it is cancelled, or an ancestor's cancellation is on its way to it.
   [[nodiscard]] bool is_being_cancelled() const noexcept;
 
+  /// No frame waits for it any more before it is destroyed.
+  void end_loans() noexcept;
+
   // ---- For a blocked thread that waits for it ----
 
   /// What the job is doing, as far as a thread that waits for it is concerned.
@@ -214,16 +218,18 @@ class JobNode : public Coroutine,
  private:
   using State = std::uint16_t;
   static constexpr State started = 1, body_done = 2, sealed = 4, completed = 8;
-  static constexpr State returned = 16;      // There is a value.
-  static constexpr State failed_first = 32;  // The first cause was an error.
-  static constexpr State timed_out = 64;     // The first cause was time_out().
-  static constexpr State rejected = 128;     // Its dispatcher has closed.
-  static constexpr State unclaimed = 256;    // Only an await can still receive its error.
-  static constexpr State observed = 512;     // Somebody has received it.
-  static constexpr State doomed = 1024;      // A descendant's error is on its way up to it.
-  static constexpr State overdue = 2048;     // time_out() has been put off.
-  static constexpr State abandoned = 4096;   // The first cause was abandon().
-  static constexpr State cut_child = 8192;   // Its time_out() has cancelled a launched child.
+  static constexpr State returned = 16;          // There is a value.
+  static constexpr State failed_first = 32;      // The first cause was an error.
+  static constexpr State timed_out = 64;         // The first cause was time_out().
+  static constexpr State rejected = 128;         // It is cancelled because of `turned_away`.
+  static constexpr State unclaimed = 256;        // Only an await can still receive its error.
+  static constexpr State observed = 512;         // Somebody has received it.
+  static constexpr State doomed = 1024;          // A descendant's error is on its way up to it.
+  static constexpr State overdue = 2048;         // time_out() has been put off.
+  static constexpr State abandoned = 4096;       // The first cause was abandon().
+  static constexpr State cut_child = 8192;       // Its time_out() has cancelled a launched child.
+  static constexpr State turned_away = 16384;    // Its dispatcher has closed.
+  static constexpr State kept_children = 32768;  // keep_children_held() has seen them all.
 
   static constexpr std::uint8_t joined = 1, visited = 2;
 
@@ -240,6 +246,10 @@ class JobNode : public Coroutine,
   }
   void set(unsigned flags) noexcept {
     state_.store(static_cast<State>(state_.load(std::memory_order_relaxed) | flags),
+                 std::memory_order_release);
+  }
+  void clear(unsigned flags) noexcept {
+    state_.store(static_cast<State>(state_.load(std::memory_order_relaxed) & ~flags),
                  std::memory_order_release);
   }
   [[nodiscard]] bool has_mark(std::uint8_t mark) const noexcept {
