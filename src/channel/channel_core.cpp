@@ -9,13 +9,26 @@
 
 namespace galpi::detail {
 
+Refusal Refusal::of_error(std::exception_ptr error) noexcept {
+  Refusal refusal(Kind::error, std::move(error));
+  try {
+    if (suppressed_errors(refusal.error_).empty()) return refusal;
+    refusal.with_suppressed_ =
+        Ref<SharedFailure>::adopt(new SharedFailure{Result<>::failure(refusal.error_), {}});
+  } catch (const std::exception&) {
+    // The error itself still gets through.
+  }
+  return refusal;
+}
+
 Result<> Refusal::outcome() const {
+  if (with_suppressed_) return with_suppressed_->failure;
   if (error_) return Result<>::failure(error_);
   return kind_ == Kind::cancelled ? Result<>::cancelled() : Result<>::success();
 }
 
 void Refusal::raise() const {
-  if (error_) std::rethrow_exception(error_);
+  if (error_) std::rethrow_exception(outcome().error());
   if (kind_ == Kind::cancelled) throw_abandoned("the channel, or its producer, was cancelled");
   throw ChannelClosed();
 }

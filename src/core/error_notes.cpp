@@ -62,16 +62,31 @@ constinit thread_local bool thread_has_notes = false;
 
 const RecentErrors* existing_recent_errors(const Coroutine* running) noexcept {
   if (running) return running->recent_errors();
+  if (Activation::innermost()) return Activation::recent_errors();
   return thread_has_notes ? recent_errors_of_thread() : nullptr;
 }
 
 RecentErrors* make_recent_errors(Coroutine* running) {
   if (running) return &running->make_recent_errors();
+  if (Activation::innermost()) return &Activation::make_recent_errors();
   thread_has_notes = true;
   return recent_errors_of_thread();
 }
 
 }  // namespace
+
+RecentErrors& Activation::make_recent_errors() {
+  Activation& entry = *this_thread.innermost;
+  if (!entry.recent_errors_) entry.recent_errors_ = new RecentErrors;
+  entry.has_clean_up_ = true;
+  return *entry.recent_errors_;
+}
+
+void Activation::clean_up() noexcept {
+  // An error's destructor is users' code, and may make more.
+  while (recent_errors_) delete std::exchange(recent_errors_, nullptr);
+  exceptions() = hidden_;
+}
 
 ErrorNote::ErrorNote(const ErrorNote& other) noexcept : later_(other.later_) {
   if (later_) later_->owners.add();

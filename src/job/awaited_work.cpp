@@ -69,16 +69,15 @@ void AwaitedWork::visit_members(Jobs pending, Survey& found) {
     }
     found.can_move = found.can_move || activity != Activity::none;
     if (!context.executor()) return;
-    const bool may_run = access_.to(job, context) != Access::none;
-    if (note_thread_work(job) || may_run) job.add_watch(watch_);
+    const Access access = access_.to(job, context);
+    if (note_thread_work(job) || access >= Access::optional) job.add_watch(watch_);
     job.time_out_if_overdue();
     if (activity == Activity::timed && context.executor()->timers().is_virtual()) {
       ++timed_until_turn_;
     }
     if (!job.is_queued()) return;
     found.can_move = true;
-    found.has_queued = found.has_queued || !may_run;
-    if (may_run) watch_.tell_dispatched(job);
+    if (access != Access::none) watch_.tell_dispatched(job);
   });
 }
 

@@ -22,8 +22,7 @@ namespace galpi::detail {
 class AwaitedWork final : public BlockedThread {
  public:
   struct Survey {
-    bool can_move = false;    ///< Some member does not depend on a coroutine that is no member.
-    bool has_queued = false;  ///< Some member is queued where this thread cannot run it.
+    bool can_move = false;  ///< Some member does not depend on a coroutine that is no member.
     bool waits_for_caller = false;  ///< Some member lies beneath this wait on the stack.
   };
 

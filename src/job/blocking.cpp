@@ -1,5 +1,5 @@
-// Waiting for a job from plain code: when to sleep, to run the thread's loop, to have a pool go on
-// without this thread, and to give up on running only what is waited for.
+// Waiting for a job from plain code: when to sleep, to survey, to run the thread's loop, and to
+// have a pool go on without this thread.
 
 #include "blocking.hpp"
 
@@ -8,17 +8,15 @@
 #include <exception>
 #include <new>
 #include <string>
-#include <thread>
 
 #include <galpi/core/detail/activation.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/core/thread_loop.hpp>
-#include <galpi/core/unhandled.hpp>
 #include <galpi/job/job.hpp>
 #include <galpi/support/exit_gate.hpp>
 
 #include "awaited_work.hpp"
-#include "outsiders.hpp"
+#include "long_wait.hpp"
 
 namespace galpi {
 namespace detail {
@@ -33,27 +31,18 @@ constexpr int most_nested_waits = 1000;
 // A wait that is shorter than this costs less than finding its pool another thread.
 constexpr auto brief_wait = 200us;
 
-// How long a wait may keep a loop from running before that is reported. A destructor on any other
-// thread holds up only its caller.
-constexpr auto harmless_wait = 2s;
-constexpr auto harmless_wait_elsewhere = 10s;
-
 // Surveys and polls are repeated, less and less often while nothing happens.
 constexpr Nanoseconds shortest_pause = 50us;
 constexpr Nanoseconds longest_pause_polling = 1ms;
 constexpr Nanoseconds longest_pause_serving = 50ms;
 constexpr Nanoseconds longest_pause = 1s;
-constexpr int pause_per_survey_time = 20;
 
 Instant real_now() noexcept { return std::chrono::steady_clock::now(); }
 
 class BlockingWait final : private JobWatch::Reader {
  public:
   BlockingWait(JobNode& job, BlockingCause cause)
-      : job_(job),
-        outer_(innermost),
-        outermost_(outer_ ? outer_->outermost_ : *this),
-        work_(job, *watch_, cause) {
+      : job_(job), outer_(innermost), work_(job, *watch_, cause) {
     work_.waits_on_stack = depth_above(outer_);
     innermost = this;
     watch_->open(job);
@@ -146,8 +135,10 @@ class BlockingWait final : private JobWatch::Reader {
     if (now >= began_ + brief_wait) hand_over();
     if (!work_.has_news() && work_.skip_time()) return now;
     if (now >= next_survey_) {
+      const bool was_polling = work_.is_polling();
       survey(now);
       now = real_now();
+      if (!was_polling && work_.is_polling()) return now;
     }
     if (uses_loop_ && !is_serving_) return now;
     pause_ = std::min(2 * pause_, longest_pause);
@@ -165,7 +156,7 @@ class BlockingWait final : private JobWatch::Reader {
 
   void note_progress() noexcept {
     pause_ = shortest_pause;
-    stalled_since_ = Instant::max();
+    long_wait_.note_progress();
     next_survey_ = std::min(next_survey_, earliest_survey_);
   }
 
@@ -179,61 +170,23 @@ class BlockingWait final : private JobWatch::Reader {
   void survey(Instant now) {
     const bool is_overdue = work_.access().is_overdue = now >= began_ + harmless_wait;
     const AwaitedWork::Survey found = work_.survey();
-    stalled_since_ = found.can_move ? Instant::max() : std::min(stalled_since_, now);
     if (may_use_loop_ && !uses_loop_ && (!found.can_move || is_overdue)) {
       uses_loop_ = true;
       return;
     }
-    if (is_overdue) report_if_harmful(found, now);
-    const bool has_run = !found.can_move && call_for_help(now);
+    const bool has_run = long_wait_.review(found, now);
 
     const Instant end = real_now();
     earliest_survey_ = has_run ? end : end + pause_per_survey_time * (end - now);
     if (has_run) pause_ = shortest_pause;
-    const bool is_serving = work_.access().has_any() || keeps_loop_;
+    const bool is_serving = work_.access().has_any() || long_wait_.keeps_loop();
     next_survey_ = std::max(earliest_survey_,
                             end + (is_serving ? std::min(pause_, longest_pause_serving) : pause_));
     if (!is_overdue) next_survey_ = std::min(next_survey_, began_ + harmless_wait);
   }
 
-  bool call_for_help(Instant now) {
-    const bool inherits = outer_ && outer_->lets_outsiders_in_;
-    lets_outsiders_in_ =
-        lets_outsiders_in_ || inherits || (keeps_loop_ && now - stalled_since_ >= harmless_wait);
-    return run_outsiders(work_, known_helpers()) ||
-           (lets_outsiders_in_ && run_outsiders(work_, all_root_jobs()));
-  }
-
-  void report_if_harmful(const AwaitedWork::Survey& found, Instant now) {
-    if (!std::exchange(has_looked_around_, true)) {
-      static_cast<void>(work_.ready_outsiders(all_root_jobs()));
-      keeps_loop_ = work_.access().is_needed();
-    }
-    const bool is_destructor = work_.cause() == BlockingCause::destructor;
-    const bool is_harmful = keeps_loop_ || work_.is_polling() || found.waits_for_caller ||
-                            (is_destructor && now >= began_ + harmless_wait_elsewhere);
-    // Those that this wait is nested in have lasted as long, for the same reason.
-    if (!is_harmful || outermost_.reported_at_ >= began_) return;
-    outermost_.reported_at_ = now;
-    const std::source_location& where = job_.launched_at();
-    std::string text = is_destructor ? "the destructor of the CoroutineScope made at "
-                                     : "a blocking wait for the job made at ";
-    text += std::string(where.file_name()) + ':' + std::to_string(where.line()) +
-            " has blocked its thread for " +
-            to_string(std::chrono::floor<std::chrono::seconds>(now - began_)) + ". ";
-    if (found.waits_for_caller) {
-      text += "It waits for a coroutine that lies beneath it on the same stack. ";
-    } else if (keeps_loop_ && !found.can_move) {
-      text += "It seems to need another coroutine of this thread, so those will run inside it. ";
-    }
-    text += is_destructor ? "Await cancel_and_join() first" : "Suspend with co_await instead";
-    const Misuse misuse(text + ". The coroutines:\n" + dump_for_report());
-    report_unhandled_error({std::make_exception_ptr(misuse), {}, where});
-  }
-
   JobNode& job_;
   BlockingWait* const outer_;
-  BlockingWait& outermost_;
   const Ref<JobWatch> watch_ = Ref<JobWatch>::adopt(new JobWatch);
   AwaitedWork work_;
   const ExitHold keep_pools_running_;
@@ -246,17 +199,13 @@ class BlockingWait final : private JobWatch::Reader {
   std::exception_ptr error_;
 
   const Instant began_ = real_now();
-  Instant stalled_since_ = Instant::max();
-  Instant reported_at_ = Instant::min();
+  LongWait long_wait_{job_, work_, began_, outer_ ? &outer_->long_wait_ : nullptr};
   Instant earliest_survey_;
   Instant next_survey_;
   Nanoseconds pause_ = shortest_pause;
 
   bool has_tried_hand_over_ = false;
   bool has_handed_over_ = false;
-  bool has_looked_around_ = false;
-  bool keeps_loop_ = false;  // Other coroutines cannot run while this thread is blocked.
-  bool lets_outsiders_in_ = false;
 };
 
 }  // namespace

@@ -33,8 +33,9 @@ Access ThreadAccess::ask(Executor& executor) const {
   if (executor.threads_ == Executor::Threads::own) return Access::none;
   if (const PoolThread* thread = PoolThread::current(); thread && &thread->pool() == &executor) {
     if (holds_up_pool) return Access::direct;
-    // Unwinding is brief. What a call waits for may be long, and is better spread over the pool.
-    return cause_ == BlockingCause::destructor ? Access::optional : Access::none;
+    // Unwinding is brief. What a call waits for may be long, and is better spread over the pool,
+    // whose other threads may however all be stuck on a lock that the caller holds.
+    return cause_ == BlockingCause::destructor ? Access::optional : Access::leftover;
   }
   if (Activation::is_in_turn_of(executor)) return Access::direct;
   if (executor.can_poll_here()) return Access::polled;
@@ -46,6 +47,14 @@ Access ThreadAccess::ask(Executor& executor) const {
   }
   const bool may_unwind = !only_thread && is_overdue && cause_ == BlockingCause::destructor;
   return may_unwind ? Access::optional : Access::none;
+}
+
+std::vector<Context> ThreadAccess::out_of_reach() const {
+  std::vector<Context> contexts;
+  for (const auto& [executor, known] : known_) {
+    if (known.access == Access::none) contexts.push_back(known.context);
+  }
+  return contexts;
 }
 
 void ThreadAccess::forget() noexcept {

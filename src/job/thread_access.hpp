@@ -15,6 +15,7 @@ namespace galpi::detail {
 /// Whether a blocked thread may run an executor's coroutines without breaking its promises.
 enum class Access : std::uint8_t {
   none,
+  leftover,  ///< It may, but takes only the turns that a survey finds queued.
   optional,  ///< It may, but other threads can too.
   direct,    ///< It may, and perhaps no other thread can.
   polled,    ///< The same, but only from inside Executor::poll().
@@ -32,6 +33,9 @@ class ThreadAccess {
   [[nodiscard]] Access ask(Executor& executor) const;
   /// The answers may have changed.
   void forget() noexcept;
+
+  /// A context for each executor that it has met and has no access to.
+  [[nodiscard]] std::vector<Context> out_of_reach() const;
 
   /// The clocks of those executors that nobody else would serve.
   [[nodiscard]] const std::vector<TimerQueue*>& clocks() const noexcept { return clocks_; }

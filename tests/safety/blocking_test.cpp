@@ -15,6 +15,21 @@ int& user() {
   return id;
 }
 
+TEST_P(Everywhere, AWaitUnderALockMayNeedTheCallersDispatcher) {
+  std::mutex mutex;
+  int sum = 0;
+  run([&](Scope& scope) {
+    for (int count = 0; count < 80; ++count) {
+      scope.launch([&](Scope& own) {
+        const std::lock_guard lock(mutex);
+        own.launch(delay(1us)).join_blocking();
+        ++sum;
+      });
+    }
+  });
+  EXPECT_EQ(sum, 80);
+}
+
 TEST_P(Everywhere, RunBlockingUnderALockOnlyMakesOthersWait) {
   std::mutex mutex;
   int sum = 0;

@@ -31,6 +31,35 @@ TEST(ContextKey, TwoFilesPrivateElementsOfOneNameDiffer) {
   EXPECT_FALSE((theirs + Tag()).without<Tag>().without<ThreadLocalValue<request>>().empty());
 }
 
+TEST(SuppressedErrors, AHandlerSeesThemAndItsThreadDoesNotKeepThem) {
+  auto token = std::make_shared<int>();
+  const std::weak_ptr<int> alive = token;
+  std::size_t seen = 0;
+  const EventLoop loop;
+  {
+    const CoroutineExceptionHandler handler([&](const Context&, const std::exception_ptr& error) {
+      seen = suppressed_errors(error).size();
+    });
+    CoroutineScope scope(loop.dispatcher() + handler);
+    const auto fail = [token = std::move(token)] { throw std::shared_ptr<int>(token); };
+    scope.launch(try_finally(fail, fail)).join_blocking();
+  }
+  EXPECT_EQ(seen, 1U);
+  EXPECT_TRUE(alive.expired());
+}
+
+TEST_P(Everywhere, SuppressedErrorsComeThroughAChannel) {
+  CoroutineScope producers(supervising);
+  const auto channel = produce<int>(producers, [](ProducerScope<int>& /*out*/) {
+    return try_finally(fail_after(1ms, "body"), fail_after(1ms, "cleanup"));
+  });
+  Texts seen;
+  run([&]() -> Task<> {
+    seen = suppressed_messages((co_await outcome_of(channel.receive())).error());
+  });
+  EXPECT_EQ(seen, Texts{"body"});
+}
+
 TEST_P(Everywhere, ASharedErrorCollectsNoErrorsOfThoseWhoAwaitIt) {
   const CompletableDeferred<> config;
   config.complete_exceptionally(make_error("config is down"));

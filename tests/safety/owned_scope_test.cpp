@@ -1,7 +1,13 @@
 // A CoroutineScope can be destroyed wherever C++ runs a destructor.
 
+#include <array>
 #include <atomic>
+#include <cstdint>
+#include <cstdlib>
+#include <latch>
 #include <memory>
+
+#include <galpi/fiber.hpp>
 
 #include "places.hpp"
 #include "support/stress.hpp"
@@ -45,28 +51,49 @@ TEST_P(Everywhere, TheDestructorEndsChildrenThatAreQueuedOrAlreadyCleaningUp) {
   EXPECT_EQ(log.events(), (Texts{"cleaned", "cancelled"}));
 }
 
+/// Cancels `owners` coroutines that each own a scope, whose child then awaits `cleanup()`.
+template <class Cleanup>
+Task<> end_owners_together(Scope& server, int owners, const Cleanup& cleanup) {
+  auto& started = server.make<std::atomic<int>>(0);
+  for (int count = 0; count < owners; ++count) {
+    server.launch([&](Scope& handler) -> Task<> {
+      const Owner session(handler.context(), until_cancelled_then(cleanup()));
+      ++started;
+      co_await await_cancellation();
+    });
+  }
+  while (started < owners) co_await delay(1ms);
+  server.job().cancel_children();
+}
+
 TEST_P(Everywhere, ManyOwnersEndTogether) {
   const int owners = stress_rounds(3000);
-  std::atomic<int> started = 0;
   std::atomic<int> cleaned = 0;
   const auto cleanup = [&]() -> Task<> {
     co_await yield();
     co_await delay(1ns);
     ++cleaned;
   };
-  run([&](Scope& server) -> Task<> {
-    for (int count = 0; count < owners; ++count) {
-      server.launch([&](Scope& handler) -> Task<> {
-        const Owner session(handler.context(), until_cancelled_then(cleanup()));
-        ++started;
-        co_await await_cancellation();
-      });
-    }
-    while (started < owners) co_await delay(1ms);
-    server.job().cancel_children();
-  });
+  run([&](Scope& server) { return end_owners_together(server, owners, cleanup); });
   EXPECT_EQ(cleaned, owners);
 }
+
+class AtScale : public InPlace {};
+
+TEST_P(AtScale, OwnersThatEndTogetherDoNotNest) {
+  constexpr int owners = 100'000;
+  std::atomic<int> near_the_first = 0;
+  const auto cleanup = [&]() -> Task<> {
+    co_await yield();
+    const auto here = reinterpret_cast<std::intptr_t>(__builtin_frame_address(0));
+    thread_local const std::intptr_t first = here;
+    if (std::abs(here - first) < 65536) ++near_the_first;
+  };
+  run([&](Scope& server) { return end_owners_together(server, owners, cleanup); });
+  EXPECT_EQ(near_the_first, owners);
+}
+
+INSTANTIATE_TEST_SUITE_P(In, AtScale, testing::Values("loop", "cpu", "asio"), name_of_place);
 
 TEST_P(Everywhere, AChildMayDropTheLastReferenceToTheOwner) {
   const CompletableDeferred<> go;
@@ -163,8 +190,67 @@ TEST_P(WithOutsider, ACleanupThatNeedsOneIsNamedOnceAndEnds) {
                                                                HasSubstr("room in a channel"))));
 }
 
+TEST_P(WithOutsider, CleanupsThatEachNeedAnotherStallOnce) {
+  const Channel<CompletableDeferred<>> requests(unlimited);
+  int answered = 0;
+  const auto ask = [&]() -> Task<> {
+    const CompletableDeferred<> answer;
+    co_await requests.send(answer);
+    co_await answer.await();
+    ++answered;
+  };
+  run([&](Scope& scope) {
+    for (int count = 0; count < 20; ++count) {
+      scope.launch([&]() -> Task<> { (co_await requests.receive()).complete(); });
+      Owner(scope.context(), until_cancelled_then(ask()));
+    }
+  });
+  EXPECT_EQ(answered, 20);
+  expected_reports = GetParam() == "test" ? 0 : 1;
+}
+
 INSTANTIATE_TEST_SUITE_P(In, WithOutsider, testing::Values("loop", "test", "view", "asio"),
                          name_of_place);
+
+TEST(OwnedScope, TwoThreadsMayEachDestroyOneThatNeedsTheOther) {
+  const ErrorReports reports;
+  const ThreadPool pool(2);
+  const Dispatcher shared = pool.dispatcher();
+  for (const auto& sides :
+       {std::array{shared.limited_parallelism(1), shared.limited_parallelism(1)},
+        std::array{*shared.single_thread(), *shared.single_thread()}}) {
+    EventLog log;
+    std::latch both_are_running(2);
+    run_blocking([&](Scope& scope) {
+      for (const std::size_t side : {0U, 1U}) {
+        scope.launch(sides[side], [&, side] {
+          both_are_running.arrive_and_wait();
+          Owner(sides[1 - side], until_cancelled_then(wait_and_log(log, "cleaned")));
+        });
+      }
+    });
+    EXPECT_EQ(log.events(), Texts(2, "cleaned"));
+  }
+  EXPECT_EQ(reports.messages(), Texts());
+}
+
+TEST(OwnedScope, OnAPoolItsChildrenMayBeFibers) {
+  std::atomic<int> ended = 0;
+  run_blocking(dispatchers::cpu(), [&](Scope& scope) {
+    for (int count = 0; count < 100; ++count) {
+      scope.launch([&]() -> Task<> {
+        const CompletableDeferred<> is_running;
+        const Owner owner({}, in_fiber([&, is_running] {
+                            const OnExit count_end([&] { ++ended; });
+                            is_running.complete();
+                            this_fiber::await(await_cancellation());
+                          }));
+        co_await is_running.await();
+      });
+    }
+  });
+  EXPECT_EQ(ended, 100);
+}
 
 TEST(OwnedScope, ItMayOutliveThePoolOfAChildThatOwnsAnother) {
   EventLog log;

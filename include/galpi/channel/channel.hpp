@@ -90,7 +90,7 @@ class Sending {
   /// Refuses new elements. Those in the buffer and with waiting senders can still be received;
   /// then receivers get `error`, or without one, the end. Returns true if the channel was open.
   bool close(std::exception_ptr error = nullptr) const {
-    return state().close(error ? Refusal(Refusal::Kind::error, std::move(error))
+    return state().close(error ? Refusal::of_error(std::move(error))
                                : Refusal(Refusal::Kind::closed));
   }
 

@@ -28,6 +28,9 @@ class Refusal {
   explicit Refusal(Kind kind, std::exception_ptr error = nullptr) noexcept
       : kind_(kind), error_(std::move(error)) {}
 
+  /// Of Kind::error, with the errors that `error` has suppressed.
+  [[nodiscard]] static Refusal of_error(std::exception_ptr error) noexcept;
+
   explicit operator bool() const noexcept { return kind_ != Kind::none; }
   [[nodiscard]] Kind kind() const noexcept { return kind_; }
 
@@ -37,8 +40,20 @@ class Refusal {
   [[noreturn]] void raise() const;
 
  private:
+  // Every waiting party has a Refusal, so the rare Result is kept apart.
+  struct SharedFailure {
+    void retain() noexcept { owners.add(); }
+    void release() noexcept {
+      if (owners.drop()) delete this;
+    }
+
+    Result<> failure;
+    RefCount owners;
+  };
+
   Kind kind_ = Kind::none;
   std::exception_ptr error_;
+  Ref<SharedFailure> with_suppressed_;
 };
 
 /// A sender or a receiver: a plain operation's waiter, a select's clause, or neither if it cannot

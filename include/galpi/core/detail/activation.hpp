@@ -9,6 +9,7 @@ class Executor;
 namespace galpi::detail {
 
 class Coroutine;
+class RecentErrors;
 class ResumeGuard;
 
 /// A thread's exceptions, as the Itanium C++ ABI lays them out.
@@ -33,14 +34,14 @@ class Activation {
     }
     if (exceptions().caught || exceptions().uncaught != 0) [[unlikely]] {
       hidden_ = std::exchange(exceptions(), {});
-      hides_ = true;
+      has_clean_up_ = true;
     }
   }
   Activation(const Activation&) = delete;
   Activation& operator=(const Activation&) = delete;
   ~Activation() {
-    if (hides_) [[unlikely]] {
-      exceptions() = hidden_;
+    if (has_clean_up_) [[unlikely]] {
+      clean_up();
     }
     thread_.innermost = outer_;
   }
@@ -83,7 +84,16 @@ class Activation {
 
   [[nodiscard]] ExceptionState& exceptions() const noexcept { return *thread_.exceptions; }
 
+  /// Those of the handlers that run in the innermost entry between coroutines, or null. They end
+  /// with it, so that a pool's thread does not keep them.
+  [[nodiscard]] static const RecentErrors* recent_errors() noexcept {
+    return this_thread.innermost->recent_errors_;
+  }
+  [[nodiscard]] static RecentErrors& make_recent_errors();
+
  private:
+  void clean_up() noexcept;
+
   struct ThreadState {
     Activation* innermost;
     ExceptionState* exceptions;
@@ -96,8 +106,9 @@ class Activation {
   Coroutine* running_;
   const Executor* turn_of_;  // Only for comparing.
   Activation* outer_;
-  bool hides_ = false;
+  bool has_clean_up_ = false;
   ExceptionState hidden_;
+  RecentErrors* recent_errors_ = nullptr;
 };
 
 }  // namespace galpi::detail

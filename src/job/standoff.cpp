@@ -1,0 +1,69 @@
+#include "standoff.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+namespace galpi::detail {
+namespace {
+
+constinit std::mutex standoffs_mutex;
+constinit IntrusiveList<Standoff> standoffs;
+
+}  // namespace
+
+Standoff::~Standoff() {
+  if (!is_listed_) return;
+  const std::lock_guard lock(standoffs_mutex);
+  standoffs.remove(*this);
+}
+
+bool Standoff::wants_any(const Executors& executors) const noexcept {
+  return std::ranges::find_first_of(wanted_, executors, {}, &Context::executor) != wanted_.end();
+}
+
+std::vector<const Standoff*> Standoff::waits_depended_on() const {
+  std::vector<const Standoff*> reached{this};
+  for (std::size_t next = 0; next < reached.size(); ++next) {
+    for (const Standoff* other = standoffs.front(); other; other = standoffs.after(*other)) {
+      if (reached[next]->wants_any(other->held_) &&
+          std::ranges::find(reached, other) == reached.end()) {
+        reached.push_back(other);
+      }
+    }
+  }
+  return reached;
+}
+
+// Executors are asked, and contexts destroyed, without the lock: both can be users' code.
+Jobs Standoff::jobs_held_up(std::vector<Context> wanted, const ThreadAccess& access) {
+  if (wanted.empty() && !is_listed_) return {};
+  std::vector<Context> wanted_by_any;
+  std::unique_lock lock(standoffs_mutex);
+  std::swap(wanted_, wanted);
+  if (!std::exchange(is_listed_, true)) standoffs.push_back(*this);
+  for (const Standoff* other = standoffs.front(); other; other = standoffs.after(*other)) {
+    for (const Context& context : other->wanted_) {
+      if (std::ranges::count(wanted_by_any, context.executor(), &Context::executor) == 0) {
+        wanted_by_any.push_back(context);
+      }
+    }
+  }
+  lock.unlock();
+
+  Executors held;
+  for (const Context& context : wanted_by_any) {
+    if (access.ask(*context.executor()) >= Access::direct) held.push_back(context.executor());
+  }
+
+  Jobs jobs;
+  lock.lock();
+  held_ = std::move(held);
+  if (held_.empty()) return jobs;
+  for (const Standoff* other : waits_depended_on()) {
+    if (other->wants_any(held_)) jobs.push_back(Ref<JobNode>::share(&other->awaited_));
+  }
+  return jobs;
+}
+
+}  // namespace galpi::detail
