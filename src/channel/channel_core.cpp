@@ -14,7 +14,7 @@ Refusal Refusal::of_error(std::exception_ptr error) noexcept {
   try {
     if (suppressed_errors(refusal.error_).empty()) return refusal;
     refusal.with_suppressed_ =
-        Ref<SharedFailure>::adopt(new SharedFailure{Result<>::failure(refusal.error_), {}});
+        Ref<SharedFailure>::adopt(new SharedFailure{Result<>::failure(refusal.error_), RefCount()});
   } catch (const std::exception&) {
     // The error itself still gets through.
   }
@@ -71,8 +71,8 @@ void ChannelCore::tie_to_producer(const Job& job) try {
   job.invoke_on_completion([self = Ref<ChannelCore>::share(this)](const Result<>& outcome) {
     self->forget_finished_producer();
     using enum Refusal::Kind;
-    const Refusal::Kind kind = outcome.is_cancelled() ? cancelled : closed;
-    self->close(Refusal(outcome.is_failure() ? error : kind, outcome.error()));
+    self->close(outcome.is_failure() ? Refusal::of_error(outcome.error())
+                                     : Refusal(outcome.is_cancelled() ? cancelled : closed));
   });
   if (is_too_late) job.cancel();
 } catch (...) {

@@ -3,6 +3,8 @@
 #include <mutex>
 #include <new>
 
+#include <galpi/core/detail/activation.hpp>
+
 namespace galpi::detail {
 
 void throw_second_resume() {
@@ -64,7 +66,9 @@ void ContinuationWaiter::run_cancellation_handler() noexcept {
   phase_ = Phase::cancelled;
   const Callback<void()> handler = std::move(handler_);
   lock_.unlock();
-  if (handler) call_and_report(handler, report_context());
+  if (!handler) return;
+  const Activation apart(nullptr);  // It is no part of the coroutine or fiber that cancels.
+  call_and_report(handler, report_context());
 }
 
 void ContinuationWaiter::drop_cancellation_handler() noexcept {

@@ -58,7 +58,7 @@ void TaskFiber::refuse_await(bool is_in_fiber) {
   }
   throw Misuse(
       "this_fiber::await needs a fiber: call it from plain code inside in_fiber. A Task uses "
-      "co_await, even when a fiber awaits or starts it");
+      "co_await, even when a fiber awaits or starts it, and a job's callback cannot wait");
 }
 
 bool FindOneThread::suspend(Caller caller) {

@@ -40,7 +40,17 @@ void CallPeer::start(JNIEnv* env, jobject call, Task<> body) {
   retain();  // The listener's share.
   if (job_.add_listener(*this)) return;
   const auto share = Ref<CallPeer>::adopt(this);
-  finish(env);
+  if (!job_.is_cancelled()) return finish(env);
+  // This runs at once. Outside a handler, Java's thread would keep the error among its recent ones.
+  std::exception_ptr failure;
+  job_.invoke_on_completion([&](const Result<>& /*outcome*/) {
+    try {
+      finish(env);
+    } catch (...) {
+      failure = current_error();
+    }
+  });
+  if (failure) std::rethrow_exception(failure);
 }
 
 jobject CallPeer::receive(JNIEnv* /*env*/, Request request, jobject /*argument*/) {

@@ -1,5 +1,6 @@
 #include <galpi/job/job.hpp>
 
+#include <galpi/core/detail/activation.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/core/unhandled.hpp>
 #include <galpi/job/current.hpp>
@@ -42,6 +43,7 @@ class JobCallback final : public JobListener, public Pooled {
   }
 
   void run_and_release() noexcept {
+    const Activation apart(nullptr);  // It is no part of the coroutine or fiber that causes it.
     call_and_report([this] { std::exchange(callback_, {})(job_); });
     release();
   }

@@ -258,13 +258,21 @@ TEST(FiberMisuse, AwaitIsRefusedWhereTheFiberCannotSuspend) {
     await(invoke_as_task(refused));
     await(current_scope()).launch(CoroutineStart::undispatched, refused);
     this_fiber::on_thread_stack(refused);
+    const auto hang = [&](const CancellableContinuation<>& waiting) {
+      waiting.invoke_on_cancellation([&, waiting] { refused(); });
+    };
+    const Job child =
+        await(current_scope())
+            .launch(CoroutineStart::undispatched, suspend_cancellable_coroutine<void>(hang));
+    child.invoke_on_cancelling(refused);
+    child.cancel();
     await(suspend_coroutine<void>([](Continuation<void> continuation) {
       expect_await_to_be_refused("callback of another wait");
       continuation.resume();
     }));
     EXPECT_EQ(await(slowly(1)), 1);
   }));
-  EXPECT_EQ(refusals, 4);
+  EXPECT_EQ(refusals, 6);
 }
 
 TEST(FiberThreads, ADispatcherWithoutASingleThreadNeedsLeaveToMigrate) {

@@ -58,6 +58,8 @@ TEST_P(Everywhere, SuppressedErrorsComeThroughAChannel) {
     seen = suppressed_messages((co_await outcome_of(channel.receive())).error());
   });
   EXPECT_EQ(seen, Texts{"body"});
+  producers.close().join_blocking();
+  expected_reports = 1;
 }
 
 TEST_P(Everywhere, ASharedErrorCollectsNoErrorsOfThoseWhoAwaitIt) {
