@@ -120,9 +120,22 @@ void call_inside_hooks(std::span<const ContextEntry> entries, F& innermost) {
   }
 }
 
+[[gnu::always_inline]] inline void Coroutine::resume_loop(const Executor* turn_of) noexcept {
+  Activation activation(this, turn_of);
+  for (Coroutine* next = this;;) {
+    if (next->context_.data_->has_resume_hooks) [[unlikely]] {
+      next = next->advance_inside_hooks(activation);
+    } else {
+      next = next->advance(activation);
+    }
+    if (!next) return;
+    activation.set_running(next);
+  }
+}
+
 void Coroutine::run() noexcept {
   // Another thread may have renewed the ticket, without taking the executor's lock.
-  if (ticket_.load(std::memory_order_acquire) == QueueTicket::queued_locally) {
+  if (ticket_.load(std::memory_order_acquire) == QueueTicket::queued_locally) [[likely]] {
     ticket_.store(QueueTicket::none, std::memory_order_relaxed);
   } else if (ticket_.exchange(QueueTicket::none, std::memory_order_acq_rel) != QueueTicket::stale) {
     executor().note_thread();
@@ -132,7 +145,10 @@ void Coroutine::run() noexcept {
   if (is_observed.load(std::memory_order_relaxed)) [[unlikely]] {
     return observe_run(*this);
   }
-  run_turn();
+  if (Activation::innermost()) [[unlikely]] {
+    return run_turn();
+  }
+  resume_loop(&executor());  // With no coroutine beneath, there is no guard to hide.
 }
 
 bool Coroutine::make_ticket_stale() noexcept {
@@ -151,20 +167,14 @@ DispatchReason Coroutine::reason_for_timer() noexcept {
   return BlockedThread::serving() ? DispatchReason::resumed : DispatchReason::timer;
 }
 
-void Coroutine::run_in(const Executor* turn_of) noexcept {
-  if (ResumeGuard* const guards = Activation::innermost_guard()) [[unlikely]] {
+[[gnu::noinline]] void Coroutine::run_in(const Executor* turn_of) noexcept {
+  ResumeGuard* const guards = Activation::innermost_guard();
+  if (guards) [[unlikely]] {
     guards->hide_all();
-    run_in(turn_of);
-    return guards->show_all();
   }
-  Activation activation(this, turn_of);
-  for (Coroutine* next = this; next;) {
-    activation.set_running(next);
-    if (next->context_.data_->has_resume_hooks) [[unlikely]] {
-      next = next->advance_inside_hooks(activation);
-    } else {
-      next = next->advance(activation);
-    }
+  resume_loop(turn_of);
+  if (guards) [[unlikely]] {
+    guards->show_all();
   }
 }
 

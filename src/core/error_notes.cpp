@@ -76,16 +76,16 @@ RecentErrors* make_recent_errors(Coroutine* running) {
 }  // namespace
 
 RecentErrors& Activation::make_recent_errors() {
-  Activation& entry = *this_thread.innermost;
-  if (!entry.recent_errors_) entry.recent_errors_ = new RecentErrors;
-  entry.has_clean_up_ = true;
-  return *entry.recent_errors_;
+  std::optional<Rare>& rare = this_thread.innermost->rare_;
+  if (!rare) rare.emplace(Rare{});
+  if (!rare->recent_errors) rare->recent_errors = new RecentErrors;
+  return *rare->recent_errors;
 }
 
 void Activation::clean_up() noexcept {
   // An error's destructor is users' code, and may make more.
-  while (recent_errors_) delete std::exchange(recent_errors_, nullptr);
-  exceptions() = hidden_;
+  while (rare_->recent_errors) delete std::exchange(rare_->recent_errors, nullptr);
+  exceptions() = rare_->hidden;
 }
 
 ErrorNote::ErrorNote(const ErrorNote& other) noexcept : later_(other.later_) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <utility>
 
 namespace galpi {
@@ -33,14 +34,13 @@ class Activation {
       thread_.exceptions = &thread_exception_state();
     }
     if (exceptions().caught || exceptions().uncaught != 0) [[unlikely]] {
-      hidden_ = std::exchange(exceptions(), {});
-      has_clean_up_ = true;
+      rare_.emplace(Rare{.hidden = std::exchange(exceptions(), {})});
     }
   }
   Activation(const Activation&) = delete;
   Activation& operator=(const Activation&) = delete;
   ~Activation() {
-    if (has_clean_up_) [[unlikely]] {
+    if (rare_) [[unlikely]] {
       clean_up();
     }
     thread_.innermost = outer_;
@@ -87,12 +87,18 @@ class Activation {
   /// Those of the handlers that run in the innermost entry between coroutines, or null. They end
   /// with it, so that a pool's thread does not keep them.
   [[nodiscard]] static const RecentErrors* recent_errors() noexcept {
-    return this_thread.innermost->recent_errors_;
+    const std::optional<Rare>& rare = this_thread.innermost->rare_;
+    return rare ? rare->recent_errors : nullptr;
   }
   [[nodiscard]] static RecentErrors& make_recent_errors();
 
  private:
   void clean_up() noexcept;
+
+  struct Rare {
+    ExceptionState hidden = {};
+    RecentErrors* recent_errors = nullptr;
+  };
 
   struct ThreadState {
     Activation* innermost;
@@ -106,9 +112,7 @@ class Activation {
   Coroutine* running_;
   const Executor* turn_of_;  // Only for comparing.
   Activation* outer_;
-  bool has_clean_up_ = false;
-  ExceptionState hidden_;
-  RecentErrors* recent_errors_ = nullptr;
+  std::optional<Rare> rare_;  // Most turns write only its flag.
 };
 
 }  // namespace galpi::detail

@@ -261,6 +261,7 @@ class Coroutine : public Runnable {
   }
 
   void run_in(const Executor* turn_of) noexcept;
+  void resume_loop(const Executor* turn_of) noexcept;
   Coroutine* advance(Activation& activation) noexcept;
   Coroutine* advance_inside_hooks(Activation& activation) noexcept;
   Coroutine* finish(Activation& activation, Ending ending) noexcept;
