@@ -221,6 +221,8 @@ Step Coroutine::start() noexcept {
 
 [[gnu::noinline]] Step Coroutine::unwind(Activation& activation) noexcept {
   if (has_flag(has_launched) && is_cancelling()) keep_children_held();
+  // Guards that commit or roll back by this count must take cancellation for a failure.
+  unsigned& uncaught = activation.exceptions().uncaught;
   while (top_ && !top_->is_boundary()) {
     if (may_have_borrowers(*top_)) [[unlikely]] {
       if (const Step instead = wait_for_borrowers(Step::unwind); instead != Step::unwind) {
@@ -230,10 +232,9 @@ Step Coroutine::start() noexcept {
     if (top_->is_fiber()) break;
     Frame& frame = *top_;
     leave(frame);
-    // Guards that commit or roll back by this count must take cancellation for a failure.
-    ++activation.exceptions().uncaught;
+    ++uncaught;
     frame.handle().destroy();
-    --activation.exceptions().uncaught;
+    --uncaught;
   }
   unwound_ = true;
   return Step::resume;

@@ -86,7 +86,7 @@ void JobNode::complete_with(const std::exception_ptr& error) noexcept {
 }
 
 // Under lock_. With no child left, it seals the job and returns false.
-bool JobNode::join_oldest_child() noexcept {
+[[gnu::always_inline]] inline bool JobNode::join_oldest_child() noexcept {
   if (JobNode* oldest = children_.front()) {
     oldest->set_mark(joined);
     return true;
@@ -158,7 +158,7 @@ void JobNode::pass_on_failure() noexcept {
 }
 
 // Returns the parent if it was waiting only for this child, and is now sealed.
-JobNode* JobNode::leave_parent() noexcept {
+[[gnu::always_inline]] inline JobNode* JobNode::leave_parent() noexcept {
   if (!parent_) {
     if (!is_only_result()) leave_roots();
     return nullptr;

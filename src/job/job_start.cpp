@@ -24,7 +24,8 @@ Context JobNode::extend_context(Coroutine& outer, const Context& extra) {
   return outer.context() + extra;
 }
 
-void JobNode::attach(Coroutine& outer, Context&& context, std::source_location where) noexcept {
+[[gnu::always_inline]] inline void JobNode::attach_inline(Coroutine& outer, Context&& context,
+                                                          std::source_location where) noexcept {
   launched_at_ = where;
   if (context.empty()) {
     borrow_context(outer);
@@ -66,6 +67,10 @@ void JobNode::attach(Coroutine& outer, Context&& context, std::source_location w
   }
 }
 
+void JobNode::attach(Coroutine& outer, Context&& context, std::source_location where) noexcept {
+  attach_inline(outer, std::move(context), where);
+}
+
 void JobNode::launch(JobNode& parent, Context&& context, CoroutineStart how,
                      std::source_location where) noexcept {
   owners_.reset(2);
@@ -73,7 +78,7 @@ void JobNode::launch(JobNode& parent, Context&& context, CoroutineStart how,
   set_step(checks ? Step::start_checked : Step::start);
   if (how != CoroutineStart::lazy) mark_started();
   add_first_launch_handle();
-  attach(parent, std::move(context), where);
+  attach_inline(parent, std::move(context), where);
   // A body's own frame needs no note of what it launches: it waits for all the job's children.
   Coroutine* const launcher = Activation::running_here();
   const Frame* const frame = launcher ? launcher->innermost_frame() : nullptr;

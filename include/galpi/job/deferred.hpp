@@ -41,9 +41,7 @@ class ValueReader {
  public:
   ValueReader() = default;
   /// Takes over the share that the job began with.
-  explicit ValueReader(JobNode* job) noexcept {
-    if (job && static_cast<ValueJob<T>&>(*job).counts_readers()) job_ = Ref<JobNode>::share(job);
-  }
+  explicit ValueReader(JobRef& job) noexcept : job_(Ref<JobNode>::share(job.get())) {}
   ValueReader(const ValueReader& other) noexcept : job_(other.job_) {
     if (job_) static_cast<ValueJob<T>&>(*job_).add_reader();
   }
@@ -60,12 +58,16 @@ class ValueReader {
   Ref<JobNode> job_;
 };
 
+/// Few values without a destructor have their readers counted. The handle then does it, which keeps
+/// the Deferred as small as a Job.
 template <class T>
-  requires(!std::is_object_v<T>)
+  requires Slot<T>::is_trivial
 class ValueReader<T> {
  public:
   ValueReader() = default;
-  explicit ValueReader(JobNode* /*job*/) noexcept {}
+  explicit ValueReader(JobRef& job) noexcept {
+    if (job && static_cast<ValueJob<T>&>(*job.get()).counts_readers()) job.become_reader();
+  }
 };
 
 /// What the copies of a CompletableDeferred share. When the last goes, nobody can complete the job.
@@ -98,7 +100,7 @@ class Deferred : public Job {
   using value_type = T;
 
   Deferred() = default;
-  explicit Deferred(detail::JobRef node) noexcept : Job(std::move(node)), reader_(node_or_null()) {}
+  explicit Deferred(detail::JobRef node) noexcept : Job(std::move(node)), reader_(handle()) {}
 
   /// As on a Job. A Deferred<bool> refuses it, since `if (answer)` would not test the value.
   explicit operator bool() const noexcept {

@@ -127,7 +127,7 @@ class Job {
   }
 
  protected:
-  [[nodiscard]] detail::JobNode* node_or_null() const noexcept { return node_.get(); }
+  [[nodiscard]] detail::JobRef& handle() noexcept { return node_; }
   [[nodiscard]] detail::Ref<detail::JobNode> share() const {
     return detail::Ref<detail::JobNode>::share(&node_of(*this));
   }

@@ -256,8 +256,7 @@ class Coroutine : public Runnable {
   }
   [[nodiscard]] static DispatchReason reason_for_timer() noexcept;
   [[nodiscard]] bool may_have_borrowers(const Frame& frame) const noexcept {
-    return !frame.is_boundary() &&
-           (frame.is_lender() || (!frame.caller() && has_flag(has_launched)));
+    return has_flag(has_launched) && !frame.is_boundary() && (frame.is_lender() || !frame.caller());
   }
 
   void run_in(const Executor* turn_of) noexcept;

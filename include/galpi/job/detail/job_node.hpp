@@ -67,6 +67,10 @@ class JobNode : public Coroutine,
     if (owners_.drop()) delete this;
   }
 
+  // For a JobRef that counts as a reader; see ValueJob.
+  virtual void add_handle_as_reader() noexcept {}
+  virtual void drop_handle_as_reader() noexcept {}
+
   // ---- Beginning ----
 
   /// The context of a child of `outer` with `extra`; empty if it is just that of `outer`.
@@ -267,6 +271,7 @@ class JobNode : public Coroutine,
     return outer.is_job() && static_cast<JobNode&>(outer).is_completed();
   }
   [[nodiscard]] static Context extend_context(Coroutine& outer, const Context& extra);
+  void attach_inline(Coroutine& outer, Context&& context, std::source_location where) noexcept;
   bool start_lazy() noexcept;
 
   // A job with no parent is linked among the roots instead, unless it is only a result.

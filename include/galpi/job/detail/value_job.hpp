@@ -48,6 +48,9 @@ class ValueJob : public JobNode {
     }
   }
 
+  void add_handle_as_reader() noexcept final { add_reader(); }
+  void drop_handle_as_reader() noexcept final { drop_reader(); }
+
   /// Only once the job is completed.
   decltype(auto) value() {
     if (is_cancelling()) throw_failure_of(*this);
