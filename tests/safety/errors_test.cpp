@@ -49,13 +49,13 @@ TEST(SuppressedErrors, AHandlerSeesThemAndItsThreadDoesNotKeepThem) {
 }
 
 TEST_P(Everywhere, SuppressedErrorsComeThroughAChannel) {
-  CoroutineScope producers(
-      CoroutineExceptionHandler([](const Context&, const std::exception_ptr&) {}));
-  const auto channel = produce<int>(producers, [](ProducerScope<int>& /*out*/) {
-    return try_finally(fail_after(1ms, "body"), fail_after(1ms, "cleanup"));
-  });
+  const CoroutineExceptionHandler ignore([](const Context&, const std::exception_ptr&) {});
   Texts seen;
-  run([&]() -> Task<> {
+  run([&](Scope& scope) -> Task<> {
+    CoroutineScope producers(scope.context() + ignore);
+    const auto channel = produce<int>(producers, [](ProducerScope<int>& /*out*/) {
+      return try_finally(fail_after(1ms, "body"), fail_after(1ms, "cleanup"));
+    });
     seen = suppressed_messages((co_await outcome_of(channel.receive())).error());
   });
   EXPECT_EQ(seen, Texts{"body"});
