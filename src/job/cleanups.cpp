@@ -27,6 +27,7 @@ void Cleanups::add(Job job) noexcept try {
   const std::lock_guard lock(mutex_);
   if (jobs_.empty() || jobs_.back() != job) jobs_.push_back(std::move(job));
 } catch (const std::bad_alloc&) {
+  // What is left out still runs, but is not waited for.
 }
 
 void Cleanups::add_begun(const TimerQueue& clock) noexcept try {
@@ -41,6 +42,7 @@ void Cleanups::add_begun(const TimerQueue& clock) noexcept try {
     }
   }
 } catch (const std::bad_alloc&) {
+  // What is left out still runs, but is not waited for.
 }
 
 bool Cleanups::join_blocking() noexcept {

@@ -102,6 +102,7 @@ void JobWatch::tell(std::vector<Ref<JobNode>>& list, JobNode& job) noexcept try 
   list.push_back(Ref<JobNode>::share(&job));
   wake();
 } catch (const std::bad_alloc&) {
+  // The next survey finds it.
 }
 
 // Under mutex_. The loop stays open for as long as this does, so it only queues.
@@ -159,6 +160,7 @@ void JobNode::share_watches_with(JobNode& other) noexcept try {
     if (!is_alike || other.parent_ != this) watch->tell_also_awaited(other);
   }
 } catch (const std::bad_alloc&) {
+  // The next survey finds it.
 }
 
 void JobNode::dispatch_watched(DispatchReason reason) noexcept {

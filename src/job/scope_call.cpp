@@ -10,10 +10,8 @@ Coroutine* resume_caller_of_scope(JobNode& scope, Coroutine& caller, ScopeExit e
     caller.set_step_after_scope(is_queued ? Step::resume_checked : Step::resume);
   } else if (scope.failure()) {
     caller.set_step_after_scope(Step::deliver_error);
-  } else if (scope.has_outrun_deadline()) {
-    caller.set_step_after_scope(Step::resume_checked);
-  } else if (exit.was_rejected && exit.is_elsewhere) {
-    caller.set_step_after_scope(Step::resume_checked);  // To throw Abandoned.
+  } else if (scope.has_outrun_deadline() || (exit.was_rejected && exit.is_elsewhere)) {
+    caller.set_step_after_scope(Step::resume_checked);  // To give the value, or throw Abandoned.
   } else {
     if (exit.was_rejected) caller.on_rejected();
     caller.set_step_after_scope(Step::unwind);

@@ -95,7 +95,7 @@ TEST(Blocking, AFiberMayDestroyAScope) {
   const auto cleanup = [&] { return try_finally(delay(1ms), [&] { log.add("cleaned"); }); };
   run_blocking(dispatchers::cpu(), in_fiber([&] {
                  const Context context = this_fiber::await(current_context());
-                 Owner(context, try_finally(await_cancellation(), cleanup));
+                 start_and_destroy(context, try_finally(await_cancellation(), cleanup));
                  log.add("destroyed");
                }));
   EXPECT_EQ(log.events(), (Texts{"cleaned", "destroyed"}));
@@ -113,7 +113,7 @@ TEST_P(Everywhere, AThreadLocalValueIsSeenOnlyByItsOwnCoroutine) {
       unconfined.join_blocking();
       scope.launch(CoroutineStart::undispatched, look);
       run_blocking(look);
-      Owner(scope.context(), try_finally(await_cancellation(), look));
+      start_and_destroy(scope.context(), try_finally(await_cancellation(), look));
       look();
     });
     look();

@@ -28,7 +28,7 @@ TEST_P(OnAsio, TheDestructorEndsAChildThatIsInAnOperation) {
   run([&](Scope& scope) {
     scope.launch([&] { log.add("stranger"); });
     for (const Context& context : {scope.context(), Context(dispatchers::cpu())}) {
-      Owner(context, read_until_cancelled(executor, log));
+      start_and_destroy(context, read_until_cancelled(executor, log));
       log.add("destroyed");
     }
   });
@@ -41,7 +41,7 @@ TEST_P(OnAsio, TheDestructorWorksInAPlainHandlerAndAcrossStrands) {
     const asio::any_io_executor strand = asio::make_strand(executor);
     const bool nests_strands = GetParam() == "asio_strand" || GetParam() == "asio_threads";
     const asio::any_io_executor other = nests_strands ? executor : strand;
-    Owner(asio_dispatcher(other), read_until_cancelled(other, log));
+    start_and_destroy(asio_dispatcher(other), read_until_cancelled(other, log));
     log.add("destroyed");
     done.complete();
   });
@@ -93,7 +93,8 @@ TEST(OwnedScope, AHandlersErrorDuringItsDestructorStillComesOutOfRun) {
   asio::io_context io;
   asio::post(io, [&] {
     asio::post(io, [] { throw std::range_error("handler"); });
-    Owner(asio_dispatcher(io.get_executor()), read_until_cancelled(io.get_executor(), log));
+    start_and_destroy(asio_dispatcher(io.get_executor()),
+                      read_until_cancelled(io.get_executor(), log));
   });
   EXPECT_THROW(io.run(), std::range_error);
   EXPECT_EQ(log.events(), Texts{"cleaned"});

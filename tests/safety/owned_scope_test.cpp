@@ -150,7 +150,7 @@ TEST_P(Serially, TheDestructorRunsNoStranger) {
                  }));
     scope.launch(stranger);
     is_destroying = true;
-    Owner(scope.context(), until_cancelled_then(delay(20ms)));
+    start_and_destroy(scope.context(), until_cancelled_then(delay(20ms)));
     is_destroying = false;
     co_return;
   });
@@ -163,7 +163,7 @@ TEST_P(Serially, ACleanupMayJoinAnOutsider) {
   run([&](Scope& scope) {
     scope.launch([&] { log.add("stranger"); });
     const Job outsider = scope.launch(wait_and_log(log, "outsider"));
-    Owner(scope.context(), until_cancelled_then(outsider.join()));
+    start_and_destroy(scope.context(), until_cancelled_then(outsider.join()));
     log.add("destroyed");
   });
   EXPECT_EQ(log.events(), (Texts{"outsider", "destroyed", "stranger"}));
@@ -180,7 +180,7 @@ TEST_P(WithOutsider, ACleanupThatNeedsOneIsNamedOnceAndEnds) {
       for (; received < owners; ++received) co_await goodbyes.receive();
     });
     for (int count = 0; count < owners; ++count) {
-      Owner(scope.context(), until_cancelled_then(goodbyes.send(count)));
+      start_and_destroy(scope.context(), until_cancelled_then(goodbyes.send(count)));
     }
     co_return;
   });
@@ -202,7 +202,7 @@ TEST_P(WithOutsider, CleanupsThatEachNeedAnotherStallOnce) {
   run([&](Scope& scope) {
     for (int count = 0; count < 20; ++count) {
       scope.launch([&]() -> Task<> { (co_await requests.receive()).complete(); });
-      Owner(scope.context(), until_cancelled_then(ask()));
+      start_and_destroy(scope.context(), until_cancelled_then(ask()));
     }
   });
   EXPECT_EQ(answered, 20);
@@ -225,7 +225,7 @@ TEST(OwnedScope, TwoThreadsMayEachDestroyOneThatNeedsTheOther) {
       for (const std::size_t side : {0U, 1U}) {
         scope.launch(sides[side], [&, side] {
           both_are_running.arrive_and_wait();
-          Owner(sides[1 - side], until_cancelled_then(wait_and_log(log, "cleaned")));
+          start_and_destroy(sides[1 - side], until_cancelled_then(wait_and_log(log, "cleaned")));
         });
       }
     });

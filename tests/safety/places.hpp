@@ -160,4 +160,9 @@ struct Owner {
   CoroutineScope scope;
 };
 
+template <class B>
+void start_and_destroy(const Context& context, B body) {
+  const Owner owner(context, std::move(body));
+}
+
 }  // namespace galpi::testing_support
