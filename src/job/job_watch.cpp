@@ -139,8 +139,9 @@ void JobWatch::fire(HeldLock& timers_lock, bool /*closed*/) noexcept {
 void JobNode::add_watch(JobWatch& watch) {
   std::vector<Ref<JobWatch>>& watches = extras().watches;
   const std::lock_guard lock(lock_);
-  std::erase_if(watches, [&](const Ref<JobWatch>& old) { return old->is_closed(); });
   if (std::ranges::find(watches, &watch, &Ref<JobWatch>::get) == watches.end()) {
+    if (watches.size() == watches.capacity())
+      std::erase_if(watches, [](const auto& old) { return old->is_closed(); });
     watches.push_back(Ref<JobWatch>::share(&watch));
   }
   set_flag(watched);

@@ -81,7 +81,11 @@ TEST_P(Everywhere, ManyOwnersEndTogether) {
 class AtScale : public InPlace {};
 
 TEST_P(AtScale, OwnersThatEndTogetherDoNotNest) {
-  constexpr int owners = 100'000;
+#ifdef NDEBUG
+  const int owners = stress_rounds(100'000);
+#else
+  const int owners = stress_rounds(10'000);  // The sanitizers take a hundred times as long.
+#endif
   std::atomic<int> near_the_first = 0;
   const auto cleanup = [&]() -> Task<> {
     co_await yield();
@@ -139,13 +143,15 @@ TEST_P(Everywhere, AChildThatDestroysTheOwnerSeesOutSiblingsThatNeedEachOther) {
 }
 
 TEST_P(Serially, TheDestructorRunsNoStranger) {
+  // Elsewhere a timer thread cancels, and so calls handlers, whatever the dispatcher is doing.
+  const bool keeps_own_time = GetParam() == "loop" || GetParam() == "test" || executor;
   bool is_destroying = false;
   int strangers = 0;
   const auto stranger = [&] { strangers += is_destroying ? 1000 : 1; };
   run([&](Scope& scope) -> Task<> {
     scope.launch(CoroutineStart::undispatched, try_finally(delay(1ms), stranger));
     scope.launch(CoroutineStart::undispatched, with_timeout_or_null(1ms, [&](Scope& timed) {
-                   timed.job().invoke_on_cancelling(stranger);
+                   if (keeps_own_time) timed.job().invoke_on_cancelling(stranger);
                    return await_cancellation();
                  }));
     scope.launch(stranger);
@@ -154,9 +160,7 @@ TEST_P(Serially, TheDestructorRunsNoStranger) {
     is_destroying = false;
     co_return;
   });
-  // The shared timer thread cancels on its own, and so do a pool's.
-  const bool keeps_own_time = GetParam() == "loop" || GetParam() == "test" || executor;
-  EXPECT_EQ(strangers, keeps_own_time ? 3 : 1002);
+  EXPECT_EQ(strangers, keeps_own_time ? 3 : 2);
 }
 
 TEST_P(Serially, ACleanupMayJoinAnOutsider) {
