@@ -140,35 +140,41 @@ void AsioCall::poll(BlockedThread& thread) noexcept {
   poll_context_of(executor, thread);
 }
 
+// A step is freed only under mutex_, and so not while a section lasts.
 void AsioCall::run_steps_held_up_here() noexcept {
   const Section section(*this);
-  for (AsioStep* step = steps_.front(); step;) {
-    if (!runs_inside(step->executor)) {
-      step = steps_.after(*step);
-      continue;
-    }
+  for (;;) {
+    std::unique_lock lock(steps_lock_);
+    AsioStep* step = steps_.front();
+    while (step && !runs_inside(step->executor)) step = steps_.after(*step);
+    lock.unlock();
+    if (!step) return;
     call_and_report([&] { run(*step); });
-    step = steps_.front();
   }
 }
 
 void AsioCall::run(AsioStep& step) {
   const Section section(*this);
-  if (!step.is_linked()) return;
+  if (withdraw(step)) step.run();
+}
+
+bool AsioCall::withdraw(AsioStep& step) noexcept {
+  const std::lock_guard lock(steps_lock_);
+  if (!step.is_linked()) return false;
   steps_.remove(step);
-  step.run();
+  return true;
 }
 
 AsioCall::Turn::Turn(Ref<AsioCall> call, std::unique_ptr<AsioStep> step) noexcept
     : call_(std::move(call)), step_(std::move(step)) {
-  const std::lock_guard lock(call_->mutex_);
+  const std::lock_guard lock(call_->steps_lock_);
   call_->steps_.push_back(*step_);
 }
 
 AsioCall::Turn::~Turn() {
   if (!step_) return;
   const std::lock_guard lock(call_->mutex_);
-  if (step_->is_linked()) call_->steps_.remove(*step_);
+  call_->withdraw(*step_);
 }
 
 void AsioWait::open(Caller caller) {

@@ -166,11 +166,15 @@ void with_room_on_stack([[maybe_unused]] BlockedThread& thread, const Poll& poll
   constexpr int most_waits_on_stack = 128;
   constexpr std::size_t stack_size = std::size_t{8} << 20U;
   if (thread.waits_on_stack >= most_waits_on_stack) {
-    StackfulGenerator<int> fresh([&](auto& /*yield*/) { call_and_report(poll); }, stack_size);
-    const int waits = std::exchange(thread.waits_on_stack, 0);
-    fresh.resume();
-    thread.waits_on_stack = waits;
-    return;
+    try {
+      StackfulGenerator<int> fresh([&](auto& /*yield*/) { call_and_report(poll); }, stack_size);
+      const int waits = std::exchange(thread.waits_on_stack, 0);
+      fresh.resume();
+      thread.waits_on_stack = waits;
+      return;
+    } catch (const OutOfStacks&) {
+      // This stack has room for many more.
+    }
   }
 #endif
   poll();

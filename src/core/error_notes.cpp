@@ -84,6 +84,7 @@ RecentErrors& Activation::make_recent_errors() {
 
 void Activation::clean_up() noexcept {
   // An error's destructor is users' code, and may make more.
+  running_ = nullptr;
   while (rare_->recent_errors) delete std::exchange(rare_->recent_errors, nullptr);
   exceptions() = rare_->hidden;
 }

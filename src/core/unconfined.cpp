@@ -18,7 +18,7 @@ struct Trampoline {
   }
 
   RunQueue queue;
-  const detail::UnconfinedPause* pause = nullptr;
+  detail::UnconfinedPause* pause = nullptr;
   bool queueing = false;
 };
 
@@ -66,6 +66,20 @@ UnconfinedPause::~UnconfinedPause() {
   trampoline.queue.take_all(set_aside_);
   trampoline.queueing = was_queueing_;
   if (!was_queueing_) trampoline.drain();
+}
+
+std::vector<const Runnable*> UnconfinedPause::held() {
+  std::vector<const Runnable*> all;
+  for (UnconfinedPause* pause = this; pause && pause->holds_any(); pause = pause->outer_) {
+    RunQueue& queue = pause->set_aside_;
+    all.reserve(all.size() + queue.size());
+    for (std::size_t left = queue.size(); left > 0; --left) {
+      Runnable& runnable = *queue.pop();
+      queue.push(runnable);
+      all.push_back(&runnable);
+    }
+  }
+  return all;
 }
 
 void UnconfinedPause::begin_holding() noexcept { trampoline.queueing = true; }

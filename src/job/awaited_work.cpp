@@ -57,8 +57,25 @@ AwaitedWork::Survey AwaitedWork::survey() {
   roots.push_back(Ref<JobNode>::share(&awaited_));
   timed_until_turn_ = turns_;
   Survey found;
+  lenders_.clear();
   visit_members(std::move(roots), found);
+  if (!found.can_move) found.can_move = end_loans_to_caller();
   return found;
+}
+
+// A member that keeps its frame for the code that blocks on it would do so for ever, as when a
+// child drops the last reference to the object whose coroutine launched it.
+bool AwaitedWork::end_loans_to_caller() {
+  if (lenders_.empty()) return false;
+  std::ranges::sort(lenders_);
+  const Serving serving(*this);
+  bool has_ended_any = false;
+  for (const Ref<JobNode>& running : jobs_running_here()) {
+    for (JobNode* job = running.get(); job; job = job->parent()) {
+      has_ended_any = job->end_loans_from(lenders_) || has_ended_any;
+    }
+  }
+  return has_ended_any;
 }
 
 void AwaitedWork::visit_members(Jobs pending, Survey& found) {
@@ -69,6 +86,7 @@ void AwaitedWork::visit_members(Jobs pending, Survey& found) {
     }
     found.can_move = found.can_move || activity != Activity::none;
     if (!context.executor()) return;
+    if (job.is_cancelling() && job.may_have_lent()) lenders_.push_back(&job);
     const Access access = access_.to(job, context);
     if (note_thread_work(job) || access >= Access::optional) job.add_watch(watch_);
     job.time_out_if_overdue();

@@ -62,6 +62,7 @@ class AwaitedWork final : public BlockedThread {
   void visit_members(Jobs pending, Survey& found);
   /// Returns true if `job` has work that this thread has to poll.
   bool note_thread_work(JobNode& job);
+  bool end_loans_to_caller();
   void poll();
   bool take_and_run(JobNode& job) noexcept;
 
@@ -72,6 +73,7 @@ class AwaitedWork final : public BlockedThread {
   ThreadAccess access_{cause_, unconfined_};
 
   Jobs also_awaited_;
+  std::vector<const JobNode*> lenders_;  // Cancelled members that may be, only for comparing.
   std::unordered_map<const Executor*, Polled> polled_;
   std::unordered_map<const ThreadWork*, Ref<ThreadWork>> works_;
   std::size_t turns_ = 0;

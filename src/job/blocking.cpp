@@ -58,8 +58,6 @@ class BlockingWait final : private JobWatch::Reader {
 
   [[nodiscard]] JobNode& job() const noexcept { return job_; }
 
-  void also_serve(JobNode& job) noexcept { watch_->tell_also_awaited(job); }
-
   void wait() {
     const bool owns_loop = loop_ && !loop_->is_inside_coroutine();
     // Strangers do no harm between two coroutines, and in a test nobody can wait for real time.
@@ -210,11 +208,17 @@ class BlockingWait final : private JobWatch::Reader {
 
 }  // namespace
 
-void block_on(JobNode& job, BlockingCause cause, const Jobs& also_served) {
-  if (job.is_completed()) return;
-  BlockingWait wait(job, cause);
-  for (const Ref<JobNode>& other : also_served) wait.also_serve(*other);
-  wait.wait();
+void block_on(JobNode& job, BlockingCause cause) {
+  if (!job.is_completed()) BlockingWait(job, cause).wait();
+}
+
+Jobs jobs_running_here() {
+  Jobs jobs;
+  for (const Activation* entry = Activation::innermost(); entry; entry = entry->outer()) {
+    if (!entry->running() || !entry->running()->is_job()) continue;
+    jobs.push_back(Ref<JobNode>::share(static_cast<JobNode*>(entry->running())));
+  }
+  return jobs;
 }
 
 std::vector<JobNode*> jobs_beneath_caller(const JobNode& root) {

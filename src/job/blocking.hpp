@@ -9,10 +9,13 @@ namespace galpi::detail {
 
 using Jobs = std::vector<Ref<JobNode>>;
 
-/// Blocks until `job` has completed. That may depend on `also_served`.
+/// Blocks until `job` has completed.
 ///
 /// Throws: Misuse if calls nest too deep; what the thread's loop throws.
-void block_on(JobNode& job, BlockingCause cause, const Jobs& also_served = {});
+void block_on(JobNode& job, BlockingCause cause);
+
+/// Those that lie on the calling thread's stack, innermost first.
+[[nodiscard]] Jobs jobs_running_here();
 
 /// The jobs under `root` that the calling code runs inside, with their ancestors up to `root`.
 [[nodiscard]] std::vector<JobNode*> jobs_beneath_caller(const JobNode& root);

@@ -24,6 +24,7 @@ struct JobExtras : Pooled {
   std::optional<std::stop_source> stop_source;
   Ref<ThreadWork> thread_work;
   std::vector<Ref<JobWatch>> watches;
+  std::vector<Ref<JobNode>> dependencies;
 };
 
 }  // namespace galpi::detail

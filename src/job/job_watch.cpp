@@ -227,10 +227,28 @@ void JobNode::set_thread_work(ThreadWork& work) noexcept try {
   // The work is then left to the loop's other threads.
 }
 
+void JobNode::add_dependency(JobNode& other) {
+  JobExtras& own = extras();
+  const std::lock_guard lock(lock_);
+  own.dependencies.push_back(Ref<JobNode>::share(&other));
+}
+
+// The caller has a share of `other`.
+void JobNode::remove_dependency(const JobNode& other) noexcept {
+  JobExtras* const existing = existing_extras();
+  if (!existing) return;
+  const std::lock_guard lock(lock_);
+  const auto found = std::ranges::find(existing->dependencies, &other, &Ref<JobNode>::get);
+  if (found != existing->dependencies.end()) existing->dependencies.erase(found);
+}
+
 JobNode::Activity JobNode::look_around(std::vector<Ref<JobNode>>& related) {
   bool is_in_scope = false;
   bool has_children = false;
   look_inside([&](const IntrusiveList<JobNode>& all) {
+    if (const JobExtras* const existing = existing_extras()) {
+      related.insert(related.end(), existing->dependencies.begin(), existing->dependencies.end());
+    }
     // Youngest first, so that a stack gives the oldest first.
     for (JobNode* child = all.back(); child; child = all.before(*child)) {
       related.push_back(Ref<JobNode>::share(child));

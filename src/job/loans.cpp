@@ -2,6 +2,7 @@
 
 #include "loans.hpp"
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <new>
@@ -95,7 +96,7 @@ std::string Loans::describe() const { return "cancelled children that may use it
 Loans& JobNode::loans() {
   Ref<Loans>& loans = extras().loans;
   if (loans) return *loans;
-  loans = Ref<Loans>::adopt(new Loans);
+  loans = Ref<Loans>::adopt(new Loans(*this));
   const std::lock_guard lock(lock_);
   set_flag(has_launched);
   return *loans;
@@ -124,12 +125,15 @@ void JobNode::keep_children_held() noexcept {
   }
 }
 
-void JobNode::end_loans() noexcept {
-  for (;;) {
+bool JobNode::end_loans_from(std::span<const JobNode* const> sorted_lenders) noexcept {
+  const auto is_meant = [&](JobListener& listener) {
+    return std::ranges::binary_search(sorted_lenders, Loans::lender_of(listener));
+  };
+  for (bool has_ended_any = false;; has_ended_any = true) {
     HeldLock lock(lock_);
     JobListener* loan = listeners_.front();
-    while (loan && !Loans::is_loan(*loan)) loan = listeners_.after(*loan);
-    if (!loan) return;
+    while (loan && !is_meant(*loan)) loan = listeners_.after(*loan);
+    if (!loan) return has_ended_any;
     listeners_.remove(*loan);
     loan->on_job_event(lock);
   }

@@ -20,6 +20,8 @@ namespace galpi::detail {
 // child leaves its parent, so the child and its ancestors are alive while the loan is in the list.
 class Loans final : public Waiter, public Pooled {
  public:
+  explicit Loans(const JobNode& lender) noexcept : lender_(&lender) {}
+
   void retain() noexcept { owners_.add(); }
   void release() noexcept {
     if (owners_.drop()) delete this;
@@ -31,8 +33,10 @@ class Loans final : public Waiter, public Pooled {
 
   void keep_children_held() noexcept;
 
-  [[nodiscard]] static bool is_loan(JobListener& listener) noexcept {
-    return dynamic_cast<Loan*>(&listener) != nullptr;
+  /// Null if `listener` is no loan. Only for comparing.
+  [[nodiscard]] static const JobNode* lender_of(JobListener& listener) noexcept {
+    const Loan* const loan = dynamic_cast<Loan*>(&listener);
+    return loan ? loan->loans->lender_ : nullptr;
   }
 
   /// Whether `frame` has lent to a child of `parent` whose handle is held.
@@ -66,6 +70,7 @@ class Loans final : public Waiter, public Pooled {
   [[nodiscard]] std::string describe() const override;
 
   RefCount owners_;
+  const JobNode* lender_;
   std::uint64_t next_number_ = 0;
   std::uint64_t first_not_kept_ = 0;
   std::vector<Lender> lenders_;  // Outermost first.

@@ -41,14 +41,26 @@ bool is_known_to_stall(JobNode& job) noexcept {
 
 }  // namespace
 
+LongWait::~LongWait() {
+  for (const Ref<JobNode>& job : blocked_) job->remove_dependency(job_);
+}
+
 bool LongWait::review(const AwaitedWork::Survey& found, Instant now) {
   stalled_since_ = found.can_move ? Instant::max() : std::min(stalled_since_, now);
-  const bool has_run = now >= began_ + noticeable_wait && end_standoff();
+  const bool is_noticeable = now >= began_ + noticeable_wait;
+  if (is_noticeable && blocked_.empty()) show_to_other_waits();
+  const bool has_run = is_noticeable && end_standoff();
   if (now >= began_ + harmless_wait) {
     look_for_held_loop(now);
     report_if_harmful(found, now);
   }
   return has_run || (!found.can_move && call_for_help(now));
+}
+
+// A thread that waits for one of the coroutines beneath this wait may be needed for its job.
+void LongWait::show_to_other_waits() {
+  blocked_ = jobs_running_here();
+  for (const Ref<JobNode>& job : blocked_) job->add_dependency(job_);
 }
 
 bool LongWait::end_standoff() {

@@ -19,6 +19,9 @@ class LongWait {
   LongWait(JobNode& job, AwaitedWork& work, Instant began, const LongWait* outer) noexcept
       : job_(job), work_(work), began_(began), outer_(outer) {}
 
+  LongWait(const LongWait&) = delete;
+  ~LongWait();
+
   void note_progress() noexcept { stalled_since_ = Instant::max(); }
 
   /// Acts on a survey. Returns true if it has run a coroutine that is no member.
@@ -28,6 +31,7 @@ class LongWait {
   [[nodiscard]] bool keeps_loop() const noexcept { return keeps_loop_; }
 
  private:
+  void show_to_other_waits();
   bool end_standoff();
   bool call_for_help(Instant now);
   void look_for_held_loop(Instant now);
@@ -38,6 +42,7 @@ class LongWait {
   const Instant began_;
   const LongWait* const outer_;
   Standoff standoff_{job_};
+  Jobs blocked_;  // Those beneath this wait that name its job as a dependency.
 
   Instant stalled_since_ = Instant::max();
   bool has_looked_around_ = false;

@@ -30,6 +30,7 @@ class EndOfAll {
   EndOfAll(const detail::Jobs& jobs, std::source_location where)
       : all_ended_(where), remaining_(jobs.size()) {
     entries_.reserve(jobs.size());
+    for (const auto& job : jobs) node_of(all_ended_).add_dependency(*job);
     for (const auto& job : jobs) {
       if (!job->add_listener(entries_.emplace_back(*this, *job), JobEvent::completion) &&
           --remaining_ == 0) {
@@ -74,14 +75,13 @@ bool wait_for_children(detail::JobNode& root) {
   }
   detail::Jobs others;
   for (detail::JobNode* const job : beneath) {
-    job->end_loans();  // One of the others may be its lender.
     for (auto& child : job->children()) {
       if (std::ranges::find(beneath, child.get()) == beneath.end())
         others.push_back(std::move(child));
     }
   }
   if (!others.empty()) {
-    detail::block_on(EndOfAll(others, root.launched_at()).job(), BlockingCause::destructor, others);
+    detail::block_on(EndOfAll(others, root.launched_at()).job(), BlockingCause::destructor);
   }
   return false;
 }

@@ -1,5 +1,6 @@
 #include "thread_access.hpp"
 
+#include <algorithm>
 #include <thread>
 
 #include <galpi/core/detail/activation.hpp>
@@ -8,7 +9,7 @@ namespace galpi::detail {
 
 Access ThreadAccess::to(const JobNode& job, const Context& context) {
   // What a closed executor rejects is queued with the unconfined coroutines.
-  if (job.has_met_closed_executor() && unconfined_.holds_any()) return Access::direct;
+  if (job.has_met_closed_executor() && is_set_aside_here(job)) return Access::direct;
   Executor& executor = *context.executor();
   if (const auto known = known_.find(&executor); known != known_.end()) return known->second.access;
   const Access access = ask(executor);
@@ -22,6 +23,15 @@ Access ThreadAccess::to(const JobNode& job, const Context& context) {
   has_any_ = has_any_ || access != Access::none;
   is_needed_ = is_needed_ || access >= Access::direct;
   return access;
+}
+
+// What has been set aside stays so until the wait ends, so an old list only misses some.
+bool ThreadAccess::is_set_aside_here(const Runnable& job) {
+  if (set_aside_.empty()) {
+    set_aside_ = unconfined_.held();
+    std::ranges::sort(set_aside_);
+  }
+  return std::ranges::binary_search(set_aside_, &job);
 }
 
 Access ThreadAccess::ask(Executor& executor) const {
@@ -58,6 +68,7 @@ std::vector<Context> ThreadAccess::out_of_reach() const {
 }
 
 void ThreadAccess::forget() noexcept {
+  set_aside_.clear();
   clocks_.clear();
   known_.clear();
   is_needed_ = has_any_ = false;

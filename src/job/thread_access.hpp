@@ -24,7 +24,7 @@ enum class Access : std::uint8_t {
 /// The Access of one blocked thread to each executor that it has met.
 class ThreadAccess {
  public:
-  ThreadAccess(BlockingCause cause, const UnconfinedPause& unconfined) noexcept
+  ThreadAccess(BlockingCause cause, UnconfinedPause& unconfined) noexcept
       : cause_(cause), unconfined_(unconfined) {}
 
   /// `context` is the job's, and has a dispatcher.
@@ -56,9 +56,12 @@ class ThreadAccess {
     Access access;
   };
 
+  [[nodiscard]] bool is_set_aside_here(const Runnable& job);
+
   BlockingCause cause_;
-  const UnconfinedPause& unconfined_;
+  UnconfinedPause& unconfined_;
   std::unordered_map<const Executor*, Known> known_;
+  std::vector<const Runnable*> set_aside_;
   std::vector<TimerQueue*> clocks_;
   bool is_needed_ = false;
   bool has_any_ = false;

@@ -182,6 +182,30 @@ TEST(Closing, WaitsForACleanupThatIsInADelay) {
   expect_wait_for_a_cleanup_in_a_delay(loop);
 }
 
+TEST(Closing, ALoopKeepsItsCleanupsFromAnotherThreadThatWaitsForThem) {
+  std::optional<EventLoop> loop(std::in_place);
+  const std::thread::id here = std::this_thread::get_id();
+  std::atomic<bool> is_awaited = false;
+  std::atomic<int> turns_elsewhere = 0;
+  CoroutineScope scope(loop->dispatcher());
+  const Job cleanup =
+      scope.launch(CoroutineStart::undispatched, non_cancellable([&]() -> Task<> {
+                     for (int turns = 0; turns < 20000; turns += is_awaited ? 1 : 0) {
+                       co_await yield();
+                       if (std::this_thread::get_id() != here) ++turns_elsewhere;
+                     }
+                   }));
+  const std::jthread other([&] {
+    run_blocking(dispatchers::unconfined(), [&](Scope& unconfined) {
+      unconfined.launch([] {});  // The wait sets it aside.
+      is_awaited = true;
+      cleanup.join_blocking();
+    });
+  });
+  loop.reset();
+  EXPECT_EQ(turns_elsewhere, 0);
+}
+
 TEST(Closing, APoolLetsCleanupsFinish) {
   std::optional<ThreadPool> pool(std::in_place, 2);
   expect_cleanups_to_finish(pool);

@@ -106,6 +106,27 @@ TEST_P(Everywhere, TheLauncherMayBeASiblingInAnOwnedScope) {
   EXPECT_EQ(log.events(), child_first);
 }
 
+TEST_P(Everywhere, AChildThatDestroysTheScopeAboveItKeepsWhatItBorrows) {
+  run([&](Scope& outer) -> Task<> {
+    std::optional<CoroutineScope> owned(std::in_place, outer.context());
+    const CompletableDeferred<> go;
+    const auto lend = [&](Scope& scope) -> Task<> {
+      const auto local = log.on_exit("local");
+      const Job child = scope.launch([&]() -> Task<> {
+        co_await go.await();
+        owned.reset();
+        co_await non_cancellable(delay(3ms));
+        log.add("child");
+      });
+      co_await child.join();
+    };
+    const Job parent = owned->launch([&](Scope& scope) -> Task<> { co_await lend(scope); });
+    go.complete();
+    co_await parent.join();
+  });
+  EXPECT_EQ(log.events(), child_first);
+}
+
 TEST_P(Everywhere, ATimeoutDoesNotWaitForAChildThatItDoesNotCancel) {
   run([&](Scope& scope) -> Task<> {
     Job detached;

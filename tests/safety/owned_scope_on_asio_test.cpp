@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <boost/asio/as_tuple.hpp>
+#include <boost/asio/experimental/concurrent_channel.hpp>
 #include <boost/asio/steady_timer.hpp>
 
 #include "asio/loopback.hpp"
@@ -151,6 +152,22 @@ TEST_P(OnAsio, AnOwnerEndsManyChildrenThatAreInOperations) {
     }
   });
   EXPECT_EQ(ended, children);
+}
+
+TEST_P(OnAsio, ItsChildMayBeInAnOperationThatCompletesUnderALock) {
+  asio::experimental::concurrent_channel<void(boost::system::error_code, int)> numbers(executor);
+  const std::jthread sender([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) numbers.try_send(boost::system::error_code(), 1);
+  });
+  const int owners = stress_rounds(100);
+  std::atomic<int> ended = 0;
+  for (int count = 0; count < owners; ++count) {
+    start_and_destroy({}, [&]() -> Task<> {
+      const OnExit count_end([&] { ++ended; });
+      for (;;) co_await numbers.async_receive(use_task);
+    });
+  }
+  EXPECT_EQ(ended, owners);
 }
 
 TEST(OwnedScope, AContextThatIsPolledOnceAFrameKeepsItsCoroutines) {

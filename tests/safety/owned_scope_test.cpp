@@ -206,7 +206,8 @@ TEST_P(WithOutsider, CleanupsThatEachNeedAnotherStallOnce) {
   run([&](Scope& scope) {
     for (int count = 0; count < 20; ++count) {
       scope.launch([&]() -> Task<> { (co_await requests.receive()).complete(); });
-      start_and_destroy(scope.context(), until_cancelled_then(ask()));
+      CoroutineScope session(scope.context());
+      session.launch(CoroutineStart::undispatched, until_cancelled_then(ask()));
     }
   });
   EXPECT_EQ(answered, 20);
@@ -236,6 +237,61 @@ TEST(OwnedScope, TwoThreadsMayEachDestroyOneThatNeedsTheOther) {
     EXPECT_EQ(log.events(), Texts(2, "cleaned"));
   }
   EXPECT_EQ(reports.messages(), Texts());
+}
+
+TEST(OwnedScope, AChildMayBlockOnWhatNeedsTheDestructorsThread) {
+  const ErrorReports reports;
+  const ThreadPool pool(2);
+  const Dispatcher here = *pool.dispatcher().single_thread();
+  const Dispatcher there = *pool.dispatcher().single_thread();
+  EventLog log;
+  std::latch child_is_running(1);
+  const auto child = [&] {
+    child_is_running.count_down();
+    run_blocking(here, wait_and_log(log, "inner"));
+  };
+  run_blocking(here, [&] {
+    const Owner owner(there, child, CoroutineStart::dispatched);
+    child_is_running.wait();
+  });
+  EXPECT_EQ(log.events(), Texts{"inner"});
+  EXPECT_EQ(reports.messages(), Texts());
+}
+
+TEST(OwnedScope, TwoChildrenMayEachDestroyTheirOwnAcrossTwoThreads) {
+  const ThreadPool pool(2);
+  const std::array sides{*pool.dispatcher().single_thread(), *pool.dispatcher().single_thread()};
+  std::array<std::optional<CoroutineScope>, 2> scopes;
+  std::array<Job, 2> destroyers;
+  std::latch all_are_launched(3);
+  EventLog log;
+  for (const std::size_t side : {0U, 1U}) {
+    CoroutineScope& scope = scopes[side].emplace(sides[side]);
+    scope.launch(sides[1 - side], CoroutineStart::undispatched,
+                 until_cancelled_then(wait_and_log(log, "cleaned")));
+    destroyers[side] = scope.launch([&, side] {
+      all_are_launched.arrive_and_wait();
+      scopes[side].reset();
+    });
+  }
+  all_are_launched.count_down();
+  for (const Job& destroyer : destroyers) destroyer.join_blocking();
+  EXPECT_EQ(log.events(), Texts(2, "cleaned"));
+}
+
+TEST_P(Everywhere, ABorrowerInAnotherScopeMayDropTheLastReferenceToItsLender) {
+  run([&](Scope& outer) -> Task<> {
+    CoroutineScope application(outer.context());
+    auto session = std::make_shared<CoroutineScope>(outer.context());
+    session->launch(CoroutineStart::undispatched, [&]() -> Task<> {
+      const auto local = log.on_exit("lender");
+      const Job borrower = application.launch([session] { return await_cancellation(); });
+      co_await borrower.join();
+    });
+    session.reset();
+    co_await application.cancel_and_join();
+  });
+  EXPECT_EQ(log.events(), Texts{"lender"});
 }
 
 TEST(OwnedScope, OnAPoolItsChildrenMayBeFibers) {

@@ -20,6 +20,7 @@
 #include <galpi/support/intrusive_list.hpp>
 #include <galpi/support/pooled.hpp>
 #include <galpi/support/ref.hpp>
+#include <galpi/support/spin_lock.hpp>
 
 namespace galpi::detail {
 
@@ -114,11 +115,16 @@ class AsioCall final : public ThreadWork, public Pooled {
   void leave() noexcept;
   void set_executor(boost::asio::any_io_executor executor) noexcept;
   void run(AsioStep& step);
+  bool withdraw(AsioStep& step) noexcept;
   void run_steps_held_up_here() noexcept;
 
   std::atomic<bool> knows_executor_{false};  // Only spares taking the lock.
   std::atomic<bool> is_on_strand_{false};
   AsioWait& wait_;
+
+  // Asio may post a step under a lock that cancelling takes under mutex_.
+  SpinLock steps_lock_;
+  IntrusiveList<AsioStep> steps_;  // Those that have yet to run.
 
   std::recursive_mutex mutex_;  // Guards the rest.
   unsigned depth_ = 0;
@@ -127,7 +133,6 @@ class AsioCall final : public ThreadWork, public Pooled {
   bool signalling_ = false;
   boost::asio::any_io_executor executor_;
   boost::asio::cancellation_signal signal_;
-  IntrusiveList<AsioStep> steps_;  // Those that have yet to run.
 };
 
 /// The part of an awaited Asio operation that does not depend on its type.

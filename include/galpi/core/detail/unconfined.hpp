@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include <galpi/core/executor.hpp>
 
 namespace galpi::detail {
@@ -39,9 +41,12 @@ class UnconfinedPause {
   /// Whether this pause has set any aside, or one beneath it on the thread has.
   [[nodiscard]] bool holds_any() const noexcept { return outer_holds_any_ || !set_aside_.empty(); }
 
+  /// Those that holds_any() speaks of.
+  [[nodiscard]] std::vector<const Runnable*> held();
+
  private:
   RunQueue set_aside_;
-  const UnconfinedPause* outer_;
+  UnconfinedPause* outer_;
   bool outer_holds_any_;
   bool was_queueing_;
 };

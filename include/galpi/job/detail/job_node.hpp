@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <source_location>
+#include <span>
 #include <vector>
 
 #include <galpi/core/blocked_thread.hpp>
@@ -173,8 +174,9 @@ class JobNode : public Coroutine,
   /// Whether it is cancelled, or an ancestor's cancellation is on its way to it.
   [[nodiscard]] bool is_being_cancelled() const noexcept;
 
-  /// No frame waits for it any more before it is destroyed.
-  void end_loans() noexcept;
+  [[nodiscard]] bool may_have_lent() const noexcept { return existing_extras() != nullptr; }
+  /// The frames of those jobs no longer wait for this one. Returns false if none did.
+  bool end_loans_from(std::span<const JobNode* const> sorted_lenders) noexcept;
 
   // ---- For a blocked thread that waits for it ----
 
@@ -188,6 +190,10 @@ class JobNode : public Coroutine,
 
   /// Adds its children, and the jobs that it waits for, to `related`.
   [[nodiscard]] Activity look_around(std::vector<Ref<JobNode>>& related);
+  /// Has look_around() give `other`, for a job that waits for it in some other way than by a
+  /// Waiter.
+  void add_dependency(JobNode& other);
+  void remove_dependency(const JobNode& other) noexcept;
   [[nodiscard]] Ref<ThreadWork> thread_work() noexcept;
   void set_thread_work(ThreadWork& work) noexcept final;
 
