@@ -37,6 +37,8 @@ if(GALPI_STOP_TOKEN_FLAG)
   target_compile_options(galpi PUBLIC $<$<COMPILE_LANGUAGE:CXX>:${GALPI_STOP_TOKEN_FLAG}>)
   target_link_options(galpi PUBLIC ${GALPI_STOP_TOKEN_FLAG})
 endif()
+# Otherwise the speed of a turn swings by a sixth with where the linker happens to put the code.
+target_compile_options(galpi PRIVATE $<$<CONFIG:Release,RelWithDebInfo>:-falign-functions=64>)
 set_target_properties(galpi PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(group scheduling communication diagnostics)
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
