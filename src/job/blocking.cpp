@@ -39,6 +39,15 @@ constexpr Nanoseconds longest_pause = 1s;
 
 Instant real_now() noexcept { return std::chrono::steady_clock::now(); }
 
+/// Innermost first.
+template <class Visit>
+void for_each_job_running_here(const Visit& visit) {
+  for (const Activation* entry = Activation::innermost(); entry; entry = entry->outer()) {
+    Coroutine* const running = entry->running();
+    if (running && running->is_job()) visit(static_cast<JobNode*>(running));
+  }
+}
+
 class BlockingWait final : private JobWatch::Reader {
  public:
   BlockingWait(JobNode& job, BlockingCause cause)
@@ -214,23 +223,19 @@ void block_on(JobNode& job, BlockingCause cause) {
 
 Jobs jobs_running_here() {
   Jobs jobs;
-  for (const Activation* entry = Activation::innermost(); entry; entry = entry->outer()) {
-    if (!entry->running() || !entry->running()->is_job()) continue;
-    jobs.push_back(Ref<JobNode>::share(static_cast<JobNode*>(entry->running())));
-  }
+  for_each_job_running_here(
+      [&](JobNode* running) { jobs.push_back(Ref<JobNode>::share(running)); });
   return jobs;
 }
 
 std::vector<JobNode*> jobs_beneath_caller(const JobNode& root) {
   std::vector<JobNode*> jobs;
-  for (const Activation* entry = Activation::innermost(); entry; entry = entry->outer()) {
-    if (!entry->running() || !entry->running()->is_job()) continue;
-    auto* const running = static_cast<JobNode*>(entry->running());
+  for_each_job_running_here([&](JobNode* running) {
     const JobNode* ancestor = running;
     while (ancestor && ancestor != &root) ancestor = ancestor->parent();
-    if (!ancestor) continue;
+    if (!ancestor) return;
     for (JobNode* job = running; job != root.parent(); job = job->parent()) jobs.push_back(job);
-  }
+  });
   return jobs;
 }
 
