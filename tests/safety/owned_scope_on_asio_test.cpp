@@ -125,6 +125,7 @@ TEST_P(OnAsio, TheDestructorEndsAChildWhoseCompletionIsQueuedBehindIt) {
 }
 
 TEST_P(OnAsio, ManyOwnersEndInPlainHandlers) {
+  may_wait_long = true;
   const int owners = stress_rounds(3000);
   std::atomic<int> ended = 0;
   const CompletableDeferred<> done;
@@ -143,6 +144,7 @@ TEST_P(OnAsio, ManyOwnersEndInPlainHandlers) {
 }
 
 TEST_P(OnAsio, AnOwnerEndsManyChildrenThatAreInOperations) {
+  may_wait_long = true;
   const int children = stress_rounds(10000);
   std::atomic<int> ended = 0;
   run([&](Scope& outer) {

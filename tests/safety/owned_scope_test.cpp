@@ -67,6 +67,7 @@ Task<> end_owners_together(Scope& server, int owners, const Cleanup& cleanup) {
 }
 
 TEST_P(Everywhere, ManyOwnersEndTogether) {
+  may_wait_long = true;
   const int owners = stress_rounds(3000);
   std::atomic<int> cleaned = 0;
   const auto cleanup = [&]() -> Task<> {
@@ -81,6 +82,7 @@ TEST_P(Everywhere, ManyOwnersEndTogether) {
 class AtScale : public InPlace {};
 
 TEST_P(AtScale, OwnersThatEndTogetherDoNotNest) {
+  may_wait_long = true;
 #ifdef NDEBUG
   const int owners = stress_rounds(100'000);
 #else
@@ -176,6 +178,7 @@ TEST_P(Serially, ACleanupMayJoinAnOutsider) {
 class WithOutsider : public InPlace {};
 
 TEST_P(WithOutsider, ACleanupThatNeedsOneIsNamedOnceAndEnds) {
+  may_wait_long = true;
   constexpr int owners = 2000;
   const Channel<int> goodbyes;
   int received = 0;

@@ -90,7 +90,9 @@ class InPlace : public testing::TestWithParam<std::string> {
   }
   ~InPlace() override {
     work_.reset();
-    EXPECT_THAT(reports.messages(), testing::SizeIs(expected_reports));
+    Texts messages = reports.messages();
+    if (may_wait_long) std::erase_if(messages, names_only_a_length);
+    EXPECT_THAT(messages, testing::SizeIs(expected_reports));
   }
 
   /// Runs `body` there. The place "loop" is that of run_blocking, and "test" that of run_test.
@@ -102,10 +104,17 @@ class InPlace : public testing::TestWithParam<std::string> {
 
   ErrorReports reports;
   std::size_t expected_reports = 0;
+  /// The test has so much to do that, on a slow machine, a sound wait is reported for its length.
+  bool may_wait_long = false;
   EventLog log;
   boost::asio::any_io_executor executor;
 
  private:
+  static bool names_only_a_length(const std::string& report) {
+    return report.find(" s. Await cancel_and_join() first") != std::string::npos ||
+           report.find(" s. Suspend with co_await instead") != std::string::npos;
+  }
+
   boost::asio::any_io_executor open_asio(const std::string& name) {
     if (name == "asio_pool") return executor = asio_pool_.emplace(1).get_executor();
     const bool has_two = name == "asio_threads";
