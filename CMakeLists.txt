@@ -9,6 +9,7 @@ option(GALPI_BUILD_TESTS "Build the tests and galpi-trace" ${PROJECT_IS_TOP_LEVE
 option(GALPI_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(GALPI_BUILD_BENCH "Build galpi-bench" ${PROJECT_IS_TOP_LEVEL})
 option(GALPI_INSTALL "Add galpi's install rules" ${PROJECT_IS_TOP_LEVEL})
+option(GALPI_PORTABLE "Use only standard C++, even where the system has something better" OFF)
 option(GALPI_REQUIRE_PARTS "Fail, rather than leave a part out, if a dependency is missing" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
@@ -23,7 +24,7 @@ endif()
 
 find_package(Threads REQUIRED)
 
-galpi_glob(scheduling src/support src/core src/job src/time src/dispatch)
+galpi_glob(scheduling src/support src/platform src/core src/job src/time src/dispatch)
 galpi_glob(communication src/select src/sync src/channel src/flow)
 galpi_glob(diagnostics src/debug)
 galpi_add_library(
@@ -33,6 +34,7 @@ galpi_add_library(
   FIND Threads
   PKG_CONFIG_LIBS -pthread ${GALPI_STOP_TOKEN_FLAG})
 target_link_libraries(galpi PUBLIC Threads::Threads)
+target_compile_definitions(galpi PRIVATE $<$<BOOL:${GALPI_PORTABLE}>:GALPI_PORTABLE>)
 if(GALPI_STOP_TOKEN_FLAG)
   target_compile_options(galpi PUBLIC $<$<COMPILE_LANGUAGE:CXX>:${GALPI_STOP_TOKEN_FLAG}>)
   target_link_options(galpi PUBLIC ${GALPI_STOP_TOKEN_FLAG})

@@ -101,6 +101,11 @@ function(galpi_add_library name)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${galpi_SOURCE_DIR}/include>
                              PRIVATE ${galpi_SOURCE_DIR}/src)
+  set(linkage_flag "")
+  if(NOT BUILD_SHARED_LIBS)
+    target_compile_definitions(${target} PUBLIC GALPI_STATIC)
+    set(linkage_flag -DGALPI_STATIC)
+  endif()
   # Position-independent even when static: a JNI library or a plug-in links it.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
   set_target_properties(
@@ -108,6 +113,8 @@ function(galpi_add_library name)
     PROPERTIES EXPORT_NAME ${name}
                OUTPUT_NAME ${file_name}
                POSITION_INDEPENDENT_CODE ON
+               CXX_VISIBILITY_PRESET hidden
+               VISIBILITY_INLINES_HIDDEN ON
                VERSION ${galpi_VERSION}
                SOVERSION ${galpi_VERSION_MAJOR}.${galpi_VERSION_MINOR}
                INSTALL_RPATH $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)

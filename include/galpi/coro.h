@@ -8,6 +8,8 @@
 
 #include <stddef.h>
 
+#include <galpi/platform/compiler.hpp>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -32,7 +34,7 @@ typedef enum galpi_coro_status {
  * `*coro`, or NULL on an error. A `stack_size` of 0 means 256 KiB.
  *
  * Errors: ARGUMENT if `coro` or `function` is NULL, or `stack_size` is over 1 GiB; NO_STACK. */
-galpi_coro_status galpi_coro_create(galpi_coro** coro, void (*function)(void* user), void* user,
+GALPI_C_API galpi_coro_status galpi_coro_create(galpi_coro** coro, void (*function)(void* user), void* user,
                                     size_t stack_size);
 
 /* Runs `coro` until it yields, which gives GALPI_CORO_OK and stores the value in `*value`, or until
@@ -40,7 +42,7 @@ galpi_coro_status galpi_coro_create(galpi_coro** coro, void (*function)(void* us
  *
  * Errors: ARGUMENT; FINISHED; RUNNING, also while it waits for one that it has resumed; EXCEPTION
  *   if a C++ exception has ended it. That goes to galpi's reporter of unhandled errors. */
-galpi_coro_status galpi_coro_resume(galpi_coro* coro, void** value);
+GALPI_C_API galpi_coro_status galpi_coro_resume(galpi_coro* coro, void** value);
 
 /* Suspends the innermost running coroutine, from any depth of calls, and hands `value` to its
  * resumer. Every value is allowed, NULL too. Gives GALPI_CORO_OK when it is resumed.
@@ -48,18 +50,18 @@ galpi_coro_status galpi_coro_resume(galpi_coro* coro, void** value);
  * Cancellation: gives GALPI_CORO_CANCELLED if the coroutine is destroyed meanwhile. Free what you
  *   hold, and return. A further yield never returns: the stack is dropped as it is.
  * Errors: OUTSIDE. */
-galpi_coro_status galpi_coro_yield(void* value);
+GALPI_C_API galpi_coro_status galpi_coro_yield(void* value);
 
 /* Nonzero once the function has ended, and for NULL. */
-int galpi_coro_done(const galpi_coro* coro);
+GALPI_C_API int galpi_coro_done(const galpi_coro* coro);
 
 /* Frees `coro`, which may be NULL. One that is suspended in a yield is cancelled first.
  *
  * Errors: RUNNING. */
-galpi_coro_status galpi_coro_destroy(galpi_coro* coro);
+GALPI_C_API galpi_coro_status galpi_coro_destroy(galpi_coro* coro);
 
 /* What `status` means, in a static string. */
-const char* galpi_coro_status_text(galpi_coro_status status);
+GALPI_C_API const char* galpi_coro_status_text(galpi_coro_status status);
 
 #ifdef __cplusplus
 }

@@ -33,7 +33,7 @@ constexpr auto longest_frame = std::chrono::milliseconds(250);
 constinit thread_local const asio::execution_context* polled_context = nullptr;
 
 asio::io_context* io_context_of(const asio::any_io_executor& plain) noexcept {
-  const auto* const executor = target_of<asio::io_context::executor_type>(plain);
+  const auto* const executor = plain.target<asio::io_context::executor_type>();
   return executor ? &executor->context() : nullptr;
 }
 
@@ -152,7 +152,7 @@ bool is_running_here(const asio::any_io_executor& executor) noexcept {
   const auto runs_here = [](const auto* target) {
     return target && target->running_in_this_thread();
   };
-  return (runs_here(target_of<Executors>(executor)) || ...);
+  return (runs_here(executor.target<Executors>()) || ...);
 }
 
 using IoExecutor = asio::io_context::executor_type;
@@ -208,7 +208,7 @@ bool is_abandoned(const asio::any_io_executor& executor) noexcept try {
 }
 
 bool is_strand(const asio::any_io_executor& executor) noexcept {
-  if (target_of<IoExecutor>(executor)) return false;
+  if (executor.target<IoExecutor>()) return false;
   return innermost_executor(executor) !=
          asio::prefer(executor, asio::execution::outstanding_work.untracked);
 }

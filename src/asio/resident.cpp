@@ -129,13 +129,13 @@ class ResidentService final : public asio::execution_context::service {
 
 asio::any_io_executor innermost_executor(const asio::any_io_executor& executor) {
   asio::any_io_executor plain = asio::prefer(executor, asio::execution::outstanding_work.untracked);
-  if (const auto* strand = target_of<asio::strand<asio::any_io_executor>>(plain)) {
+  if (const auto* strand = plain.target<asio::strand<asio::any_io_executor>>()) {
     return innermost_executor(strand->get_inner_executor());
   }
-  if (const auto* strand = target_of<asio::strand<asio::io_context::executor_type>>(plain)) {
+  if (const auto* strand = plain.target<asio::strand<asio::io_context::executor_type>>()) {
     return strand->get_inner_executor();
   }
-  if (const auto* strand = target_of<asio::strand<asio::thread_pool::executor_type>>(plain)) {
+  if (const auto* strand = plain.target<asio::strand<asio::thread_pool::executor_type>>()) {
     return strand->get_inner_executor();
   }
   return plain;

@@ -10,12 +10,6 @@ namespace galpi::detail {
 [[nodiscard]] boost::asio::any_io_executor innermost_executor(
     const boost::asio::any_io_executor& executor);
 
-/// The executor inside `any`, or null if it is not a `Target`.
-template <class Target>
-[[nodiscard]] const Target* target_of(const boost::asio::any_io_executor& any) noexcept {
-  return any.target_type() == typeid(Target) ? any.target<Target>() : nullptr;
-}
-
 class Residents;
 
 /// Something that refers to an Asio context, and that the context's destructor must see off. That

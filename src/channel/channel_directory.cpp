@@ -4,7 +4,7 @@
 #include <mutex>
 #include <utility>
 
-#include <galpi/support/spin_lock.hpp>
+#include <galpi/platform/spin_lock.hpp>
 
 namespace galpi::detail {
 namespace {

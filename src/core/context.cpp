@@ -1,7 +1,6 @@
 #include <galpi/core/context.hpp>
 
 #include <algorithm>
-#include <string_view>
 
 namespace galpi {
 namespace {
@@ -9,22 +8,6 @@ namespace {
 using detail::ContextData;
 using detail::ContextEntry;
 using detail::Ref;
-
-// How a mangled name shows an unnamed namespace, an unnamed type, or a static function or variable.
-bool is_private_to_its_file(std::string_view name) noexcept {
-  const auto marks_static = [](char first, char second) {
-    return first == 'L' && second >= '1' && second <= '9';
-  };
-  return name.find("_GLOBAL__N") != std::string_view::npos ||
-         name.find('$') != std::string_view::npos ||
-         std::ranges::adjacent_find(name, marks_static) != name.end();
-}
-
-// A type may have a type_info in each shared library, so those compare by name. With Clang and
-// libstdc++ they do so even for two files' private types.
-bool is_same_key(const std::type_info& left, const std::type_info& right) noexcept {
-  return &left == &right || (left == right && !is_private_to_its_file(left.name()));
-}
 
 Ref<ContextData> make_data(std::optional<Dispatcher> dispatcher,
                            std::vector<ContextEntry> entries) {
@@ -52,18 +35,18 @@ std::optional<Dispatcher> Context::dispatcher() const {
   return data_ ? data_->dispatcher : std::nullopt;
 }
 
-const void* Context::find(const std::type_info& key) const noexcept {
+const void* Context::find(detail::TypeKey key) const noexcept {
   if (!data_) return nullptr;
   for (const ContextEntry& entry : data_->entries) {
-    if (is_same_key(*entry.key, key)) return entry.element.get();
+    if (entry.key == key) return entry.element.get();
   }
   return nullptr;
 }
 
-Context Context::without(const std::type_info& key) const {
+Context Context::without(detail::TypeKey key) const {
   if (!find(key)) return *this;
   std::vector<ContextEntry> entries = data_->entries;
-  std::erase_if(entries, [&](const ContextEntry& entry) { return is_same_key(*entry.key, key); });
+  std::erase_if(entries, [&](const ContextEntry& entry) { return entry.key == key; });
   return Context(make_data(data_->dispatcher, std::move(entries)));
 }
 
@@ -73,7 +56,7 @@ Context operator+(const Context& left, const Context& right) {
   std::vector<ContextEntry> entries;
   entries.reserve(left.data_->entries.size() + right.data_->entries.size());
   for (const ContextEntry& entry : left.data_->entries) {
-    if (!right.find(*entry.key)) entries.push_back(entry);
+    if (!right.find(entry.key)) entries.push_back(entry);
   }
   entries.insert(entries.end(), right.data_->entries.begin(), right.data_->entries.end());
   const Context& placing = right.data_->dispatcher ? right : left;

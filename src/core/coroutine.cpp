@@ -2,12 +2,9 @@
 
 #include <galpi/core/detail/coroutine.hpp>
 
-#include <cxxabi.h>
-
 #include <algorithm>
 #include <memory>
 #include <span>
-#include <typeinfo>
 
 #include <galpi/core/blocked_thread.hpp>
 #include <galpi/core/detail/activation.hpp>
@@ -15,12 +12,9 @@
 #include <galpi/core/detail/promise.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/core/waiter.hpp>
+#include <galpi/platform/compiler.hpp>
 
-#ifndef __GLIBCXX__
-namespace __cxxabiv1 {                 // NOLINT(readability-identifier-naming)
-extern "C" void* __cxa_get_globals();  // NOLINT(readability-identifier-naming): libc++abi hides it
-}
-#endif
+#include "platform/current_exception.hpp"
 
 void galpi::Executor::note_thread() noexcept {
   const void* const thread = detail::Activation::innermost_address();
@@ -46,11 +40,7 @@ void call_inside_hooks(std::span<const ContextEntry> entries, F& innermost) {
 
 }  // namespace
 
-[[gnu::noinline]] ExceptionState& thread_exception_state() noexcept {
-  return *reinterpret_cast<ExceptionState*>(abi::__cxa_get_globals());
-}
-
-[[gnu::always_inline]] inline bool Coroutine::park(Activation& activation) noexcept {
+GALPI_ALWAYS_INLINE inline bool Coroutine::park(Activation& activation) noexcept {
   step_ = Step::wake;
   Waiter& waiter = *waiter_;
   const WaitState::Park outcome =
@@ -68,7 +58,7 @@ void call_inside_hooks(std::span<const ContextEntry> entries, F& innermost) {
   return !wait_.hand_off();
 }
 
-[[gnu::always_inline]] inline Step Coroutine::wake() noexcept {
+GALPI_ALWAYS_INLINE inline Step Coroutine::wake() noexcept {
   Waiter& waiter = *waiter_;
   if (waiter.resumption_ == Resumption::cancelled) return Step::unwind;
   if (is_cancelling() && waiter.mode_ != WaitMode::uninterruptible) [[unlikely]] {
@@ -80,7 +70,7 @@ void call_inside_hooks(std::span<const ContextEntry> entries, F& innermost) {
 }
 
 // Takes steps until the coroutine leaves this thread. Returns another to run on at once, if any.
-[[gnu::always_inline]] inline Coroutine* Coroutine::advance(Activation& activation) noexcept {
+GALPI_ALWAYS_INLINE inline Coroutine* Coroutine::advance(Activation& activation) noexcept {
   Step step = step_;
   if (step == Step::resume_checked) {
     step = is_cancelling() ? Step::unwind : Step::resume;
@@ -120,7 +110,7 @@ void call_inside_hooks(std::span<const ContextEntry> entries, F& innermost) {
   }
 }
 
-[[gnu::always_inline]] inline void Coroutine::resume_loop(const Executor* turn_of) noexcept {
+GALPI_ALWAYS_INLINE inline void Coroutine::resume_loop(const Executor* turn_of) noexcept {
   Activation activation(this, turn_of);
   for (Coroutine* next = this;;) {
     if (next->context_.data_->has_resume_hooks) [[unlikely]] {
@@ -167,7 +157,7 @@ DispatchReason Coroutine::reason_for_timer() noexcept {
   return BlockedThread::serving() ? DispatchReason::resumed : DispatchReason::timer;
 }
 
-[[gnu::noinline]] void Coroutine::run_in(const Executor* turn_of) noexcept {
+GALPI_NOINLINE void Coroutine::run_in(const Executor* turn_of) noexcept {
   ResumeGuard* const guards = Activation::innermost_guard();
   if (guards) [[unlikely]] {
     guards->hide_all();
@@ -178,7 +168,7 @@ DispatchReason Coroutine::reason_for_timer() noexcept {
   }
 }
 
-[[gnu::noinline]] Coroutine* Coroutine::advance_inside_hooks(Activation& activation) noexcept {
+GALPI_NOINLINE Coroutine* Coroutine::advance_inside_hooks(Activation& activation) noexcept {
   const Context context = context_;  // The guards outlast the coroutine.
   Coroutine* next = nullptr;
   auto body = [&] {
@@ -219,10 +209,8 @@ Step Coroutine::start() noexcept {
   return step_;
 }
 
-[[gnu::noinline]] Step Coroutine::unwind(Activation& activation) noexcept {
+GALPI_NOINLINE Step Coroutine::unwind(Activation& activation) noexcept {
   if (has_flag(has_launched) && is_cancelling()) keep_children_held();
-  // Guards that commit or roll back by this count must take cancellation for a failure.
-  unsigned& uncaught = activation.exceptions().uncaught;
   while (top_ && !top_->is_boundary()) {
     if (may_have_borrowers(*top_)) [[unlikely]] {
       if (const Step instead = wait_for_borrowers(Step::unwind); instead != Step::unwind) {
@@ -232,23 +220,21 @@ Step Coroutine::start() noexcept {
     if (top_->is_fiber()) break;
     Frame& frame = *top_;
     leave(frame);
-    ++uncaught;
-    frame.handle().destroy();
-    --uncaught;
+    // Guards that commit or roll back must take cancellation for a failure.
+    destroy_as_failed(frame.handle(), activation.exceptions());
   }
   unwound_ = true;
   return Step::resume;
 }
 
-[[gnu::noinline]] Step Coroutine::deliver_error() noexcept {
+GALPI_NOINLINE Step Coroutine::deliver_error() noexcept {
   if (!top_ || !has_flag(has_launched) || !is_cancelling()) return Step::resume;
   keep_children_held();
   return may_have_borrowers(*top_) ? wait_for_borrowers(Step::resume) : Step::resume;
 }
 
 void Coroutine::capture_exception() noexcept {
-  // A foreign exception has no type to ask for.
-  if (std::current_exception() && *abi::__cxa_current_exception_type() == typeid(Cancelled)) {
+  if (is_handling<Cancelled>()) {
     step_ = Step::unwind;
     return;
   }

@@ -1,34 +1,25 @@
 #include <galpi/core/errors.hpp>
 
-#include <cxxabi.h>
-
 #include <cstdio>
 #include <cstdlib>
-#include <memory>
 #include <new>
-#include <typeinfo>
 
 #include <galpi/core/detail/activation.hpp>
 #include <galpi/core/detail/coroutine.hpp>
+#include <galpi/platform/exceptions.hpp>
 
 namespace galpi {
 namespace {
 
 constexpr std::size_t most_suppressed_described = 20;
 
-std::string name_of(const std::type_info* type) {
-  const std::unique_ptr<char, decltype(&std::free)> name(
-      abi::__cxa_demangle(type->name(), nullptr, nullptr, nullptr), &std::free);
-  return name ? name.get() : type->name();
-}
-
 std::string describe_alone(const std::exception_ptr& error) {
   try {
     std::rethrow_exception(error);
   } catch (const std::exception& known) {
-    return name_of(&typeid(known)) + ": " + known.what();
+    return detail::name_of_current_exception() + ": " + known.what();
   } catch (...) {
-    return name_of(abi::__cxa_current_exception_type());
+    return detail::name_of_current_exception();
   }
 }
 

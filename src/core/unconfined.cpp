@@ -26,6 +26,8 @@ constinit thread_local Trampoline trampoline;
 
 class Unconfined final : public Executor {
  public:
+  Unconfined() noexcept : Executor(Threads::none) {}
+
   void dispatch(Runnable& runnable, DispatchReason /*reason*/) noexcept override {
     trampoline.run(runnable);
   }

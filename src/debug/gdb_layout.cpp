@@ -5,7 +5,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <typeinfo>
 
 #include <galpi/core/detail/roots.hpp>
 #include <galpi/job/detail/job_node.hpp>
@@ -63,7 +62,6 @@ extern "C" const LayoutFact galpi_gdb_layout[] = {
     {"entry.size", sizeof(ContextEntry)},
     {"entry.key", offsetof(ContextEntry, key)},
     {"entry.element", offsetof(ContextEntry, element)},
-    {"name.key", address_of(typeid(CoroutineName))},
     {"name.text", offsetof(CoroutineName, name_)},
 
     {"acquire.semaphore", offsetof(Semaphore::Acquire, semaphore_)},

@@ -5,13 +5,14 @@
 
 #include <galpi/core/context.hpp>
 #include <galpi/core/duration.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
 
 class Coroutine;
 
 /// Which coroutine takes a turn on a thread. It is a copy, since a turn can outlast its coroutine.
-struct Turn {
+struct GALPI_API Turn {
   /// Only for whoever is about to run `coroutine`.
   explicit Turn(const Coroutine& coroutine) noexcept;
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <galpi/debug/dump.hpp>
+#include <galpi/platform/compiler.hpp>
 
 #include "snapshot.hpp"
 
@@ -38,6 +39,7 @@ struct OutlineEntry {
 [[nodiscard]] std::vector<OutlineEntry> outline_of(const Snapshot& snapshot, bool fold);
 
 /// `snapshot` as dump_coroutines() gives it.
-[[nodiscard]] std::string render(const Snapshot& snapshot, const DumpOptions& options = {});
+[[nodiscard]] GALPI_API std::string render(const Snapshot& snapshot,
+                                           const DumpOptions& options = {});
 
 }  // namespace galpi::detail

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <galpi/job/detail/job_node.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
 
@@ -51,6 +52,6 @@ struct Sighting {
 using Snapshot = std::vector<Sighting>;
 
 /// Every coroutine of the process. Callable from any thread.
-[[nodiscard]] Snapshot take_snapshot();
+[[nodiscard]] GALPI_API Snapshot take_snapshot();
 
 }  // namespace galpi::detail

@@ -16,8 +16,8 @@
 #include <thread>
 #include <utility>
 
-#include "dispatch/thread_name.hpp"
-#include "signals_blocked.hpp"
+#include "platform/signals.hpp"
+#include "platform/threads.hpp"
 #include "text.hpp"
 
 namespace galpi::detail {

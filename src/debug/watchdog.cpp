@@ -10,7 +10,7 @@
 #include <vector>
 
 #include <galpi/core/unhandled.hpp>
-#include <galpi/support/spin_lock.hpp>
+#include <galpi/platform/spin_lock.hpp>
 
 #include "patrol.hpp"
 #include "text.hpp"

@@ -15,7 +15,7 @@
 #include <galpi/support/stand_ins.hpp>
 
 #include "limited.hpp"
-#include "thread_name.hpp"
+#include "platform/threads.hpp"
 
 namespace galpi {
 namespace detail {

@@ -2,30 +2,21 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <ctime>
 #include <mutex>
 
 #include <galpi/core/errors.hpp>
 #include <galpi/core/thread_loop.hpp>
 #include <galpi/core/timers.hpp>
 #include <galpi/job/cleanups.hpp>
+#include <galpi/platform/compiler.hpp>
+
+#include "platform/coarse_clock.hpp"
 
 namespace galpi {
 namespace detail {
 namespace {
 
 constinit thread_local LoopExecutor* own_loop = nullptr;
-
-// A few milliseconds behind at most, and several times cheaper to read.
-Instant coarse_now() noexcept {
-#ifdef CLOCK_MONOTONIC_COARSE
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
-  return Instant(std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec));
-#else
-  return std::chrono::steady_clock::now();
-#endif
-}
 
 }  // namespace
 
@@ -114,13 +105,13 @@ class LoopExecutor final : public Executor,
     }
   }
 
-  [[gnu::noinline]] void take_inbox() noexcept {
+  GALPI_NOINLINE void take_inbox() noexcept {
     const std::lock_guard lock(mutex_);
     ready_.take_all(inbox_);
     has_inbox_.store(false, std::memory_order_relaxed);
   }
 
-  [[gnu::noinline]] void post(Runnable& runnable) noexcept {
+  GALPI_NOINLINE void post(Runnable& runnable) noexcept {
     std::unique_lock lock(mutex_);
     if (closed_) {
       lock.unlock();

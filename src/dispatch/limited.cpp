@@ -6,8 +6,8 @@
 
 #include <galpi/core/blocked_thread.hpp>
 #include <galpi/core/errors.hpp>
+#include <galpi/core/pooled.hpp>
 #include <galpi/support/exit_gate.hpp>
-#include <galpi/support/pooled.hpp>
 #include <galpi/support/stand_ins.hpp>
 
 #include "elastic_pool.hpp"
@@ -147,11 +147,10 @@ bool LimitedExecutor::needs_calling_thread() const noexcept {
 
 Dispatcher Dispatcher::limited_parallelism(std::size_t limit) const {
   if (limit == 0) throw Misuse("limited_parallelism needs a limit of at least 1");
-  if (*this == dispatchers::unconfined()) {
+  if (executor().is_unconfined()) {
     throw Misuse("unconfined() has no threads to limit; use a view of cpu() or io()");
   }
-  const auto* const limited = dynamic_cast<const detail::LimitedExecutor*>(&executor());
-  const Dispatcher* const elastic = limited ? limited->base_of_views() : nullptr;
+  const Dispatcher* const elastic = executor().base_of_views();
   return make_dispatcher<detail::LimitedExecutor>(
       elastic ? *elastic : *this, limit, name() + " limited to " + std::to_string(limit), false);
 }

@@ -24,7 +24,7 @@ class LimitedExecutor final : public Executor,
   [[nodiscard]] bool needs_calling_thread() const noexcept override;
   [[nodiscard]] std::string name() const override { return name_; }
 
-  [[nodiscard]] const Dispatcher* base_of_views() const noexcept {
+  [[nodiscard]] const Dispatcher* base_of_views() const noexcept override {
     return is_elastic_ ? &base_ : nullptr;
   }
 

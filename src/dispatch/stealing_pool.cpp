@@ -9,6 +9,8 @@
 #include <galpi/support/exit_gate.hpp>
 #include <galpi/support/stand_ins.hpp>
 
+#include "platform/cores.hpp"
+
 namespace galpi {
 namespace detail {
 namespace {
@@ -233,6 +235,8 @@ ThreadPool::~ThreadPool() {
 Dispatcher ThreadPool::dispatcher() const { return Dispatcher(pool_); }
 
 void ThreadPool::close() { pool_->close(); }
+
+std::size_t available_cores() { return detail::cores_of_process(); }
 
 Dispatcher dispatchers::cpu() {
   if (const auto* stand_ins = detail::stand_ins()) return stand_ins->cpu;

@@ -14,8 +14,8 @@
 #include <galpi/core/blocked_thread.hpp>
 #include <galpi/core/dispatcher.hpp>
 #include <galpi/job/cleanups.hpp>
+#include <galpi/platform/spin_lock.hpp>
 #include <galpi/support/intrusive_list.hpp>
-#include <galpi/support/spin_lock.hpp>
 
 #include "timer_thread.hpp"
 #include "work_queue.hpp"

@@ -3,7 +3,7 @@
 #include <galpi/core/executor.hpp>
 #include <galpi/support/exit_gate.hpp>
 
-#include "thread_name.hpp"
+#include "platform/threads.hpp"
 
 namespace galpi {
 namespace detail {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <galpi/core/executor.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
 
@@ -120,7 +121,7 @@ class WorkQueue {
 
   Runnable*& started(std::uint32_t index) noexcept { return started_[index & (capacity_ - 1)]; }
 
-  [[gnu::noinline]] bool grow() noexcept {
+  GALPI_NOINLINE bool grow() noexcept {
     const std::uint32_t capacity = std::max(least_capacity, 2 * capacity_);
     std::unique_ptr<Runnable*[]> ring(new (std::nothrow) Runnable*[capacity]);
     if (!ring || capacity <= capacity_) return false;

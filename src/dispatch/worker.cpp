@@ -2,8 +2,8 @@
 
 #include <galpi/support/exit_gate.hpp>
 
+#include "platform/threads.hpp"
 #include "stealing_pool.hpp"
-#include "thread_name.hpp"
 
 namespace galpi::detail {
 namespace {

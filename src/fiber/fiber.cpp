@@ -7,6 +7,7 @@
 
 #include <galpi/core/errors.hpp>
 #include <galpi/core/unhandled.hpp>
+#include <galpi/platform/compiler.hpp>
 
 #include "sanitizers.hpp"
 
@@ -28,18 +29,18 @@ struct Fiber::Thread {
   const Activation* const* activation = nullptr;
 };
 
-[[gnu::always_inline]] inline Fiber::Thread& Fiber::this_thread() noexcept {
+GALPI_ALWAYS_INLINE inline Fiber::Thread& Fiber::this_thread() noexcept {
   static constinit thread_local Thread thread;
   Thread* address = &thread;
   asm volatile("" : "+r"(address));  // Or two calls of a caller could be merged into one.
   return *address;
 }
 
-[[gnu::noinline]] Fiber* Fiber::current() noexcept { return this_thread().current; }
+GALPI_NOINLINE Fiber* Fiber::current() noexcept { return this_thread().current; }
 
 // A coroutine that runs on a fiber's stack has left pointers to that stack with the thread, so the
 // fiber must not go until the coroutine has.
-[[gnu::noinline]] Fiber* Fiber::suspendable(Kind kind) noexcept {
+GALPI_NOINLINE Fiber* Fiber::suspendable(Kind kind) noexcept {
   const Thread& thread = this_thread();
   Fiber* fiber = thread.current;
   while (fiber && fiber->kind_ != kind) fiber = fiber->other_fiber_;
@@ -67,7 +68,7 @@ Fiber::jump_under_sanitizers() noexcept {
 }
 
 // Not noexcept, which would keep the jump from being a tail call.
-[[gnu::always_inline]] inline Fiber::Transfer Fiber::switch_sides(Thread& thread) {
+GALPI_ALWAYS_INLINE inline Fiber::Transfer Fiber::switch_sides(Thread& thread) {
   ExceptionState& exceptions = *thread.exceptions;
   if (exceptions.caught != other_exceptions_.caught ||
       exceptions.uncaught != other_exceptions_.uncaught) [[unlikely]] {
@@ -80,7 +81,7 @@ Fiber::jump_under_sanitizers() noexcept {
   return context::jump_fcontext(other_registers_, this);
 }
 
-[[gnu::always_inline]] inline Fiber::Transfer Fiber::enter_inline() {
+GALPI_ALWAYS_INLINE inline Fiber::Transfer Fiber::enter_inline() {
   Thread& thread = this_thread();
   if (state_ != State::suspended || other_fiber_ != this || !thread.exceptions) [[unlikely]] {
     return enter_slowly();
@@ -90,14 +91,14 @@ Fiber::jump_under_sanitizers() noexcept {
   return switch_sides(thread);
 }
 
-[[gnu::noinline]] Fiber::Transfer Fiber::enter() { return enter_inline(); }
+GALPI_NOINLINE Fiber::Transfer Fiber::enter() { return enter_inline(); }
 
 Fiber::Fiber(Kind kind, std::size_t stack_size)
     : kind_(kind), is_sanitized_(has_asan() || has_tsan()), stack_(stack_size) {
   enter_from_loop = [](FiberSwitch& self) { return static_cast<Fiber&>(self).enter_inline().fctx; };
 }
 
-[[gnu::noinline]] Fiber::Transfer Fiber::enter_slowly() {
+GALPI_NOINLINE Fiber::Transfer Fiber::enter_slowly() {
   if (state_ == State::running) {
     throw Misuse(
         "this StackfulGenerator is running, so it cannot be resumed. Give it one consumer, outside "
@@ -118,7 +119,7 @@ Fiber::Fiber(Kind kind, std::size_t stack_size)
   return switch_sides(thread);
 }
 
-[[gnu::noinline]] Fiber::Transfer Fiber::leave(void* yielded) {
+GALPI_NOINLINE Fiber::Transfer Fiber::leave(void* yielded) {
   Thread& thread = this_thread();
   if (thread.current != this || resumed_under_ != *thread.activation) [[unlikely]] {
     return leave_slowly(yielded);
@@ -128,7 +129,7 @@ Fiber::Fiber(Kind kind, std::size_t stack_size)
   return switch_sides(thread);
 }
 
-[[gnu::noinline]] Fiber::Transfer Fiber::leave_slowly(void* yielded) {
+GALPI_NOINLINE Fiber::Transfer Fiber::leave_slowly(void* yielded) {
   Thread& thread = this_thread();
   const Fiber* fiber = thread.current;
   while (fiber && fiber != this) fiber = fiber->other_fiber_;
@@ -142,7 +143,7 @@ Fiber::Fiber(Kind kind, std::size_t stack_size)
   return switch_sides(thread);
 }
 
-[[gnu::noinline]] Fiber::Transfer Fiber::leave_unchecked() {
+GALPI_NOINLINE Fiber::Transfer Fiber::leave_unchecked() {
   state_ = State::suspended;
   return switch_sides(this_thread());
 }
@@ -164,13 +165,13 @@ void Fiber::start(Transfer from) noexcept {
   self.exit();
 }
 
-[[gnu::noinline]] void Fiber::exit() noexcept {
+GALPI_NOINLINE void Fiber::exit() noexcept {
   state_ = State::done;
   switch_sides(this_thread());
   std::abort();
 }
 
-[[gnu::noinline]] void Fiber::run_errand(Errand errand) {
+GALPI_NOINLINE void Fiber::run_errand(Errand errand) {
   Thread& thread = this_thread();
   Fiber* outermost = thread.current;
   while (outermost->other_fiber_) outermost = outermost->other_fiber_;
@@ -181,7 +182,7 @@ void Fiber::start(Transfer from) noexcept {
 
 // Only a fiber that was resumed from the thread's own stack has errands, and that stack cannot
 // change threads.
-[[gnu::noinline]] bool Fiber::attend() noexcept {
+GALPI_NOINLINE bool Fiber::attend() noexcept {
   while (state_ == State::running) {
     try {
       errand_->call(errand_->callable);

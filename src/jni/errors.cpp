@@ -1,7 +1,5 @@
 // Exceptions, in both directions.
 
-#include <cxxabi.h>
-
 #include <cstdlib>
 #include <memory>
 #include <string>
@@ -12,6 +10,7 @@
 #include <galpi/jni/detail/peer.hpp>
 #include <galpi/jni/detail/values.hpp>
 #include <galpi/jni/java_object.hpp>
+#include <galpi/platform/exceptions.hpp>
 
 #include "bridge.hpp"
 
@@ -49,14 +48,6 @@ std::string describe_throwable(JNIEnv* env, jobject throwable) {
   return text;
 }
 
-std::string current_exception_type() {
-  const std::type_info* type = abi::__cxa_current_exception_type();
-  if (!type) return "unknown";
-  const std::unique_ptr<char, decltype(&std::free)> name(
-      abi::__cxa_demangle(type->name(), nullptr, nullptr, nullptr), &std::free);
-  return name ? name.get() : type->name();
-}
-
 std::exception_ptr nested_in(const std::exception_ptr& error) {
   try {
     std::rethrow_exception(error);
@@ -83,10 +74,10 @@ jobject convert_alone(JNIEnv* env, const std::exception_ptr& error, int depth) {
   } catch (const Cancelled&) {
     return cancelled(env);
   } catch (const std::exception& known) {
-    type = current_exception_type();
+    type = name_of_current_exception();
     message = known.what();
   } catch (...) {
-    type = current_exception_type();
+    type = name_of_current_exception();
     message = "a C++ exception of type " + type;
   }
   jobject cause = convert_error(env, nested_in(error), depth + 1);

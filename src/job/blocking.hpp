@@ -4,6 +4,7 @@
 
 #include <galpi/core/blocked_thread.hpp>
 #include <galpi/job/detail/job_node.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
 
@@ -30,7 +31,7 @@ void notice_thread_work(ThreadWork& work) noexcept;
 void notice_dependency(JobNode& job) noexcept;
 
 /// The job that the calling thread's innermost blocking call waits for, or null.
-[[nodiscard]] JobNode* job_blocked_on() noexcept;
+[[nodiscard]] GALPI_API JobNode* job_blocked_on() noexcept;
 
 /// Whether `job` is unfinished, and keeps another time than the calling thread's loop does.
 [[nodiscard]] bool runs_elsewhere(JobNode& job) noexcept;

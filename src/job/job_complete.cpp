@@ -8,6 +8,7 @@
 #include <galpi/core/unhandled.hpp>
 #include <galpi/job/detail/job_node.hpp>
 #include <galpi/job/exception_handler.hpp>
+#include <galpi/platform/compiler.hpp>
 
 #include "job_extras.hpp"
 
@@ -86,7 +87,7 @@ void JobNode::complete_with(const std::exception_ptr& error) noexcept {
 }
 
 // Under lock_. With no child left, it seals the job and returns false.
-[[gnu::always_inline]] inline bool JobNode::join_oldest_child() noexcept {
+GALPI_ALWAYS_INLINE inline bool JobNode::join_oldest_child() noexcept {
   if (JobNode* oldest = children_.front()) {
     oldest->set_mark(joined);
     return true;
@@ -158,7 +159,7 @@ void JobNode::pass_on_failure() noexcept {
 }
 
 // Returns the parent if it was waiting only for this child, and is now sealed.
-[[gnu::always_inline]] inline JobNode* JobNode::leave_parent() noexcept {
+GALPI_ALWAYS_INLINE inline JobNode* JobNode::leave_parent() noexcept {
   if (!parent_) {
     if (!is_only_result()) leave_roots();
     return nullptr;

@@ -5,7 +5,7 @@
 
 #include <galpi/core/detail/error_notes.hpp>
 #include <galpi/job/detail/job_node.hpp>
-#include <galpi/support/stop_token.hpp>
+#include <galpi/platform/stop_token.hpp>
 
 #include "job_watch.hpp"
 #include "loans.hpp"

@@ -6,6 +6,7 @@
 #include <galpi/core/detail/roots.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/job/detail/job_node.hpp>
+#include <galpi/platform/compiler.hpp>
 
 #include "blocking.hpp"
 
@@ -24,8 +25,8 @@ Context JobNode::extend_context(Coroutine& outer, const Context& extra) {
   return outer.context() + extra;
 }
 
-[[gnu::always_inline]] inline void JobNode::attach_inline(Coroutine& outer, Context&& context,
-                                                          std::source_location where) noexcept {
+GALPI_ALWAYS_INLINE inline void JobNode::attach_inline(Coroutine& outer, Context&& context,
+                                                       std::source_location where) noexcept {
   launched_at_ = where;
   if (context.empty()) {
     borrow_context(outer);

@@ -127,7 +127,7 @@ void JobNode::keep_children_held() noexcept {
 
 bool JobNode::end_loans_from(std::span<const JobNode* const> sorted_lenders) noexcept {
   const auto is_meant = [&](JobListener& listener) {
-    return std::ranges::binary_search(sorted_lenders, Loans::lender_of(listener));
+    return std::ranges::binary_search(sorted_lenders, listener.lender());
   };
   for (bool has_ended_any = false;; has_ended_any = true) {
     HeldLock lock(lock_);

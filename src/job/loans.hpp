@@ -33,12 +33,6 @@ class Loans final : public Waiter, public Pooled {
 
   void keep_children_held() noexcept;
 
-  /// Null if `listener` is no loan. Only for comparing.
-  [[nodiscard]] static const JobNode* lender_of(JobListener& listener) noexcept {
-    const Loan* const loan = dynamic_cast<Loan*>(&listener);
-    return loan ? loan->loans->lender_ : nullptr;
-  }
-
   /// Whether `frame` has lent to a child of `parent` whose handle is held.
   [[nodiscard]] bool has_held_child(const Frame& frame, const JobNode& parent) noexcept;
 
@@ -54,6 +48,7 @@ class Loans final : public Waiter, public Pooled {
   struct Loan final : JobListener, ListLink<Loan>, Pooled {
     Loan(Loans& of, JobNode& to) noexcept : loans(Ref<Loans>::share(&of)), child(to) {}
     void on_job_event(HeldLock& lock) noexcept override;
+    [[nodiscard]] const JobNode* lender() const noexcept override { return loans->lender_; }
 
     Ref<Loans> loans;
     JobNode& child;

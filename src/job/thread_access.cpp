@@ -36,7 +36,7 @@ bool ThreadAccess::is_set_aside_here(const Runnable& job) {
 
 Access ThreadAccess::ask(Executor& executor) const {
   if (&executor.timers() == served_clock) return Access::none;
-  if (&executor == &dispatchers::unconfined().executor()) {
+  if (executor.is_unconfined()) {
     return unconfined_.holds_any() ? Access::direct : Access::none;
   }
   if (executor.needs_calling_thread()) return Access::direct;

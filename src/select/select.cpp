@@ -3,8 +3,8 @@
 #include <utility>
 
 #include <galpi/core/errors.hpp>
+#include <galpi/core/random.hpp>
 #include <galpi/core/unhandled.hpp>
-#include <galpi/support/random.hpp>
 
 namespace galpi {
 

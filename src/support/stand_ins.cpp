@@ -2,8 +2,6 @@
 
 namespace galpi::detail {
 
-constinit std::atomic<bool (*)(const Caller&) noexcept> preemption_hook{nullptr};
-
 const StandIns*& stand_ins() noexcept {
   static constinit thread_local const StandIns* current = nullptr;
   return current;

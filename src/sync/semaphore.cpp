@@ -6,7 +6,6 @@
 
 #include <galpi/core/errors.hpp>
 #include <galpi/core/unhandled.hpp>
-#include <galpi/support/stand_ins.hpp>
 
 namespace galpi {
 
@@ -56,7 +55,7 @@ bool Semaphore::Acquire::suspend(Caller caller) noexcept {
   if (semaphore_.available_ > 0) {
     --semaphore_.available_;
     semaphore_.last_taker_.store(caller.id(), std::memory_order_relaxed);
-    return detail::carry_on(caller);
+    return caller.carry_on();
   }
   caller_id_ = caller.id();
   bind(caller);

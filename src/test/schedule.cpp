@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <galpi/support/random.hpp>
+#include <galpi/core/random.hpp>
 
 #include "debug/observer.hpp"
 #include "debug/text.hpp"
@@ -87,7 +87,7 @@ bool Schedule::goes_last(const Runnable& runnable) const {
 }
 
 void Schedule::note_run(const Runnable& runnable) {
-  const auto* const coroutine = dynamic_cast<const Coroutine*>(&runnable);
+  const auto* const coroutine = Coroutine::from(runnable);
   if (!coroutine) return record({clock_->now(), "a limited view or a blocking call takes a turn"});
   Turn turn(*coroutine);
   const char* event = turn.resumed_at.line() == 0 ? "starts" : "resumes";

@@ -131,7 +131,8 @@ Runnable* VirtualLoop::take_ready(std::size_t position) noexcept {
   return taken;
 }
 
-bool VirtualLoop::preempt(Caller caller) {
+bool VirtualLoop::preempt(const Caller& caller) noexcept {
+  if (ThreadLoop::current() != this) return false;
   // Whoever starts a coroutine undispatched may count on its running until it really suspends.
   const Activation* const turn = Activation::innermost();
   if (!schedule_ || !turn || turn->outer() != beneath_step_) return false;

@@ -41,7 +41,9 @@ class VirtualLoop final : public Executor,
   enum class Order : std::uint8_t { any, of_arrival };
 
   /// `schedule` may be null. It must last until close_and_drain().
-  VirtualLoop(Watch& watch, Schedule* schedule) noexcept : watch_(watch), schedule_(schedule) {}
+  VirtualLoop(Watch& watch, Schedule* schedule) noexcept : watch_(watch), schedule_(schedule) {
+    if (schedule) enable_preemption();
+  }
   ~VirtualLoop() override;
 
   void dispatch(Runnable& runnable, DispatchReason reason) noexcept override {
@@ -74,7 +76,7 @@ class VirtualLoop final : public Executor,
 
   /// Under a Schedule, lets others run before `caller` goes on, as a pool's other threads would. It
   /// does not check for cancellation. Returns what suspend() must return.
-  [[nodiscard]] bool preempt(Caller caller);
+  [[nodiscard]] bool preempt(const Caller& caller) noexcept override;
 
  private:
   struct Pause final : Waiter {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include <galpi/support/random.hpp>
+#include <galpi/core/random.hpp>
 
 namespace galpi::detail {
 namespace {

@@ -82,8 +82,12 @@ std::string source_of(CXCursor cursor) {
   unsigned end = 0;
   clang_getFileLocation(clang_getRangeStart(extent), &file, nullptr, nullptr, &begin);
   clang_getFileLocation(clang_getRangeEnd(extent), nullptr, nullptr, nullptr, &end);
-  return {clang_getFileContents(clang_Cursor_getTranslationUnit(cursor), file, nullptr) + begin,
-          end - begin};
+  static const std::regex platform_macro(
+      R"(\bGALPI_(C_API|API|EXCEPTION|ALWAYS_INLINE|WARN_UNUSED)\s+)");
+  const std::string source(
+      clang_getFileContents(clang_Cursor_getTranslationUnit(cursor), file, nullptr) + begin,
+      end - begin);
+  return std::regex_replace(source, platform_macro, "");
 }
 
 std::string without_body(std::string text, bool ends_at_colon) {

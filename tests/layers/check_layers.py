@@ -16,7 +16,8 @@ from pathlib import Path
 from cpp_names import declared_in_detail, uses_of_detail, words
 
 UMBRELLA = "galpi"
-LAYERS = ["support", "core", "job", "time", "dispatch", "select", "sync", "channel", "flow"]
+LAYERS = ["support", "platform", "core", "job", "time", "dispatch", "runtime"]
+LAYERS += ["select", "sync", "channel", "flow"]
 LAYERS += ["debug", UMBRELLA, "test", "fiber", "asio", "jni"]
 PUBLIC_API_ONLY = {"time", "dispatch", "select", "sync", "channel", "flow", "asio", "jni"}
 # A header directly in include/galpi/ belongs to the layer of its own name, unless listed here.

@@ -16,6 +16,7 @@ import gdb
 WORD = 8
 # A frame begins with its resume and destroy functions, and the promise follows.
 PROMISE_OFFSET = 2 * WORD
+NAME_KEY = "N5galpi6detail7TypeKey3TagINS_13CoroutineNameEEE"
 MOST_CALLS_LISTED = 64
 MOST_VARIANTS = 3
 MOST_HOLDERS_APART = 32
@@ -122,7 +123,8 @@ class Reader:
         name = None
         begin, end = read_number(entries), read_number(entries + WORD)
         for entry in range(begin, end, self.at["entry.size"]):
-            if self.follow(entry, "entry.key") == self.at["name.key"]:
+            # The key is a type_info, whose second word is its mangled name.
+            if read_text(read_number(self.follow(entry, "entry.key") + WORD)) == NAME_KEY:
                 text = self.follow(entry, "entry.element") + self.at["name.text"]
                 name = read_text(read_number(text), read_number(text + WORD))
         return name, self.class_of(self.follow(context, "context.executor"))

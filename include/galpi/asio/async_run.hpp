@@ -14,9 +14,10 @@
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
 
+#include <galpi/core/callback.hpp>
+#include <galpi/core/dropped_work.hpp>
 #include <galpi/job/scope.hpp>
-#include <galpi/support/callback.hpp>
-#include <galpi/support/dropped_work.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
@@ -24,10 +25,11 @@ namespace detail {
 
 /// Calls `launch`, which starts a job in a new root scope and returns what is to be called once
 /// that scope has completed. If the context goes first, that is only destroyed.
-void run_as_root(const boost::asio::any_io_executor& executor, const Context& context,
-                 const Callback<Callback<void()>(Scope&)>& launch, std::source_location where);
+GALPI_API void run_as_root(const boost::asio::any_io_executor& executor, const Context& context,
+                           const Callback<Callback<void()>(Scope&)>& launch,
+                           std::source_location where);
 
-[[nodiscard]] std::exception_ptr operation_aborted_error();
+[[nodiscard]] GALPI_API std::exception_ptr operation_aborted_error();
 
 template <class T>
 struct RunSignature : std::type_identity<void(std::exception_ptr, T)> {};

@@ -5,6 +5,7 @@
 #include <boost/asio/any_io_executor.hpp>
 
 #include <galpi/core/dispatcher.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
@@ -23,7 +24,7 @@ enum class AsioThreads : std::uint8_t {
 /// Lifetime: it may outlive the executor's context. Destroying the context cancels the coroutines
 ///   that are queued, delayed or waiting for its operations, and any that come later.
 /// Throws: Misuse if `executor` is empty.
-[[nodiscard]] Dispatcher asio_dispatcher(const boost::asio::any_io_executor& executor,
-                                         AsioThreads threads = AsioThreads::any);
+[[nodiscard]] GALPI_API Dispatcher asio_dispatcher(const boost::asio::any_io_executor& executor,
+                                                   AsioThreads threads = AsioThreads::any);
 
 }  // namespace galpi

@@ -7,12 +7,13 @@
 
 #include <galpi/asio/dispatcher.hpp>
 #include <galpi/job/owned_scope.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
 namespace detail {
-void refuse_nested_run(boost::asio::io_context& context);
-void run_until_completed(boost::asio::io_context& context, Scope& root, const Job& job);
+GALPI_API void refuse_nested_run(boost::asio::io_context& context);
+GALPI_API void run_until_completed(boost::asio::io_context& context, Scope& root, const Job& job);
 }  // namespace detail
 
 /// Runs `body` as a root job on `context`, runs the context until that job has completed, and gives

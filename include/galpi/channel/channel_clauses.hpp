@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <galpi/channel/channel.hpp>
+#include <galpi/platform/compiler.hpp>
 #include <galpi/select/clause.hpp>
 
 namespace galpi {
@@ -15,7 +16,7 @@ namespace galpi {
 namespace detail {
 
 /// How a select goes on after `party` has made `attempt`.
-[[nodiscard]] Clause::Entry entry_after(Attempt attempt, const Party& party) noexcept;
+[[nodiscard]] GALPI_API Clause::Entry entry_after(Attempt attempt, const Party& party) noexcept;
 
 /// `Held` is T, or T& for an element that stays with the sender unless the clause wins.
 template <class T, class Held>

@@ -4,11 +4,13 @@
 #include <optional>
 #include <stdexcept>
 
+#include <galpi/platform/compiler.hpp>
+
 namespace galpi {
 
 /// The error of sending to a channel that was closed without one, or of receiving once it is
 /// drained.
-class ChannelClosed : public std::runtime_error {
+class GALPI_EXCEPTION ChannelClosed : public std::runtime_error {
  public:
   ChannelClosed() : std::runtime_error("the channel is closed") {}
 };

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include <galpi/core/executor.hpp>
+#include <galpi/platform/compiler.hpp>
 #include <galpi/support/ref.hpp>
 
 // How pools and foreign loops take part in a blocking wait. Most executors need none of this.
@@ -18,7 +19,7 @@ enum class BlockingCause : std::uint8_t {
 /// A thread that waits for a job, and meanwhile runs only the coroutines that it waits for.
 ///
 /// Threading: every member is for that thread.
-class BlockedThread {
+class GALPI_API BlockedThread {
  public:
   BlockedThread(const BlockedThread&) = delete;
   BlockedThread& operator=(const BlockedThread&) = delete;
@@ -51,7 +52,7 @@ class BlockedThread {
 ///
 /// Threading: every member is called from any thread, also after the wait has ended.
 /// Lifetime: it is made with `new`, and has one owner at first.
-class ThreadWork {
+class GALPI_API ThreadWork {
  public:
   ThreadWork() = default;
   ThreadWork(const ThreadWork&) = delete;
@@ -78,7 +79,7 @@ class ThreadWork {
 /// While it lives, the calling thread works for `pool`, which goes on without it if it blocks.
 ///
 /// Threading: every member is for that thread.
-class PoolThread {
+class GALPI_API PoolThread {
  public:
   explicit PoolThread(const Executor& pool) noexcept;
   PoolThread(const PoolThread&) = delete;

@@ -5,11 +5,11 @@
 #include <optional>
 #include <string>
 #include <type_traits>
-#include <typeinfo>
 #include <utility>
 
 #include <galpi/core/detail/context_data.hpp>
 #include <galpi/core/dispatcher.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
@@ -26,7 +26,7 @@ struct ContextElement {};
 /// What a coroutine carries and its children inherit: a dispatcher, and one element of each type.
 ///
 /// Threading: it is immutable, so it may be read and copied from any thread.
-class Context {
+class GALPI_API Context {
  public:
   Context() = default;
   Context(Dispatcher dispatcher);
@@ -45,13 +45,13 @@ class Context {
   /// The element of that type, or null. It lives as long as this context.
   template <std::derived_from<ContextElement> Element>
   [[nodiscard]] const Element* get() const noexcept {
-    return static_cast<const Element*>(find(typeid(Element)));
+    return static_cast<const Element*>(find(detail::TypeKey::of<Element>()));
   }
 
   /// This context without its element of that type.
   template <std::derived_from<ContextElement> Element>
   [[nodiscard]] Context without() const {
-    return without(typeid(Element));
+    return without(detail::TypeKey::of<Element>());
   }
 
   [[nodiscard]] std::optional<Dispatcher> dispatcher() const;
@@ -67,14 +67,14 @@ class Context {
   explicit Context(detail::ContextEntry entry);
   explicit Context(detail::Ref<detail::ContextData> data) noexcept : data_(std::move(data)) {}
 
-  [[nodiscard]] const void* find(const std::type_info& key) const noexcept;
-  [[nodiscard]] Context without(const std::type_info& key) const;
+  [[nodiscard]] const void* find(detail::TypeKey key) const noexcept;
+  [[nodiscard]] Context without(detail::TypeKey key) const;
 
   detail::Ref<detail::ContextData> data_;
 };
 
 /// The elements of both. Where both have one of a type, `right` wins.
-[[nodiscard]] Context operator+(const Context& left, const Context& right);
+[[nodiscard]] GALPI_API Context operator+(const Context& left, const Context& right);
 
 /// Names a coroutine in error reports and dumps.
 class CoroutineName : public ContextElement {

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include <galpi/core/detail/continuation_state.hpp>
-#include <galpi/support/dropped_work.hpp>
-#include <galpi/support/gcc12_guard.hpp>
+#include <galpi/core/dropped_work.hpp>
+#include <galpi/platform/gcc12_guard.hpp>
 
 namespace galpi {
 

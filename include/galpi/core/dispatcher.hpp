@@ -8,13 +8,14 @@
 #include <utility>
 
 #include <galpi/core/executor.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
 /// The context element that says where a coroutine runs: a copyable handle to an Executor.
 ///
 /// Threading: every member is callable from any thread.
-class Dispatcher {
+class GALPI_API Dispatcher {
  public:
   /// Throws: Misuse if `executor` is null.
   explicit Dispatcher(std::shared_ptr<Executor> executor);
@@ -48,19 +49,19 @@ template <std::derived_from<Executor> E, class... Args>
 namespace dispatchers {
 
 /// A work-stealing pool with a thread for each core that the process may use. It promises no order.
-[[nodiscard]] Dispatcher cpu();
+[[nodiscard]] GALPI_API Dispatcher cpu();
 
 /// An elastic pool for blocking calls: up to 64 at a time, or one for each core if that is more.
-[[nodiscard]] Dispatcher io();
+[[nodiscard]] GALPI_API Dispatcher io();
 
 /// The dispatcher that the application has named with a MainBinding.
 ///
 /// Throws: Misuse if there is none.
-[[nodiscard]] Dispatcher main();
+[[nodiscard]] GALPI_API Dispatcher main();
 
 /// Runs a coroutine on whichever thread starts or resumes it. What it resumes in turn runs when it
 /// next suspends, so the stack does not grow.
-[[nodiscard]] Dispatcher unconfined();
+[[nodiscard]] GALPI_API Dispatcher unconfined();
 
 }  // namespace dispatchers
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include <galpi/core/errors.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
@@ -62,6 +63,6 @@ class Duration {
 };
 
 /// In the largest unit that is exact, such as "1500 ms".
-[[nodiscard]] std::string to_string(Duration duration);
+[[nodiscard]] GALPI_API std::string to_string(Duration duration);
 
 }  // namespace galpi

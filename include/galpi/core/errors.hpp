@@ -6,15 +6,17 @@
 #include <string_view>
 #include <vector>
 
+#include <galpi/platform/compiler.hpp>
+
 namespace galpi {
 
 /// Cancellation, as code with a stack of its own meets it: run_blocking, Job::ensure_active, a
 /// fiber. It is no std::exception, so that ordinary handlers let it by. When it leaves a task, the
 /// task's callers are unwound as cancelled.
-class Cancelled final {};
+class GALPI_EXCEPTION Cancelled final {};
 
 /// What was waited for has been cancelled, or can never come.
-class Abandoned : public std::runtime_error {
+class GALPI_EXCEPTION Abandoned : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
@@ -23,46 +25,48 @@ class Abandoned : public std::runtime_error {
 ///
 /// Throws: Abandoned(what), or Cancelled if the awaiting job is cancelled too, or is about to be:
 ///   a cancellation reaches siblings one by one, and the first may end on another thread meanwhile.
-[[noreturn]] void throw_abandoned(const char* what);
+[[noreturn]] GALPI_API void throw_abandoned(const char* what);
 
 namespace detail {
 /// The first half of throw_abandoned().
-void throw_if_cancelled_too();
+GALPI_API void throw_if_cancelled_too();
 }  // namespace detail
 
 /// A rule of the API was broken. The message names the rule and the remedy.
-class Misuse : public std::logic_error {
+class GALPI_EXCEPTION Misuse : public std::logic_error {
  public:
   using std::logic_error::logic_error;
 };
 
 /// Stands for an exception of another language, such as a Rust panic or a LuaJIT error, which C++
 /// can catch but cannot keep.
-class ForeignException : public std::runtime_error {
+class GALPI_EXCEPTION ForeignException : public std::runtime_error {
  public:
   ForeignException() : std::runtime_error("an exception of another language was thrown") {}
 };
 
 /// In a `catch`: std::current_exception(), or a ForeignException where that gives null.
-[[nodiscard]] std::exception_ptr current_error() noexcept;
+[[nodiscard]] GALPI_API std::exception_ptr current_error() noexcept;
 
 /// Adds `later` to the suppressed_errors() of `first`, for the calling coroutine and whoever gets
 /// `first` from it. Repeats are ignored.
 ///
 /// Threading: callable from any thread.
-void add_suppressed(const std::exception_ptr& first, const std::exception_ptr& later) noexcept;
+GALPI_API void add_suppressed(const std::exception_ptr& first,
+                              const std::exception_ptr& later) noexcept;
 
 /// The errors that came after `error`, oldest first: those of siblings and cleanups that also
 /// failed. They belong to the failure, and not to the exception object, which jobs may share.
 ///
 /// Lifetime: ask in the coroutine, handler or thread that got the error. It remembers the last 16
 ///   errors that have any. A Result keeps them for good, and takes them anywhere.
-[[nodiscard]] std::vector<std::exception_ptr> suppressed_errors(const std::exception_ptr& error);
+[[nodiscard]] GALPI_API std::vector<std::exception_ptr> suppressed_errors(
+    const std::exception_ptr& error);
 
 /// The type and message of `error`, then a line for each of its suppressed_errors().
-[[nodiscard]] std::string describe_error(const std::exception_ptr& error);
+[[nodiscard]] GALPI_API std::string describe_error(const std::exception_ptr& error);
 
 /// Names a misuse on standard error and aborts, for places that cannot throw Misuse.
-[[noreturn]] void abort_on_misuse(std::string_view message) noexcept;
+[[noreturn]] GALPI_API void abort_on_misuse(std::string_view message) noexcept;
 
 }  // namespace galpi

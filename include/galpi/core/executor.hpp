@@ -6,9 +6,13 @@
 #include <string>
 #include <utility>
 
+#include <galpi/platform/compiler.hpp>
+
 namespace galpi {
 
 class BlockedThread;
+class Caller;
+class Dispatcher;
 class TimerQueue;
 
 namespace detail {
@@ -17,7 +21,7 @@ class ThreadAccess;
 }  // namespace detail
 
 /// Something that an Executor runs once per dispatch, such as a coroutine's next step.
-class Runnable {
+class GALPI_API Runnable {
  public:
   Runnable() = default;
   Runnable(const Runnable&) = delete;
@@ -35,6 +39,9 @@ class Runnable {
 
  private:
   friend class RunQueue;
+  friend detail::Coroutine;
+
+  [[nodiscard]] virtual bool is_coroutine() const noexcept { return false; }
 
   Runnable* next_runnable_ = nullptr;
 };
@@ -89,7 +96,7 @@ enum class DispatchReason : std::uint8_t {
 /// is needed.
 ///
 /// Threading: every member is called from any thread.
-class Executor {
+class GALPI_API Executor {
  public:
   Executor() = default;
   Executor(const Executor&) = delete;
@@ -125,13 +132,20 @@ class Executor {
   /// Calls `thread.run_awaited(*this)` if it can get inside this executor without waiting.
   virtual void poll(BlockedThread& /*thread*/) noexcept {}
 
+  /// What limited_parallelism() makes its views of, if they may be wider than this executor.
+  [[nodiscard]] virtual const Dispatcher* base_of_views() const noexcept { return nullptr; }
+
+  /// True if it has no threads, and runs a coroutine on whichever dispatches it.
+  [[nodiscard]] bool is_unconfined() const noexcept { return threads_ == Threads::none; }
+
   /// For messages and dumps.
   [[nodiscard]] virtual std::string name() const { return "custom"; }
 
  protected:
   enum class Threads : std::uint8_t {
     any,
-    own,  ///< It runs work only on the thread for which needs_calling_thread() is true.
+    own,   ///< It runs work only on the thread for which needs_calling_thread() is true.
+    none,  ///< It is unconfined.
   };
 
   /// With Threads::own, each turn of a coroutine is spared an atomic write.
@@ -140,13 +154,22 @@ class Executor {
   /// Cancels the runnable's coroutine and unwinds it on the calling thread. Hold no lock.
   static void reject(Runnable& runnable) noexcept;
 
+  /// For an executor that tries out orders of events. From now on Caller::carry_on() calls
+  /// preempt(). Call it before any coroutine runs here.
+  void enable_preemption() noexcept { preempts_ = true; }
+
+  /// May let others run before `caller` goes on. Returns what its suspend() must return.
+  [[nodiscard]] virtual bool preempt(const Caller& /*caller*/) noexcept { return false; }
+
  private:
+  friend Caller;
   friend detail::Coroutine;
   friend detail::ThreadAccess;
 
   void note_thread() noexcept;
 
   const Threads threads_ = Threads::any;
+  bool preempts_ = false;
   // Tells the one thread that has run its coroutines. Null before the first; `this` after a second.
   std::atomic<const void*> only_thread_{nullptr};
 };

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include <galpi/core/errors.hpp>
-#include <galpi/support/pooled.hpp>
+#include <galpi/core/pooled.hpp>
 
 namespace galpi {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <galpi/support/spin_lock.hpp>
+#include <galpi/platform/spin_lock.hpp>
 
 namespace galpi {
 

@@ -10,7 +10,7 @@ namespace galpi {
 
 /// The coroutine that awaits an Operation. It is valid during suspend().
 ///
-/// unwind(), check() and yield() return what suspend() must then return.
+/// unwind(), check(), yield() and carry_on() return what suspend() must then return.
 class Caller {
  public:
   explicit Caller(detail::Frame& frame) noexcept : frame_(&frame) {}
@@ -35,6 +35,13 @@ class Caller {
 
   /// Goes to the back of the dispatcher's queue, and checks when its turn comes.
   [[nodiscard]] bool yield() const noexcept { return suspend_to(detail::Step::yield); }
+
+  /// For an operation that need not wait, at a place where it matters if another thread gets in
+  /// between, as after taking a lock. The caller carries on, unless explore() lets others run
+  /// first.
+  [[nodiscard]] bool carry_on() const noexcept {
+    return executor().preempts_ && executor().preempt(*this);
+  }
 
  private:
   friend detail::Frame& frame_of(Caller caller) noexcept { return *caller.frame_; }

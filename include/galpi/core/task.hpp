@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <galpi/core/detail/promise.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
@@ -43,10 +44,10 @@ class [[nodiscard("nothing happens without co_await")]] Task {
   [[nodiscard]] bool valid() const noexcept { return promise_ != nullptr; }
 
   /// Refused, since `if (is_admin(user))` would test the task and not its result.
-  __attribute__((unavailable(
+  GALPI_UNAVAILABLE(
       "galpi: a Task is no condition. Write co_await before it for its result, or ask valid() "
-      "whether it is empty."))) explicit
-  operator bool() const;
+      "whether it is empty.")
+  explicit operator bool() const;
 
  private:
   friend promise_type;

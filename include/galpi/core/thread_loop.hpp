@@ -1,6 +1,7 @@
 #pragma once
 
 #include <galpi/core/dispatcher.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
@@ -8,7 +9,7 @@ namespace galpi {
 /// coroutines. An EventLoop and run_test have one.
 ///
 /// Threading: every member is for the loop's own thread.
-class ThreadLoop {
+class GALPI_API ThreadLoop {
  public:
   ThreadLoop() noexcept;
   ThreadLoop(const ThreadLoop&) = delete;

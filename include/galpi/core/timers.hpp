@@ -9,13 +9,14 @@
 
 #include <galpi/core/duration.hpp>
 #include <galpi/core/held_lock.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
 class TimerQueue;
 
 /// An entry in a TimerQueue. It lives in whatever waits, so a wait allocates nothing.
-class Timer {
+class GALPI_API Timer {
  public:
   Timer() = default;
   Timer(Timer&& /*not_started*/) noexcept {}
@@ -54,7 +55,7 @@ class Timer {
 /// that keeps its own time derives from this, and sleeps until next_deadline().
 ///
 /// Threading: every member is callable from any thread.
-class TimerQueue {
+class GALPI_API TimerQueue {
  public:
   TimerQueue() = default;
   TimerQueue(const TimerQueue&) = delete;

@@ -7,13 +7,14 @@
 #include <type_traits>
 
 #include <galpi/core/context.hpp>
+#include <galpi/core/dropped_work.hpp>
 #include <galpi/core/errors.hpp>
-#include <galpi/support/dropped_work.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
 /// An error that nobody can receive.
-struct UnhandledError {
+struct GALPI_API UnhandledError {
   std::exception_ptr error;
   Context context;                   ///< Of the coroutine that failed.
   std::source_location launched_at;  ///< Line 0 if it is not known.
@@ -28,7 +29,7 @@ using UnhandledErrorReporter = std::function<void(const UnhandledError&)>;
 /// to standard error. The program goes on either way.
 ///
 /// Threading: callable from any thread. The reporter is called from any thread, even several.
-UnhandledErrorReporter set_unhandled_error_reporter(UnhandledErrorReporter reporter);
+GALPI_API UnhandledErrorReporter set_unhandled_error_reporter(UnhandledErrorReporter reporter);
 
 /// Refuses a reporter that suspends.
 template <class F>
@@ -41,7 +42,7 @@ UnhandledErrorReporter set_unhandled_error_reporter(F /*reporter*/) {
 /// Hands an error to that reporter.
 ///
 /// Threading: callable from any thread.
-void report_unhandled_error(const UnhandledError& report) noexcept;
+GALPI_API void report_unhandled_error(const UnhandledError& report) noexcept;
 
 /// Calls `callback`, and reports what it throws: for callbacks whose caller cannot take an error.
 template <class F>

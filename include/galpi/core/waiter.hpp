@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <galpi/core/operation.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
@@ -35,7 +36,7 @@ enum class Resumption : std::uint8_t {
 ///
 /// Prompt cancellation: a caller whose job is cancelled before its turn comes unwinds, even when
 /// its wait has succeeded. on_lost() then disposes of the value.
-class Waiter {
+class GALPI_API Waiter {
  public:
   Waiter() = default;
   Waiter(Waiter&& /*not_bound*/) noexcept {}

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string>
 
+#include <galpi/platform/compiler.hpp>
+
 namespace galpi {
 
 enum class DumpFormat : std::uint8_t { text, json };
@@ -19,13 +21,13 @@ struct DumpOptions {
 ///
 /// Threading: callable from any thread, but not from a signal handler. It needs no dispatcher and
 ///   does not stop the program, so each coroutine is seen at a moment of its own.
-[[nodiscard]] std::string dump_coroutines(const DumpOptions& options = {});
+[[nodiscard]] GALPI_API std::string dump_coroutines(const DumpOptions& options = {});
 
 /// From now on, `signal` writes a dump to standard error, and the program goes on. This replaces
 /// the signal's handler. The first call starts a thread, which makes the dumps.
 ///
 /// Threading: callable from any thread.
 /// Throws: std::system_error if the signal cannot be caught.
-void dump_coroutines_on_signal(int signal, const DumpOptions& options = {});
+GALPI_API void dump_coroutines_on_signal(int signal, const DumpOptions& options = {});
 
 }  // namespace galpi

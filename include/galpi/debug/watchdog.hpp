@@ -7,7 +7,8 @@
 
 #include <galpi/core/context.hpp>
 #include <galpi/core/duration.hpp>
-#include <galpi/support/plain_function.hpp>
+#include <galpi/core/plain_function.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
@@ -16,7 +17,7 @@ class Patrol;
 }
 
 /// A coroutine has kept its thread for too long without suspending.
-struct Stall {
+struct GALPI_API Stall {
   Context context;                   ///< Of that coroutine.
   std::source_location launched_at;  ///< Line 0 if it is not known.
   std::source_location resumed_at;   ///< Its last co_await that suspended. Line 0 if none has.
@@ -30,7 +31,7 @@ struct Stall {
 /// times in each `limit`.
 ///
 /// Threading: usable from any thread but its own, on which the reporter is called.
-class Watchdog {
+class GALPI_API Watchdog {
  public:
   using Reporter = detail::PlainFunction<void(const Stall&)>;
 

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include <galpi/core/dispatcher.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
@@ -16,7 +17,7 @@ class LoopExecutor;
 ///
 /// Threading: create and destroy it on one thread. Its dispatcher may be used from any.
 /// Lifetime: destroying the loop closes it, as ThreadPool::close() does.
-class EventLoop {
+class GALPI_API EventLoop {
  public:
   EventLoop();
   EventLoop(const EventLoop&) = delete;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <galpi/core/dispatcher.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
@@ -8,7 +9,7 @@ namespace galpi {
 /// nest: the newest one that is alive counts.
 ///
 /// Threading: usable from any thread.
-class MainBinding {
+class GALPI_API MainBinding {
  public:
   explicit MainBinding(Dispatcher dispatcher);
   MainBinding(const MainBinding&) = delete;

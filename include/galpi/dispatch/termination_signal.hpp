@@ -1,6 +1,7 @@
 #pragma once
 
 #include <galpi/core/task.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
@@ -12,6 +13,6 @@ namespace galpi {
 /// Cancellation: cancellable.
 /// Threading: the caller may be on any dispatcher. The wait takes a thread of its own.
 /// Throws: std::system_error if the signals cannot be caught.
-Task<int> await_termination_signal();
+GALPI_API Task<int> await_termination_signal();
 
 }  // namespace galpi

@@ -5,6 +5,7 @@
 #include <string>
 
 #include <galpi/core/dispatcher.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
@@ -16,7 +17,7 @@ class StealingPool;
 /// when it is idle.
 ///
 /// Threading: every member is callable from any thread but the pool's own.
-class ThreadPool {
+class GALPI_API ThreadPool {
  public:
   /// Throws: Misuse unless `threads` is from 1 to 4096; std::system_error if one cannot start.
   explicit ThreadPool(std::size_t threads, std::string name = "pool");
@@ -42,6 +43,6 @@ class ThreadPool {
 };
 
 /// The number of cores that the process may use, by its affinity mask and its cgroup's quota.
-[[nodiscard]] std::size_t available_cores();
+[[nodiscard]] GALPI_API std::size_t available_cores();
 
 }  // namespace galpi

@@ -7,13 +7,14 @@
 #include <type_traits>
 #include <utility>
 
+#include <galpi/core/dropped_work.hpp>
 #include <galpi/core/task.hpp>
 #include <galpi/fiber/detail/stored_call.hpp>
 #include <galpi/fiber/detail/task_fiber.hpp>
 #include <galpi/fiber/stack.hpp>
 #include <galpi/job/scopes.hpp>
-#include <galpi/support/dropped_work.hpp>
-#include <galpi/support/gcc12_guard.hpp>
+#include <galpi/platform/compiler.hpp>
+#include <galpi/platform/gcc12_guard.hpp>
 
 namespace galpi {
 
@@ -96,7 +97,7 @@ namespace this_fiber {
 /// Throws: what the awaitable throws; Misuse outside a fiber, in a Task, or in a callback of
 ///   another wait.
 template <Awaitable A>
-[[gnu::always_inline]] inline detail::Outliving<AwaitResult<A>> await(
+GALPI_ALWAYS_INLINE inline detail::Outliving<AwaitResult<A>> await(
     A&& awaitable, std::source_location where = std::source_location::current()) {
   detail::TaskFiber& fiber = detail::TaskFiber::awaiting();
   if constexpr (Operation<A>) {

@@ -9,23 +9,24 @@
 #include <type_traits>
 #include <utility>
 
+#include <galpi/core/dropped_work.hpp>
+#include <galpi/core/pooled.hpp>
 #include <galpi/fiber/detail/fiber.hpp>
 #include <galpi/fiber/stack.hpp>
-#include <galpi/support/dropped_work.hpp>
-#include <galpi/support/pooled.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
 namespace detail {
 
 /// The part of a StackfulGenerator that does not depend on its elements.
-class GeneratorFiber : public Fiber, public Pooled {
+class GALPI_API GeneratorFiber : public Fiber, public Pooled {
  public:
   explicit GeneratorFiber(std::size_t stack_size) : Fiber(Kind::generator, stack_size) {}
   virtual ~GeneratorFiber() = default;
 
   /// Runs the body to its next element. Null at the end.
-  [[gnu::always_inline]] void* advance() {
+  GALPI_ALWAYS_INLINE void* advance() {
     if (state() != State::done && resume()) [[likely]] {
       return yielded();
     }
@@ -36,7 +37,7 @@ class GeneratorFiber : public Fiber, public Pooled {
   /// The element that was reached last, or the first.
   void* element() { return state() == State::suspended ? yielded() : advance(); }
 
-  [[gnu::always_inline]] void yield(void* element) {
+  GALPI_ALWAYS_INLINE void yield(void* element) {
     if (!is_stopping()) [[likely]] {
       suspend(element);
     }
@@ -53,7 +54,7 @@ class GeneratorFiber : public Fiber, public Pooled {
   static void unwind_body();
 };
 
-[[noreturn]] void throw_empty_stackful_generator();
+[[noreturn]] GALPI_API void throw_empty_stackful_generator();
 
 }  // namespace detail
 
@@ -85,9 +86,7 @@ class [[nodiscard]] StackfulGenerator {
     /// Cancellation: throws Cancelled once the generator is being destroyed. If the body is
     ///   unwinding already, it drops the element instead.
     /// Throws: Misuse outside the body, or in a Task that the body runs.
-    [[gnu::always_inline]] void operator()(T element) const {
-      fiber_.yield(std::addressof(element));
-    }
+    GALPI_ALWAYS_INLINE void operator()(T element) const { fiber_.yield(std::addressof(element)); }
 
    private:
     friend StackfulGenerator;
@@ -111,7 +110,7 @@ class [[nodiscard]] StackfulGenerator {
   }
 
   /// Runs the body to its next element. Gives nothing if the body ends, or has ended.
-  [[gnu::always_inline]] std::optional<T> resume() {
+  GALPI_ALWAYS_INLINE std::optional<T> resume() {
     if (void* element = fiber().advance()) return std::move(*static_cast<T*>(element));
     return std::nullopt;
   }
@@ -156,7 +155,7 @@ class StackfulGenerator<T>::iterator {
   T& operator*() const noexcept { return *static_cast<T*>(element_); }
   T* operator->() const noexcept { return static_cast<T*>(element_); }
 
-  [[gnu::always_inline]] iterator& operator++() {
+  GALPI_ALWAYS_INLINE iterator& operator++() {
     element_ = nullptr;  // The sequence has ended if this throws.
     element_ = fiber_->advance();
     return *this;

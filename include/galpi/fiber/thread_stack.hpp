@@ -3,10 +3,10 @@
 #include <concepts>
 #include <type_traits>
 
+#include <galpi/core/dropped_work.hpp>
 #include <galpi/fiber/detail/fiber.hpp>
 #include <galpi/fiber/detail/stored_call.hpp>
 #include <galpi/job/body.hpp>
-#include <galpi/support/dropped_work.hpp>
 
 namespace galpi::this_fiber {
 

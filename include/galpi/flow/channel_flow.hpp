@@ -8,6 +8,7 @@
 #include <galpi/flow/detail/channel_source.hpp>
 #include <galpi/job/cancellable_continuation.hpp>
 #include <galpi/job/try_finally.hpp>
+#include <galpi/platform/compiler.hpp>
 
 // Flows that pass through a channel. The producer is a child of a scope that also holds the
 // downstream: an error on either side cancels the other at once, and what is buffered is lost.
@@ -31,7 +32,7 @@ class [[nodiscard]] ReceivingFlow : public FlowOf<T> {
   ReceiveChannel<T> channel_;
 };
 
-[[noreturn]] void throw_callback_flow_left_open();
+[[noreturn]] GALPI_API void throw_callback_flow_left_open();
 
 template <class T, class B>
 Task<> run_callback_flow(const B& body, ProducerScope<T>& out) {

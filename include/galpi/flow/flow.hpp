@@ -5,9 +5,10 @@
 #include <type_traits>
 #include <utility>
 
+#include <galpi/core/dropped_work.hpp>
 #include <galpi/core/task.hpp>
 #include <galpi/flow/detail/sink.hpp>
-#include <galpi/support/dropped_work.hpp>
+#include <galpi/platform/compiler.hpp>
 #include <galpi/support/ref.hpp>
 
 namespace galpi {
@@ -44,7 +45,7 @@ auto operator|(Up&& upstream, Op&& op) {
 }
 
 /// Who may emit into a collector, and whether it is ready.
-struct EmitGuard {
+struct GALPI_API EmitGuard {
   /// Throws: Misuse unless `caller` may emit now.
   void admit(Caller caller) const;
 
@@ -188,7 +189,7 @@ class [[nodiscard]] BuiltFlow : public FlowOf<T> {
 };
 
 /// A part that copies of a flow share through a Ref, which compiles far faster than a shared_ptr.
-class SharedFlowPart {
+class GALPI_API SharedFlowPart {
  public:
   SharedFlowPart() = default;
   SharedFlowPart(const SharedFlowPart&) = delete;
@@ -207,6 +208,8 @@ template <class T>
 class FlowSource : public SharedFlowPart {
  public:
   virtual Task<> feed(AnySink<T>& sink) const = 0;
+  /// Whether this is a ChannelSource.
+  [[nodiscard]] virtual bool comes_through_channel() const noexcept { return false; }
 };
 
 template <class T, class F>
@@ -220,7 +223,7 @@ class HeldFlow final : public FlowSource<T> {
   F flow_;
 };
 
-[[noreturn]] void throw_empty_flow();
+[[noreturn]] GALPI_API void throw_empty_flow();
 
 template <class T>
 class ErasedFlow : public FlowOf<T> {

@@ -5,7 +5,7 @@
 
 #include <galpi/flow/detail/channel_source.hpp>
 #include <galpi/flow/transform.hpp>
-#include <galpi/support/gcc12_guard.hpp>
+#include <galpi/platform/gcc12_guard.hpp>
 
 // Operators for which only the newest element matters. A new one cancels the work on the one
 // before, and the upstream is held until that has cleaned up, so two never overlap.

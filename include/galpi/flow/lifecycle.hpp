@@ -3,9 +3,10 @@
 #include <concepts>
 #include <utility>
 
+#include <galpi/core/callback.hpp>
 #include <galpi/core/result.hpp>
 #include <galpi/flow/detail/stage.hpp>
-#include <galpi/support/callback.hpp>
+#include <galpi/platform/compiler.hpp>
 
 // Operators that act at some moment of a collection. Each action may be plain or suspending.
 // Collections share it, so it is called as const.
@@ -50,8 +51,8 @@ struct StartStage {
 };
 
 /// Awaits `upstream` and then `action(outcome)`. It sets `is_closed` unless that is a success.
-Task<> run_then_complete(Task<> upstream, Callback<Task<>(const Result<>&)> action,
-                         bool& is_closed);
+GALPI_API Task<> run_then_complete(Task<> upstream, Callback<Task<>(const Result<>&)> action,
+                                   bool& is_closed);
 
 template <class F>
 struct CompletionStage {

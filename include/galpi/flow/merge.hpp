@@ -9,6 +9,7 @@
 
 #include <galpi/flow/detail/channel_source.hpp>
 #include <galpi/flow/transform.hpp>
+#include <galpi/platform/compiler.hpp>
 #include <galpi/sync/semaphore.hpp>
 
 // Operators that do several things at once, in children of a scope that also holds the downstream.
@@ -19,7 +20,7 @@ namespace galpi {
 namespace detail {
 
 /// Gives `permit` back when `work` has ended, or is dropped without running.
-Task<> run_holding(Permit permit, Task<> work);
+GALPI_API Task<> run_holding(Permit permit, Task<> work);
 
 /// The flow that an element has become, with that element, into which it may refer.
 template <class T, class Inner, class R = FlowElement<Inner>>

@@ -8,6 +8,7 @@
 
 #include <galpi/flow/detail/stage.hpp>
 #include <galpi/job/cancellation.hpp>
+#include <galpi/platform/compiler.hpp>
 
 // Operators that handle the upstream's errors. They never see a cancellation, nor an error of the
 // downstream, nor one that comes after the downstream was cut off in the middle of an element.
@@ -17,7 +18,7 @@ namespace galpi {
 namespace detail {
 
 /// Awaits `upstream`, and gives its error or null. If `is_inside`, it throws the error instead.
-Task<std::exception_ptr> error_of_upstream(Task<> upstream, const bool& is_inside);
+GALPI_API Task<std::exception_ptr> error_of_upstream(Task<> upstream, const bool& is_inside);
 
 /// Throws: `error`, unless it is an E.
 template <class E>

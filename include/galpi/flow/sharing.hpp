@@ -6,12 +6,13 @@
 #include <source_location>
 #include <utility>
 
+#include <galpi/core/callback.hpp>
 #include <galpi/core/duration.hpp>
 #include <galpi/flow/detail/stage.hpp>
 #include <galpi/flow/shared_flow.hpp>
 #include <galpi/flow/state_flow.hpp>
 #include <galpi/job/scope.hpp>
-#include <galpi/support/callback.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
@@ -48,8 +49,9 @@ class SharingStarted {
 namespace detail {
 
 /// Launches the coroutine that calls `collect` whenever `started` and `attendance` say so.
-void start_sharing(Scope& scope, SharingStarted started, std::shared_ptr<StateCell> attendance,
-                   Callback<Task<>()> collect, std::source_location where);
+GALPI_API void start_sharing(Scope& scope, SharingStarted started,
+                             std::shared_ptr<StateCell> attendance, Callback<Task<>()> collect,
+                             std::source_location where);
 
 template <class T>
 struct SetSink {

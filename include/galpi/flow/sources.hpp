@@ -9,6 +9,7 @@
 
 #include <galpi/core/generator.hpp>
 #include <galpi/flow/flow.hpp>
+#include <galpi/platform/compiler.hpp>
 #include <galpi/support/copyable.hpp>
 
 namespace galpi {
@@ -89,7 +90,7 @@ class [[nodiscard]] RangeFlow : public FlowOf<T> {
   R range_;
 };
 
-[[noreturn]] void throw_collected_twice();
+[[noreturn]] GALPI_API void throw_collected_twice();
 
 template <class T, class R>
 class [[nodiscard]] SingleUseFlow : public FlowOf<T> {

@@ -11,7 +11,8 @@
 #include <galpi/flow/detail/stage.hpp>
 #include <galpi/flow/transform.hpp>
 #include <galpi/job/scope.hpp>
-#include <galpi/support/gcc12_guard.hpp>
+#include <galpi/platform/compiler.hpp>
+#include <galpi/platform/gcc12_guard.hpp>
 
 // Terminals run a flow. Each but launch_in gives a Task, which owns the flow and the callable. The
 // callable may be plain or suspending, and mutable. The task throws what the flow throws.
@@ -19,21 +20,21 @@
 namespace galpi {
 
 /// A terminal needed an element, and the flow had none.
-class NoSuchElement : public std::runtime_error {
+class GALPI_EXCEPTION NoSuchElement : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
 /// flows::single met a second element.
-class TooManyElements : public std::runtime_error {
+class GALPI_EXCEPTION TooManyElements : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
 namespace detail {
 
-[[noreturn]] void throw_no_element(const char* terminal);
-[[noreturn]] void throw_second_element();
+[[noreturn]] GALPI_API void throw_no_element(const char* terminal);
+[[noreturn]] GALPI_API void throw_second_element();
 
 template <class Up, class F>
 Task<> collect_flow(Up upstream, F action) {

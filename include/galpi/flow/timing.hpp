@@ -6,6 +6,7 @@
 #include <galpi/channel/channel_clauses.hpp>
 #include <galpi/core/duration.hpp>
 #include <galpi/flow/detail/channel_source.hpp>
+#include <galpi/platform/compiler.hpp>
 #include <galpi/select/select.hpp>
 #include <galpi/select/timeout_clause.hpp>
 #include <galpi/time/timeout.hpp>
@@ -64,7 +65,7 @@ Task<> run_timeout(Scope& scope, const Flow<T>& upstream, Duration limit, FlowCo
 
 /// Calls `act` after each `period` until `job` has completed. Periods that pass while it is busy
 /// count as one.
-Task<> repeat_during(Job job, Duration period, Callback<Task<>()> act);
+GALPI_API Task<> repeat_during(Job job, Duration period, Callback<Task<>()> act);
 
 template <class T>
 Task<> run_sample(Scope& scope, const Flow<T>& upstream, Duration period, FlowCollector<T>& out) {

@@ -9,13 +9,14 @@
 #include <type_traits>
 #include <utility>
 
+#include <galpi/core/dropped_work.hpp>
 #include <galpi/flow/state_flow.hpp>
 #include <galpi/jni/callbacks.hpp>
 #include <galpi/jni/detail/call.hpp>
 #include <galpi/jni/detail/signature.hpp>
 #include <galpi/jni/detail/stream.hpp>
 #include <galpi/jni/handles.hpp>
-#include <galpi/support/dropped_work.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
@@ -121,7 +122,7 @@ template <auto Function>
 ///
 /// If a class or a method is not found, this and later calls give JNI_ERR, and System.loadLibrary
 /// throws the error that names it.
-jint bind_natives(JavaVM* vm, const char* java_class,
-                  std::initializer_list<detail::NativeMethod> methods) noexcept;
+GALPI_API jint bind_natives(JavaVM* vm, const char* java_class,
+                            std::initializer_list<detail::NativeMethod> methods) noexcept;
 
 }  // namespace galpi

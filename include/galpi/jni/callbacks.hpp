@@ -13,6 +13,7 @@
 #include <galpi/flow/flow.hpp>
 #include <galpi/jni/convert.hpp>
 #include <galpi/job/try_finally.hpp>
+#include <galpi/platform/compiler.hpp>
 
 // What C++ calls and awaits in Java: functions, futures and publishers.
 
@@ -21,7 +22,7 @@ namespace galpi {
 namespace detail {
 
 /// A CompletableFuture that is cancelled if it is dropped before it has been awaited.
-class OwnedFuture {
+class GALPI_API OwnedFuture {
  public:
   explicit OwnedFuture(JavaObject future) noexcept : future_(std::move(future)) {}
   OwnedFuture(OwnedFuture&&) noexcept = default;
@@ -33,7 +34,7 @@ class OwnedFuture {
   JavaObject future_;
 };
 
-Task<JavaObject> await_future(OwnedFuture future);
+GALPI_API Task<JavaObject> await_future(OwnedFuture future);
 
 template <class T>
 Task<T> await_future_of(OwnedFuture future) {
@@ -49,8 +50,8 @@ inline constexpr std::array functional_interfaces{
     "java/lang/Runnable",          "java/util/function/Consumer", "java/util/function/BiConsumer",
     "java/util/function/Supplier", "java/util/function/Function", "java/util/function/BiFunction"};
 
-jobject apply_function(JNIEnv* env, std::size_t shape, jobject function, jobject first = nullptr,
-                       jobject second = nullptr);
+GALPI_API jobject apply_function(JNIEnv* env, std::size_t shape, jobject function,
+                                 jobject first = nullptr, jobject second = nullptr);
 
 template <class R, class... Args>
 inline constexpr std::size_t shape_of = (std::is_void_v<R> ? 0 : 3) + sizeof...(Args);
@@ -71,9 +72,9 @@ Task<T> call_when_awaited(JavaObject function, Args... args) {
 }
 
 // A galpi.Inbox subscribes to a publisher, and hands its elements over in batches.
-JavaObject open_inbox(const JavaObject& publisher);
-OwnedFuture next_batch(const JavaObject& inbox);
-Task<> close_inbox(JavaObject inbox);
+GALPI_API JavaObject open_inbox(const JavaObject& publisher);
+GALPI_API OwnedFuture next_batch(const JavaObject& inbox);
+GALPI_API Task<> close_inbox(JavaObject inbox);
 
 template <class T>
 Task<> emit_batches(const JavaObject& inbox, FlowCollector<T>& out) {

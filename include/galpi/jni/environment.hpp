@@ -8,6 +8,8 @@
 #include <type_traits>
 #include <utility>
 
+#include <galpi/platform/compiler.hpp>
+
 namespace galpi {
 
 namespace detail {
@@ -27,13 +29,13 @@ class JniBlock {
   void (*call_)(const void*, JNIEnv*);
 };
 
-void run_with_jni(JniBlock block);
+GALPI_API void run_with_jni(JniBlock block);
 
 /// For callers that cannot take an error: it is reported. Once the JVM has gone, this does nothing.
-void try_with_jni(JniBlock block) noexcept;
+GALPI_API void try_with_jni(JniBlock block) noexcept;
 
 /// Frees the local references that are made while it lives.
-class LocalFrame {
+class GALPI_API LocalFrame {
  public:
   explicit LocalFrame(JNIEnv* env);
   LocalFrame(const LocalFrame&) = delete;
@@ -77,7 +79,7 @@ auto with_jni(F&& block) {
 /// that can raise one.
 ///
 /// Throws: JavaException, or the original of an exception that began in C++.
-void check_java_exception(JNIEnv* env);
+GALPI_API void check_java_exception(JNIEnv* env);
 
 /// Finds a class such as "com/example/Point" through the loader of the class that was first given
 /// to bind_natives. FindClass would not see it from a native thread.
@@ -85,6 +87,6 @@ void check_java_exception(JNIEnv* env);
 /// Threading: callable from any thread.
 /// Lifetime: the reference is global, and is kept for ever.
 /// Throws: JavaException if there is no such class.
-[[nodiscard]] jclass find_java_class(JNIEnv* env, std::string_view name);
+[[nodiscard]] GALPI_API jclass find_java_class(JNIEnv* env, std::string_view name);
 
 }  // namespace galpi

@@ -10,6 +10,7 @@
 #include <galpi/core/generator.hpp>
 #include <galpi/jni/convert.hpp>
 #include <galpi/jni/detail/peer.hpp>
+#include <galpi/platform/compiler.hpp>
 
 // Native things that Java owns, until close() or its Cleaner.
 
@@ -20,12 +21,12 @@ class StackfulGenerator;
 
 namespace detail {
 
-jobject new_owner(JNIEnv* env, jclass type, Peer& peer);
+GALPI_API jobject new_owner(JNIEnv* env, jclass type, Peer& peer);
 
 /// What a NativeCoroutine takes for the end, since null may be an element.
-jobject end_of_sequence(JNIEnv* env);
+GALPI_API jobject end_of_sequence(JNIEnv* env);
 
-[[noreturn]] void throw_unusable_object(JNIEnv* env, bool is_closed);
+[[noreturn]] GALPI_API void throw_unusable_object(JNIEnv* env, bool is_closed);
 
 /// NativeCoroutine sends one request at a time, and none after the end or an error.
 template <class G, class Element>
@@ -64,6 +65,9 @@ class ObjectPeer final : public Peer {
   explicit ObjectPeer(std::shared_ptr<T> object) noexcept : object_(std::move(object)) {}
 
   [[nodiscard]] const std::shared_ptr<T>& object() const noexcept { return object_; }
+  [[nodiscard]] bool holds_object_of(TypeKey type) const noexcept override {
+    return type == TypeKey::of<T>();
+  }
 
  private:
   std::shared_ptr<T> object_;
@@ -84,9 +88,10 @@ struct JavaConverter<std::shared_ptr<T>> {
 
   static std::shared_ptr<T> from_java(JNIEnv* env, jobject owner) {
     const detail::Ref<detail::Peer> peer = detail::peer_of_owner(env, owner);
-    const auto* holder = dynamic_cast<const detail::ObjectPeer<T>*>(peer.get());
-    if (!holder) detail::throw_unusable_object(env, !peer);
-    return holder->object();
+    if (!peer || !peer->holds_object_of(detail::TypeKey::of<T>())) {
+      detail::throw_unusable_object(env, !peer);
+    }
+    return static_cast<const detail::ObjectPeer<T>&>(*peer).object();
   }
   static jobject to_java(JNIEnv* env, std::shared_ptr<T> object) {
     if (!object) return nullptr;

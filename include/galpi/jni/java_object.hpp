@@ -8,12 +8,14 @@
 #include <string>
 #include <type_traits>
 
+#include <galpi/platform/compiler.hpp>
+
 namespace galpi {
 
 /// A reference to a Java object, or null. Copies share one global reference.
 ///
 /// Threading: it may be used, copied and destroyed on any thread or fiber.
-class JavaObject {
+class GALPI_API JavaObject {
  public:
   JavaObject() = default;
   JavaObject(JNIEnv* env, jobject object);
@@ -27,7 +29,7 @@ class JavaObject {
 
 /// A Java exception on its way through C++. what() is its toString(). If it returns to Java, it is
 /// the same Throwable again.
-class JavaException : public std::runtime_error {
+class GALPI_EXCEPTION JavaException : public std::runtime_error {
  public:
   /// Throws: Misuse if `throwable` is not a Throwable.
   JavaException(JNIEnv* env, jobject throwable);

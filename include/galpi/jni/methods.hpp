@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <galpi/jni/detail/signature.hpp>
+#include <galpi/platform/compiler.hpp>
 
 // For converters and with_jni. These look their method up on each call, by the Java types of R and
 // of the arguments, which must be the declared ones.
@@ -17,9 +18,10 @@ namespace galpi {
 
 namespace detail {
 
-jmethodID find_method(JNIEnv* env, jclass type, const char* name, const std::string& signature);
-jmethodID find_method_of(JNIEnv* env, jobject object, const char* name,
-                         const std::string& signature);
+GALPI_API jmethodID find_method(JNIEnv* env, jclass type, const char* name,
+                                const std::string& signature);
+GALPI_API jmethodID find_method_of(JNIEnv* env, jobject object, const char* name,
+                                   const std::string& signature);
 
 template <class Jni>
 constexpr auto method_caller() {

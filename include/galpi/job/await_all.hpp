@@ -11,15 +11,16 @@
 
 #include <galpi/core/task.hpp>
 #include <galpi/job/deferred.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
 namespace detail {
 
-Task<> join_each(std::vector<Job> jobs);
+GALPI_API Task<> join_each(std::vector<Job> jobs);
 
 /// Waits until all have succeeded, or throws as await() would for the first that has not.
-Task<> await_successes(std::vector<Job> jobs);
+GALPI_API Task<> await_successes(std::vector<Job> jobs);
 
 /// A result as an element of a vector.
 template <class T>

@@ -5,9 +5,9 @@
 #include <type_traits>
 #include <utility>
 
+#include <galpi/core/dropped_work.hpp>
 #include <galpi/core/task.hpp>
-#include <galpi/support/dropped_work.hpp>
-#include <galpi/support/gcc12_guard.hpp>
+#include <galpi/platform/gcc12_guard.hpp>
 
 namespace galpi {
 

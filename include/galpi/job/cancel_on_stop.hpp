@@ -1,7 +1,8 @@
 #pragma once
 
 #include <galpi/job/job.hpp>
-#include <galpi/support/stop_token.hpp>
+#include <galpi/platform/compiler.hpp>
+#include <galpi/platform/stop_token.hpp>
 
 namespace galpi {
 
@@ -10,6 +11,6 @@ namespace galpi {
 /// stop_token_of().
 ///
 /// Threading: callable from any thread.
-void cancel_on_stop(const Job& job, const std::stop_token& token);
+GALPI_API void cancel_on_stop(const Job& job, const std::stop_token& token);
 
 }  // namespace galpi

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <galpi/core/continuation.hpp>
-#include <galpi/support/dropped_work.hpp>
+#include <galpi/core/dropped_work.hpp>
 
 namespace galpi {
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <galpi/job/job.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
@@ -12,7 +13,7 @@ namespace galpi {
 /// out.
 ///
 /// Threading: every member is callable from any thread.
-class Cleanups {
+class GALPI_API Cleanups {
  public:
   /// While it lives, the cleanups that the calling thread meets are added.
   class Collecting {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <galpi/job/scope.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
@@ -23,7 +24,7 @@ class [[nodiscard]] Ask {
 };
 
 inline Context context_of(Caller caller) { return caller.context(); }
-Scope scope_of(Caller caller);
+GALPI_API Scope scope_of(Caller caller);
 
 }  // namespace detail
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <galpi/job/job.hpp>
+#include <galpi/platform/compiler.hpp>
 #include <galpi/support/copyable.hpp>
 
 namespace galpi {
@@ -14,7 +15,7 @@ namespace galpi {
 namespace detail {
 
 /// Throws: Misuse if `job` has not completed; Abandoned if it was cancelled.
-void require_result(const JobNode& job);
+GALPI_API void require_result(const JobNode& job);
 
 /// A job that has only a result.
 template <class T>

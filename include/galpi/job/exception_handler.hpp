@@ -4,7 +4,7 @@
 #include <utility>
 
 #include <galpi/core/context.hpp>
-#include <galpi/support/plain_function.hpp>
+#include <galpi/core/plain_function.hpp>
 
 namespace galpi {
 

@@ -5,14 +5,15 @@
 #include <utility>
 
 #include <galpi/job/scopes.hpp>
-#include <galpi/support/stop_token.hpp>
+#include <galpi/platform/compiler.hpp>
+#include <galpi/platform/stop_token.hpp>
 
 namespace galpi {
 
 /// The token that is stopped when `job` is cancelled or fails.
 ///
 /// Threading: callable from any thread.
-[[nodiscard]] std::stop_token stop_token_of(const Job& job);
+[[nodiscard]] GALPI_API std::stop_token stop_token_of(const Job& job);
 
 /// Runs the blocking call `block(std::stop_token)` as with_context(context) would, usually on
 /// dispatchers::io(), and gives its value.

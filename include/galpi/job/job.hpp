@@ -4,21 +4,22 @@
 #include <utility>
 #include <vector>
 
+#include <galpi/core/callback.hpp>
 #include <galpi/core/result.hpp>
 #include <galpi/job/detail/job_ref.hpp>
 #include <galpi/job/detail/job_wait.hpp>
 #include <galpi/job/job_listener.hpp>
-#include <galpi/support/callback.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
 namespace detail {
 class JobCallback;
-[[noreturn]] void throw_empty_job();
+[[noreturn]] GALPI_API void throw_empty_job();
 }  // namespace detail
 
 /// A callback installed on a job. Dropping this handle leaves the callback in place.
-class DisposableHandle {
+class GALPI_API DisposableHandle {
  public:
   DisposableHandle() noexcept;
   DisposableHandle(detail::Ref<detail::JobNode> job,
@@ -45,7 +46,7 @@ class DisposableHandle {
 ///
 /// Threading: every member is callable from any thread.
 /// Throws: Misuse from an empty handle, except from cancel(), which then does nothing.
-class Job {
+class GALPI_API Job {
  public:
   /// Empty, like one that has been moved from.
   Job() = default;

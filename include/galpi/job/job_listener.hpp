@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include <galpi/core/held_lock.hpp>
+#include <galpi/platform/compiler.hpp>
 #include <galpi/support/intrusive_list.hpp>
 
 namespace galpi {
@@ -19,7 +20,7 @@ enum class JobEvent : std::uint8_t {
 
 /// Is told once of a job's event. It lives in whatever waits, so listening allocates nothing.
 /// See Job::add_listener(); most code wants join() or invoke_on_completion().
-class JobListener : public detail::ListLink<JobListener> {
+class GALPI_API JobListener : public detail::ListLink<JobListener> {
  public:
   JobListener() = default;
   JobListener(JobListener&&) = default;
@@ -34,6 +35,9 @@ class JobListener : public detail::ListLink<JobListener> {
   friend detail::JobNode;
 
   enum class Turn : std::uint8_t { on_cancelling, before_parent, after_parent };
+
+  /// The job whose frame waits for the one that is listened to, or null. Only for comparing.
+  [[nodiscard]] virtual const detail::JobNode* lender() const noexcept { return nullptr; }
 
   Turn turn_ = Turn::before_parent;
 };

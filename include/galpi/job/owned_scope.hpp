@@ -3,6 +3,7 @@
 #include <source_location>
 
 #include <galpi/job/scope.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
@@ -17,7 +18,7 @@ inline constexpr Supervising supervising;
 /// child's error cancels it for good. The error of a launch goes to the CoroutineExceptionHandler.
 ///
 /// Threading: every member is callable from any thread.
-class CoroutineScope : public Scope {
+class GALPI_API CoroutineScope : public Scope {
  public:
   explicit CoroutineScope(const Context& context = {},
                           std::source_location where = std::source_location::current());

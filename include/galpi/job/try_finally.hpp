@@ -4,9 +4,9 @@
 #include <type_traits>
 #include <utility>
 
+#include <galpi/core/dropped_work.hpp>
 #include <galpi/job/cancellation.hpp>
 #include <galpi/job/scopes.hpp>
-#include <galpi/support/dropped_work.hpp>
 
 namespace galpi {
 

@@ -8,9 +8,10 @@
 #include <type_traits>
 #include <utility>
 
+#include <galpi/core/pooled.hpp>
 #include <galpi/core/waiter.hpp>
 #include <galpi/job/body.hpp>
-#include <galpi/support/pooled.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
@@ -24,7 +25,7 @@ class Selection;
 /// A clause takes effect only after its claim() has succeeded, and only one of a select's can. When
 /// the source becomes ready later, it calls claim() under the lock that withdraw() takes too. If
 /// that succeeds, it delivers, drops the lock and calls commit().
-class Clause {
+class GALPI_API Clause {
  public:
   /// What came of enter().
   enum class Entry : std::uint8_t {

@@ -4,13 +4,14 @@
 #include <utility>
 
 #include <galpi/job/deferred.hpp>
+#include <galpi/platform/compiler.hpp>
 #include <galpi/select/clause.hpp>
 
 namespace galpi {
 
 namespace detail {
 
-class CompletionClause : public Clause, private JobListener {
+class GALPI_API CompletionClause : public Clause, private JobListener {
  public:
   CompletionClause(CompletionClause&&) = default;
 

@@ -10,6 +10,7 @@
 
 #include <galpi/job/returnable.hpp>
 #include <galpi/job/scopes.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
@@ -19,7 +20,7 @@ namespace detail {
 /// so that none of them takes something more that it could not pass on.
 ///
 /// Lifetime: it must outlive the runners' scope.
-class Referee {
+class GALPI_API Referee {
  public:
   /// Starts the jobs, which are lazy.
   void start(std::vector<Job> jobs);

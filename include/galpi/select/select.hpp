@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <galpi/platform/compiler.hpp>
 #include <galpi/select/clause.hpp>
 
 namespace galpi {
@@ -17,7 +18,7 @@ namespace detail {
 enum class Bias : bool { first_ready, none };
 
 /// Waits for one of some clauses, and gives the winner. It may reorder the pointers.
-class [[nodiscard("nothing happens without co_await")]] Selection final : private Waiter {
+class [[nodiscard("nothing happens without co_await")]] GALPI_API Selection final : private Waiter {
  public:
   Selection(std::span<Clause*> clauses, Bias bias) noexcept : clauses_(clauses), bias_(bias) {}
 

@@ -5,13 +5,14 @@
 
 #include <galpi/core/duration.hpp>
 #include <galpi/core/timers.hpp>
+#include <galpi/platform/compiler.hpp>
 #include <galpi/select/clause.hpp>
 
 namespace galpi {
 
 namespace detail {
 
-class TimeoutClause final : public Clause, private Timer {
+class GALPI_API TimeoutClause final : public Clause, private Timer {
  public:
   explicit TimeoutClause(Duration length) noexcept : length_(length) {}
 

@@ -2,6 +2,8 @@
 
 #include <atomic>
 
+#include <galpi/platform/compiler.hpp>
+
 namespace galpi {
 class Caller;
 class Dispatcher;
@@ -17,16 +19,6 @@ struct StandIns {
 };
 
 /// The calling thread's, or null.
-[[nodiscard]] const StandIns*& stand_ins() noexcept;
-
-/// Null until explore() has been called.
-extern constinit std::atomic<bool (*)(const Caller&) noexcept> preemption_hook;
-
-/// What suspend() returns if it need not wait, at a place where another thread's getting in between
-/// matters. That is false, unless explore() lets others run first.
-[[nodiscard]] inline bool carry_on(const Caller& caller) noexcept {
-  const auto hook = preemption_hook.load(std::memory_order_relaxed);
-  return hook && hook(caller);
-}
+[[nodiscard]] GALPI_API const StandIns*& stand_ins() noexcept;
 
 }  // namespace galpi::detail

@@ -7,8 +7,9 @@
 #include <utility>
 
 #include <galpi/core/waiter.hpp>
+#include <galpi/platform/compiler.hpp>
+#include <galpi/platform/spin_lock.hpp>
 #include <galpi/support/intrusive_list.hpp>
-#include <galpi/support/spin_lock.hpp>
 
 namespace galpi {
 
@@ -45,10 +46,10 @@ class [[nodiscard("it is released at once unless a variable keeps it")]] Permit 
 ///
 /// Threading: every member is callable from any thread.
 /// Lifetime: it must outlive its permits and waiters. If it does not, it says so and aborts.
-class Semaphore {
+class GALPI_API Semaphore {
   // `auto guard = mutex.lock();` runs on without the lock. warn_unused finds that under -Wall, and
   // the destructor otherwise.
-  class [[nodiscard("nothing happens without co_await"), gnu::warn_unused]] Acquire final
+  class [[nodiscard("nothing happens without co_await")]] GALPI_WARN_UNUSED Acquire final
       : private Waiter,
         public detail::ListLink<Acquire> {
    public:

@@ -11,8 +11,9 @@
 #include <string>
 #include <utility>
 
-#include <galpi/support/dropped_work.hpp>
-#include <galpi/support/plain_function.hpp>
+#include <galpi/core/dropped_work.hpp>
+#include <galpi/core/plain_function.hpp>
+#include <galpi/platform/compiler.hpp>
 #include <galpi/test/run_test.hpp>
 
 namespace galpi {
@@ -36,7 +37,7 @@ struct ExploreOptions {
 };
 
 /// A schedule has failed. The message has its seed, the cause, the steps and a dump.
-class ExplorationFailed : public std::runtime_error {
+class GALPI_EXCEPTION ExplorationFailed : public std::runtime_error {
  public:
   ExplorationFailed(const std::string& message, std::uint64_t seed, std::exception_ptr cause)
       : std::runtime_error(message), seed_(seed), cause_(std::move(cause)) {}
@@ -51,8 +52,8 @@ class ExplorationFailed : public std::runtime_error {
 };
 
 namespace detail {
-void explore_body(const ExploreOptions& options, const Callback<Task<>(TestScope&)>& body,
-                  std::source_location where);
+GALPI_API void explore_body(const ExploreOptions& options, const Callback<Task<>(TestScope&)>& body,
+                            std::source_location where);
 }
 
 /// Runs `body(TestScope&)` as run_test does, many times, each in another order that a pool could

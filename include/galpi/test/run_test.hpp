@@ -7,10 +7,11 @@
 #include <type_traits>
 #include <utility>
 
+#include <galpi/core/callback.hpp>
+#include <galpi/core/dropped_work.hpp>
 #include <galpi/core/duration.hpp>
 #include <galpi/job/scope.hpp>
-#include <galpi/support/callback.hpp>
-#include <galpi/support/dropped_work.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
@@ -19,12 +20,12 @@ class VirtualLoop;
 }
 
 /// A test can never finish, or has run out of real time. The message lists who waits, and for what.
-class TestStuck : public std::runtime_error {
+class GALPI_EXCEPTION TestStuck : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-struct TestOptions {
+struct GALPI_API TestOptions {
   /// Added to the test's context. It must not have a dispatcher.
   Context context = {};
 
@@ -45,7 +46,7 @@ struct TestOptions {
 /// The Scope of a test, and its virtual clock.
 ///
 /// Threading: the members added here are for the test's own thread.
-class TestScope : public Scope {
+class GALPI_API TestScope : public Scope {
  public:
   TestScope(Scope& scope, Scope& background, detail::VirtualLoop& loop) noexcept;
 
@@ -75,8 +76,8 @@ class TestScope : public Scope {
 };
 
 namespace detail {
-void run_test_body(const TestOptions& options, const Callback<Task<>(TestScope&)>& body,
-                   std::source_location where);
+GALPI_API void run_test_body(const TestOptions& options, const Callback<Task<>(TestScope&)>& body,
+                             std::source_location where);
 }
 
 /// Runs `body(TestScope&)` and its children on the calling thread, first in first out, in virtual

@@ -5,13 +5,14 @@
 #include <galpi/core/duration.hpp>
 #include <galpi/core/timers.hpp>
 #include <galpi/core/waiter.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
 namespace detail {
 
-class [[nodiscard("nothing happens without co_await")]] Delay final : private Waiter,
-                                                                      private Timer {
+class [[nodiscard("nothing happens without co_await")]] GALPI_API Delay final : private Waiter,
+                                                                                private Timer {
  public:
   explicit Delay(Duration length) noexcept : length_(length) {}
 

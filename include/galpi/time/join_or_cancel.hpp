@@ -3,6 +3,7 @@
 #include <galpi/core/duration.hpp>
 #include <galpi/core/task.hpp>
 #include <galpi/job/job.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
@@ -10,6 +11,6 @@ namespace galpi {
 /// true if it completed in that time.
 ///
 /// Cancellation: cancellable, without cancelling the job.
-Task<bool> join_or_cancel(Job job, Duration grace);
+GALPI_API Task<bool> join_or_cancel(Job job, Duration grace);
 
 }  // namespace galpi

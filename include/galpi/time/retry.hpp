@@ -10,6 +10,7 @@
 
 #include <galpi/job/cancellation.hpp>
 #include <galpi/job/scopes.hpp>
+#include <galpi/platform/compiler.hpp>
 #include <galpi/time/delay.hpp>
 
 namespace galpi {
@@ -29,7 +30,7 @@ struct RetryPolicy {
 namespace detail {
 
 /// The waits and the errors of one retry.
-class Backoff {
+class GALPI_API Backoff {
  public:
   /// Throws: Misuse if the policy is out of range.
   explicit Backoff(const RetryPolicy& policy);

@@ -11,11 +11,12 @@
 #include <galpi/job/cancellation.hpp>
 #include <galpi/job/returnable.hpp>
 #include <galpi/job/scopes.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
 /// The error of an expired with_timeout. It is an ordinary one, not a cancellation.
-class Timeout : public std::runtime_error {
+class GALPI_EXCEPTION Timeout : public std::runtime_error {
  public:
   explicit Timeout(Duration limit);
 };
@@ -23,7 +24,7 @@ class Timeout : public std::runtime_error {
 namespace detail {
 
 /// Times a scope out, unless it is destroyed first.
-class Deadline final : private Timer {
+class GALPI_API Deadline final : private Timer {
  public:
   Deadline() = default;
   ~Deadline() { stop(); }

@@ -16,11 +16,12 @@
 
 #include <galpi/core/blocked_thread.hpp>
 #include <galpi/core/errors.hpp>
+#include <galpi/core/pooled.hpp>
 #include <galpi/core/waiter.hpp>
+#include <galpi/platform/compiler.hpp>
+#include <galpi/platform/spin_lock.hpp>
 #include <galpi/support/intrusive_list.hpp>
-#include <galpi/support/pooled.hpp>
 #include <galpi/support/ref.hpp>
-#include <galpi/support/spin_lock.hpp>
 
 namespace galpi::detail {
 
@@ -52,7 +53,7 @@ struct AsioStep : ListLink<AsioStep>, Pooled {
 //   released  on_cancel()                   released  commits
 //
 // So the caller's frames, which hold the operation's buffers, live until Asio has let go.
-class AsioCall final : public ThreadWork, public Pooled {
+class GALPI_API AsioCall final : public ThreadWork, public Pooled {
  public:
   /// Sections nest. Its maker must own a share of the call.
   class Section {
@@ -136,7 +137,7 @@ class AsioCall final : public ThreadWork, public Pooled {
 };
 
 /// The part of an awaited Asio operation that does not depend on its type.
-class AsioWait : private Waiter {
+class GALPI_API AsioWait : private Waiter {
  public:
   AsioWait() = default;
   AsioWait(AsioWait&&) = default;

@@ -10,8 +10,8 @@
 #include <boost/asio/system_executor.hpp>
 
 #include <galpi/asio/detail/call.hpp>
+#include <galpi/core/callback.hpp>
 #include <galpi/core/errors.hpp>
-#include <galpi/support/callback.hpp>
 
 namespace galpi::detail {
 

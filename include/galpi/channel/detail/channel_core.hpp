@@ -8,19 +8,20 @@
 #include <galpi/channel/buffer_overflow.hpp>
 #include <galpi/channel/detail/channel_directory.hpp>
 #include <galpi/channel/detail/returned_elements.hpp>
+#include <galpi/core/callback.hpp>
 #include <galpi/core/result.hpp>
 #include <galpi/core/waiter.hpp>
 #include <galpi/job/job.hpp>
+#include <galpi/platform/compiler.hpp>
+#include <galpi/platform/spin_lock.hpp>
 #include <galpi/select/clause.hpp>
-#include <galpi/support/biased_lock.hpp>
-#include <galpi/support/callback.hpp>
 #include <galpi/support/intrusive_list.hpp>
 #include <galpi/support/ref.hpp>
 
 namespace galpi::detail {
 
 /// Why an operation on a channel moved no element.
-class Refusal {
+class GALPI_API Refusal {
  public:
   enum class Kind : std::uint8_t { none, closed, cancelled, error, failed_move };
 
@@ -92,7 +93,7 @@ struct Party : ListLink<Party> {
 // writes: a channel with no owner lives on while any party is linked, and the last to leave deletes
 // it. So a plain party that has lost its claim stays linked until it withdraws. One that has
 // been served, and must give its element back, comes as a visitor, who keeps the channel too.
-class ChannelCore : public DirectoryEntry, public Pooled {
+class GALPI_API ChannelCore : public DirectoryEntry, public Pooled {
  public:
   ChannelCore(std::size_t capacity, BufferOverflow overflow) noexcept;
   ChannelCore(const ChannelCore&) = delete;
@@ -132,7 +133,7 @@ class ChannelCore : public DirectoryEntry, public Pooled {
   }
 
   /// Claims and unlinks the first party that can be, or gives null.
-  [[nodiscard, gnu::always_inline]] static Party* claim_first(
+  [[nodiscard]] GALPI_ALWAYS_INLINE static Party* claim_first(
       IntrusiveList<Party>& waiting) noexcept {
     Party* const first = waiting.front();
     if (!first) return nullptr;
@@ -155,7 +156,7 @@ class ChannelCore : public DirectoryEntry, public Pooled {
     while (const Party* party = claimed.pop_front()) party->commit();
   }
 
-  BiasedLock lock_;
+  SpinLock lock_;
   const BufferOverflow overflow_;
   bool is_cancelled_ = false;
   Ticket next_ticket_ = 0;
@@ -183,7 +184,7 @@ class ChannelCore : public DirectoryEntry, public Pooled {
   std::vector<Callback<void(const Result<>&)>> close_handlers_;
 };
 
-[[noreturn]] void throw_empty_channel();
-[[noreturn]] void throw_element_spent();
+[[noreturn]] GALPI_API void throw_empty_channel();
+[[noreturn]] GALPI_API void throw_element_spent();
 
 }  // namespace galpi::detail

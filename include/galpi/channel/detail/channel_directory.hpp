@@ -3,6 +3,8 @@
 #include <array>
 #include <cstdint>
 
+#include <galpi/platform/compiler.hpp>
+
 namespace galpi::detail {
 
 // Finds a channel by its serial number, if it still exists.
@@ -13,7 +15,7 @@ namespace galpi::detail {
 //
 // The directory is a set of digital search trees, each under a lock that is taken before any
 // channel's own. The channels are the nodes, so it allocates nothing.
-class DirectoryEntry {
+class GALPI_API DirectoryEntry {
  public:
   using Serial = std::uint64_t;
 

@@ -11,6 +11,7 @@
 #include <galpi/channel/detail/channel_core.hpp>
 #include <galpi/channel/detail/element_queue.hpp>
 #include <galpi/core/unhandled.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
 
@@ -126,7 +127,7 @@ class ChannelState final : public ChannelCore {
   }
 
  private:
-  using Lock = std::unique_lock<BiasedLock>;
+  using Lock = std::unique_lock<SpinLock>;
   using Returned = typename ReturnedElements<T>::Entry;
 
   static T& element_of(const Party& sender) noexcept { return *static_cast<T*>(sender.element); }
@@ -224,14 +225,14 @@ class ChannelState final : public ChannelCore {
     return returned_.pop_front();
   }
 
-  [[gnu::noinline]] Attempt pop_returned(Party& receiver) noexcept {
+  GALPI_NOINLINE Attempt pop_returned(Party& receiver) noexcept {
     return try_move(receiver, [&] {
       slot_of(receiver).emplace(std::move(returned_.front().element));
       receiver.ticket = unlink_returned()->ticket;
     });
   }
 
-  [[gnu::noinline]] Attempt push_out_returned(Party& sender, Lock& lock) noexcept {
+  GALPI_NOINLINE Attempt push_out_returned(Party& sender, Lock& lock) noexcept {
     const Attempt attempt = push(sender);
     const auto oldest = attempt == Attempt::moved ? unlink_returned() : nullptr;
     lock.unlock();

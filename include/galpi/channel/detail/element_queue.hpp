@@ -6,8 +6,8 @@
 #include <memory>
 #include <utility>
 
+#include <galpi/core/pooled.hpp>
 #include <galpi/support/intrusive_list.hpp>
-#include <galpi/support/pooled.hpp>
 #include <galpi/support/slot.hpp>
 
 namespace galpi::detail {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <utility>
 
-#include <galpi/support/pooled.hpp>
+#include <galpi/core/pooled.hpp>
 
 namespace galpi::detail {
 

@@ -3,6 +3,9 @@
 #include <optional>
 #include <utility>
 
+#include <galpi/platform/compiler.hpp>
+#include <galpi/platform/exceptions.hpp>
+
 namespace galpi {
 class Executor;
 }
@@ -13,18 +16,9 @@ class Coroutine;
 class RecentErrors;
 class ResumeGuard;
 
-/// A thread's exceptions, as the Itanium C++ ABI lays them out.
-struct ExceptionState {
-  void* caught = nullptr;
-  unsigned uncaught = 0;
-};
-
-/// The calling thread's.
-[[nodiscard]] ExceptionState& thread_exception_state() noexcept;
-
 /// One entry to the resume loop, on the native stack. A destructor or a handler can run coroutines
 /// inline, so each entry hides the thread's exceptions from them and puts them back afterwards.
-class Activation {
+class GALPI_API Activation {
  public:
   /// `turn_of` has given this thread the turn, unless the calling code has.
   explicit Activation(Coroutine* running, const Executor* turn_of = nullptr) noexcept

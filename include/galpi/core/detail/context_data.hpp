@@ -2,13 +2,14 @@
 
 #include <memory>
 #include <optional>
-#include <typeinfo>
 #include <utility>
 #include <vector>
 
 #include <galpi/core/detail/resume_guard.hpp>
 #include <galpi/core/dispatcher.hpp>
-#include <galpi/support/pooled.hpp>
+#include <galpi/core/pooled.hpp>
+#include <galpi/platform/compiler.hpp>
+#include <galpi/platform/type_key.hpp>
 #include <galpi/support/ref.hpp>
 
 namespace galpi::detail {
@@ -29,16 +30,16 @@ struct ContextEntry {
         rest(state);
       };
     }
-    return {&typeid(Element), std::move(element), around};
+    return {TypeKey::of<Element>(), std::move(element), around};
   }
 
-  const std::type_info* key;
+  TypeKey key;
   std::shared_ptr<const void> element;
   Around around;
 };
 
 /// What the copies of a Context share. It never changes once it is shared.
-struct ContextData : Pooled {
+struct GALPI_API ContextData : Pooled {
   void retain() noexcept { owners.add(); }
   void release() noexcept;
 

@@ -7,21 +7,22 @@
 #include <string>
 #include <utility>
 
+#include <galpi/core/callback.hpp>
 #include <galpi/core/result.hpp>
 #include <galpi/core/unhandled.hpp>
 #include <galpi/core/waiter.hpp>
-#include <galpi/support/callback.hpp>
+#include <galpi/platform/compiler.hpp>
+#include <galpi/platform/spin_lock.hpp>
 #include <galpi/support/ref.hpp>
-#include <galpi/support/spin_lock.hpp>
 
 namespace galpi::detail {
 
 enum class ResumeClaim : std::uint8_t { won, too_late, repeated };
 
-[[noreturn]] void throw_second_resume();
-[[noreturn]] void throw_empty_continuation();
+[[noreturn]] GALPI_API void throw_second_resume();
+[[noreturn]] GALPI_API void throw_empty_continuation();
 inline constexpr const char* was_dropped = "a continuation was dropped without being resumed";
-[[nodiscard]] std::exception_ptr dropped_continuation_error() noexcept;
+[[nodiscard]] GALPI_API std::exception_ptr dropped_continuation_error() noexcept;
 
 /// What the handles of one Continuation<T> share.
 template <class T>
@@ -79,7 +80,7 @@ class CallableContinuation final : public ContinuationState<T> {
 
 /// The half of a suspended coroutine's continuation that does not depend on the result's type.
 /// Handles can outlive the coroutine, so they reach it only under lock_ and while `waiting`.
-class ContinuationWaiter : public Waiter {
+class GALPI_API ContinuationWaiter : public Waiter {
  public:
   [[nodiscard]] std::string describe() const override { return "a continuation"; }
   [[nodiscard]] bool is_external() const noexcept override { return true; }

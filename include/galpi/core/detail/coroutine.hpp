@@ -11,6 +11,8 @@
 #include <galpi/core/detail/observer.hpp>
 #include <galpi/core/detail/wait_state.hpp>
 #include <galpi/core/executor.hpp>
+#include <galpi/platform/compiler.hpp>
+#include <galpi/platform/relaxed_access.hpp>
 
 namespace galpi {
 class ThreadWork;
@@ -58,8 +60,13 @@ enum class QueueTicket : std::uint8_t { none, queued, queued_locally, stale };
 /// One thread at a time owns it. A frame that suspends only notes the next step; the resume loop
 /// takes that step once the native stack has returned to it. So no other thread gets the coroutine
 /// while any of its frames is still executing. Other threads touch only what is atomic.
-class Coroutine : public Runnable {
+class GALPI_API Coroutine : public Runnable {
  public:
+  /// Null if `runnable` is no coroutine.
+  [[nodiscard]] static const Coroutine* from(const Runnable& runnable) noexcept {
+    return runnable.is_coroutine() ? static_cast<const Coroutine*>(&runnable) : nullptr;
+  }
+
   void run() noexcept final;
   /// Runs it as part of what the calling code does, and not as a turn that was dispatched.
   void run_here() noexcept { run_in(nullptr); }
@@ -117,9 +124,7 @@ class Coroutine : public Runnable {
 
   void set_step(Step step) noexcept { step_ = step; }
   /// For the thread that ends this coroutine's scope, while its own thread may be reading step().
-  void set_step_after_scope(Step step) noexcept {
-    std::atomic_ref(step_).store(step, std::memory_order_relaxed);
-  }
+  void set_step_after_scope(Step step) noexcept { store_relaxed(step_, step); }
   void wait_on(Waiter& waiter) noexcept {
     waiter_ = &waiter;
     step_ = Step::park;
@@ -167,9 +172,7 @@ class Coroutine : public Runnable {
   [[nodiscard]] bool acts_for(const void* other) const noexcept;
 
   // For diagnostics, while no other thread can be running the coroutine.
-  [[nodiscard]] Step step() const noexcept {
-    return std::atomic_ref(const_cast<Step&>(step_)).load(std::memory_order_relaxed);
-  }
+  [[nodiscard]] Step step() const noexcept { return load_relaxed(step_); }
   [[nodiscard]] Frame* innermost_frame() const noexcept { return top_; }
   [[nodiscard]] const Waiter* waiter() const noexcept {
     return step() == Step::wake ? waiter_ : nullptr;
@@ -259,6 +262,7 @@ class Coroutine : public Runnable {
     return has_flag(has_launched) && !frame.is_boundary() && (frame.is_lender() || !frame.caller());
   }
 
+  [[nodiscard]] bool is_coroutine() const noexcept final { return true; }
   void run_in(const Executor* turn_of) noexcept;
   void resume_loop(const Executor* turn_of) noexcept;
   Coroutine* advance(Activation& activation) noexcept;

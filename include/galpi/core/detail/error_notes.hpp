@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include <galpi/platform/compiler.hpp>
+
 // An exception may be shared by many jobs, so the errors that came after it are not kept with it.
 // They travel beside it in a note: in a job, in a Result, and among the recent errors of whoever
 // has received it, where suppressed_errors() looks.
@@ -14,7 +16,7 @@ class LaterErrors;
 
 /// The errors that are suppressed by one error, each with a note of its own. Copies are cheap, and
 /// do not see each other's changes.
-class ErrorNote {
+class GALPI_API ErrorNote {
  public:
   ErrorNote() noexcept = default;
   ErrorNote(const ErrorNote& other) noexcept;
@@ -59,7 +61,7 @@ class ErrorNote {
 };
 
 /// The last few errors with a note that one coroutine or thread has received.
-class RecentErrors {
+class GALPI_API RecentErrors {
  public:
   [[nodiscard]] ErrorNote note_of(const std::exception_ptr& error) const noexcept;
   /// The same, for an error that may be inside one of the notes.
@@ -82,6 +84,6 @@ class RecentErrors {
 };
 
 /// What suppressed_errors(error) goes by.
-[[nodiscard]] ErrorNote search_note(const std::exception_ptr& error);
+[[nodiscard]] GALPI_API ErrorNote search_note(const std::exception_ptr& error);
 
 }  // namespace galpi::detail

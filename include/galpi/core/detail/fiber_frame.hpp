@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include <galpi/core/detail/promise.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
 
@@ -23,7 +24,7 @@ class FiberFrame : public Promise<void> {
   explicit FiberFrame(FiberSwitch& fiber) noexcept : fiber_(fiber) {}
 
   /// Returns true if the fiber has suspended again. Otherwise this frame is to be resumed.
-  [[nodiscard, gnu::always_inline]] bool run_fiber() const noexcept {
+  [[nodiscard]] GALPI_ALWAYS_INLINE bool run_fiber() const noexcept {
     fiber_.other_registers_ = fiber_.enter_from_loop(fiber_);
     return fiber_.state_ == FiberSwitch::State::suspended;
   }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <galpi/core/waiter.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
 
@@ -32,7 +33,7 @@ concept ForeignAwaitable = requires(AwaiterOf<Awaitable>& awaiter, std::coroutin
 
 /// Hands foreign code a stand-in coroutine. Resuming the stand-in commits this waiter, so the real
 /// caller comes back on its own dispatcher.
-class ForeignWaiter : public Waiter {
+class GALPI_API ForeignWaiter : public Waiter {
  public:
   [[nodiscard]] std::string describe() const override { return "a foreign awaitable"; }
   [[nodiscard]] bool is_external() const noexcept override { return true; }

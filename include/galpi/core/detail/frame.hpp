@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <source_location>
 
-#include <galpi/support/pooled.hpp>
+#include <galpi/core/pooled.hpp>
 
 namespace galpi::detail {
 

@@ -7,6 +7,7 @@
 
 #include <galpi/core/detail/foreign_wait.hpp>
 #include <galpi/core/operation.hpp>
+#include <galpi/platform/compiler.hpp>
 #include <galpi/support/slot.hpp>
 
 namespace galpi {
@@ -139,6 +140,6 @@ class Promise<void> : public PromiseBase {
   void unhandled_exception() noexcept { coroutine().capture_exception(); }
 };
 
-[[noreturn]] void throw_empty_task();
+[[noreturn]] GALPI_API void throw_empty_task();
 
 }  // namespace galpi::detail

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <galpi/platform/compiler.hpp>
+#include <galpi/platform/spin_lock.hpp>
 #include <galpi/support/intrusive_list.hpp>
-#include <galpi/support/spin_lock.hpp>
 
 namespace galpi::detail {
 
@@ -9,7 +10,7 @@ class Coroutine;
 class JobNode;
 
 /// The place among the roots of a coroutine that has no job.
-class FreeRoot : public ListLink<FreeRoot> {
+class GALPI_API FreeRoot : public ListLink<FreeRoot> {
  public:
   FreeRoot() = default;
   FreeRoot(FreeRoot&&) = delete;
@@ -31,6 +32,6 @@ struct Roots {
   IntrusiveList<JobNode> jobs;
 };
 
-extern constinit Roots roots;
+GALPI_API extern constinit Roots roots;
 
 }  // namespace galpi::detail

@@ -3,12 +3,13 @@
 #include <vector>
 
 #include <galpi/core/executor.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
 
 /// From begin() to its destruction, unconfined coroutines that this thread resumes are only
 /// queued. That keeps users' code out of the middle of a change to the job tree.
-class UnconfinedBatch {
+class GALPI_API UnconfinedBatch {
  public:
   UnconfinedBatch() = default;
   UnconfinedBatch(const UnconfinedBatch&) = delete;
@@ -27,7 +28,7 @@ class UnconfinedBatch {
 
 /// For a blocking call: sets aside the unconfined coroutines that are queued beneath it until it
 /// returns, and lets new ones run at once.
-class UnconfinedPause {
+class GALPI_API UnconfinedPause {
  public:
   UnconfinedPause() noexcept;
   UnconfinedPause(const UnconfinedPause&) = delete;

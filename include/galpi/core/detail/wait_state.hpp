@@ -3,6 +3,8 @@
 #include <atomic>
 #include <cstdint>
 
+#include <galpi/platform/compiler.hpp>
+
 namespace galpi::detail {
 
 // Settles the races of a coroutine's wait: between the sources that could end it, cancellation,
@@ -31,7 +33,7 @@ namespace galpi::detail {
 //
 // Ordering: park() and hand_off() publish the frames and the delivered value to whoever takes the
 // coroutine next, so every change both releases and acquires.
-class WaitState {
+class GALPI_API WaitState {
  public:
   enum class Claim : std::uint8_t { lost, running, parked };
   enum class Park : std::uint8_t { parked, claimed, interrupted };
@@ -105,7 +107,7 @@ class WaitState {
     seen = wait_until_unpinned();
     return false;
   }
-  [[nodiscard, gnu::cold]] Bits wait_until_unpinned() const noexcept;
+  [[nodiscard]] GALPI_COLD Bits wait_until_unpinned() const noexcept;
 
   std::atomic<Bits> bits_{0};
 };

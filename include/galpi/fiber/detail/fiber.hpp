@@ -9,6 +9,7 @@
 #include <galpi/core/detail/activation.hpp>
 #include <galpi/core/detail/fiber_frame.hpp>
 #include <galpi/fiber/detail/pooled_stack.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
 
@@ -35,7 +36,7 @@ struct Errand {
 //
 // A `ret` that follows a switch is mispredicted, which costs more than the switch. So all the work
 // comes before it, in a function that ends with the jump, and the rest is inline.
-class Fiber : public FiberSwitch {
+class GALPI_API Fiber : public FiberSwitch {
  public:
   enum class Kind : std::uint8_t { task, generator, c_coroutine };
 
@@ -55,15 +56,15 @@ class Fiber : public FiberSwitch {
   /// done.
   ///
   /// Throws: Misuse if it is running.
-  [[gnu::always_inline]] bool resume() {
+  GALPI_ALWAYS_INLINE bool resume() {
     other_registers_ = enter().fctx;
     return state_ == State::suspended || attend();
   }
 
   /// Throws: Misuse unless the caller is inside this fiber, with no coroutine in between.
-  [[gnu::always_inline]] void suspend(void* yielded) { other_registers_ = leave(yielded).fctx; }
+  GALPI_ALWAYS_INLINE void suspend(void* yielded) { other_registers_ = leave(yielded).fctx; }
   /// The same, for a fiber that suspendable() has given.
-  [[gnu::always_inline]] void suspend_unchecked() { other_registers_ = leave_unchecked().fctx; }
+  GALPI_ALWAYS_INLINE void suspend_unchecked() { other_registers_ = leave_unchecked().fctx; }
   /// What the last suspend() was given.
   [[nodiscard]] void* yielded() const noexcept { return yielded_; }
 

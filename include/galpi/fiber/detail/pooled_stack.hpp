@@ -2,12 +2,14 @@
 
 #include <cstddef>
 
+#include <galpi/platform/compiler.hpp>
+
 namespace galpi::detail {
 
 class StackSlab;
 
 /// A guarded stack on loan from the process's pool.
-class PooledStack {
+class GALPI_API PooledStack {
  public:
   /// Throws: Misuse if `size` is over max_stack_size; OutOfStacks.
   explicit PooledStack(std::size_t size);

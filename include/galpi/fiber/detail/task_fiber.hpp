@@ -9,6 +9,7 @@
 #include <galpi/core/operation.hpp>
 #include <galpi/core/task.hpp>
 #include <galpi/fiber/detail/fiber.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
 
@@ -19,7 +20,7 @@ namespace galpi::detail {
 // switches out, and the resume loop takes that step. Cancellation destroys the frames inside the
 // host, and the fiber then unwinds its own stack by throwing. Once an operation has begun, a dump
 // may be reading the host, so nothing may change that.
-class TaskFiber : public Fiber {
+class GALPI_API TaskFiber : public Fiber {
  public:
   /// Runs the fiber to its end, and ends as it does.
   static Task<> host(TaskFiber& fiber);
@@ -32,7 +33,7 @@ class TaskFiber : public Fiber {
   }
 
   template <class Awaited>
-  [[gnu::always_inline]] void wait_for(Awaited& operation, std::source_location where) {
+  GALPI_ALWAYS_INLINE void wait_for(Awaited& operation, std::source_location where) {
     Frame& host = *host_;
     Coroutine& coroutine = host.coroutine();
     host.set_location(where);
@@ -75,7 +76,7 @@ class TaskFiber : public Fiber {
 
 /// An operation that gives the dispatcher to which the caller must move in order to stay on one
 /// thread, or nothing if it is on such a one. It throws Misuse if there is none.
-class FindOneThread {
+class GALPI_API FindOneThread {
  public:
   FindOneThread() noexcept {}  // NOLINT(modernize-use-equals-default): no aggregate, for GCC 12
 

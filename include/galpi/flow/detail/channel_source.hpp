@@ -6,10 +6,11 @@
 #include <utility>
 
 #include <galpi/channel/produce.hpp>
+#include <galpi/core/callback.hpp>
 #include <galpi/flow/detail/stage.hpp>
 #include <galpi/job/cancellation.hpp>
 #include <galpi/job/scopes.hpp>
-#include <galpi/support/callback.hpp>
+#include <galpi/platform/compiler.hpp>
 
 // Operators that run coroutines keep their upstream as a Flow<T>. Beside a channel a virtual call
 // costs nothing, and their machinery is then compiled once for each T, not for each pipeline.
@@ -17,7 +18,7 @@
 namespace galpi::detail {
 
 /// Where a producer runs, and what lies between it and the collector.
-struct Buffering {
+struct GALPI_API Buffering {
   /// These settings with `later` applied downstream, for one channel in place of two.
   [[nodiscard]] Buffering fused_with(const Buffering& later) const;
 
@@ -78,8 +79,9 @@ class ChannelSource final : public FlowSource<T> {
 
   /// If `upstream` already comes through a channel, this adjusts that and adds no second.
   [[nodiscard]] static Flow<T> around(Flow<T> upstream, const Buffering& buffering) {
-    if (const auto* same = dynamic_cast<const ChannelSource*>(&upstream.source())) {
-      return make(same->body_, same->buffering_.fused_with(buffering));
+    if (upstream.source().comes_through_channel()) {
+      const auto& same = static_cast<const ChannelSource&>(upstream.source());
+      return make(same.body_, same.buffering_.fused_with(buffering));
     }
     auto body = [upstream = std::move(upstream)](ProducerScope<T>& out) {
       return upstream.feed(SendSink<T>{out});
@@ -105,6 +107,8 @@ class ChannelSource final : public FlowSource<T> {
       return feed_from_channel(channel, SinkRef<AnySink<T>>{sink});
     });
   }
+
+  [[nodiscard]] bool comes_through_channel() const noexcept override { return true; }
 
  private:
   ChannelSource(BodyRef body, Buffering buffering)

@@ -9,23 +9,26 @@
 
 #include <galpi/channel/buffer_overflow.hpp>
 #include <galpi/flow/detail/state_cell.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
 
 /// The elements of a shared flow, with its subscribers and its waiting publishers.
 class SharedBuffer;
 
-[[nodiscard]] std::shared_ptr<SharedBuffer> make_shared_buffer(std::size_t replay,
-                                                               std::size_t extra,
-                                                               BufferOverflow overflow);
-[[nodiscard]] const std::shared_ptr<StateCell>& attendance_in(const SharedBuffer& buffer) noexcept;
-[[nodiscard]] std::vector<HotValue> replay_in(SharedBuffer& buffer);
-void reset_replay_in(SharedBuffer& buffer);
+[[nodiscard]] GALPI_API std::shared_ptr<SharedBuffer> make_shared_buffer(std::size_t replay,
+                                                                         std::size_t extra,
+                                                                         BufferOverflow overflow);
+[[nodiscard]] GALPI_API const std::shared_ptr<StateCell>& attendance_in(
+    const SharedBuffer& buffer) noexcept;
+[[nodiscard]] GALPI_API std::vector<HotValue> replay_in(SharedBuffer& buffer);
+GALPI_API void reset_replay_in(SharedBuffer& buffer);
 
 /// Returns false if it would have to wait.
-[[nodiscard]] bool try_publish(SharedBuffer& buffer, const HotValue& element);
+[[nodiscard]] GALPI_API bool try_publish(SharedBuffer& buffer, const HotValue& element);
 
-class [[nodiscard("nothing happens without co_await")]] Publish final : private HotWaiter {
+class [[nodiscard("nothing happens without co_await")]] GALPI_API Publish final
+    : private HotWaiter {
  public:
   Publish(std::shared_ptr<SharedBuffer> buffer, HotValue element) noexcept
       : buffer_(std::move(buffer)), element_(std::move(element)) {}
@@ -47,7 +50,7 @@ class [[nodiscard("nothing happens without co_await")]] Publish final : private 
 };
 
 /// One subscriber's place in the buffer.
-class SharedCursor : public ListLink<SharedCursor> {
+class GALPI_API SharedCursor : public ListLink<SharedCursor> {
  public:
   class Arrival;
 
@@ -65,7 +68,7 @@ class SharedCursor : public ListLink<SharedCursor> {
 };
 
 /// Suspends until there may be an element to take.
-class [[nodiscard]] SharedCursor::Arrival final : private HotWaiter {
+class [[nodiscard]] GALPI_API SharedCursor::Arrival final : private HotWaiter {
  public:
   explicit Arrival(SharedCursor& cursor) noexcept : cursor_(cursor) {}
 

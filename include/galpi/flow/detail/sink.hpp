@@ -5,9 +5,10 @@
 #include <type_traits>
 #include <utility>
 
+#include <galpi/core/dropped_work.hpp>
 #include <galpi/core/task.hpp>
 #include <galpi/job/body.hpp>
-#include <galpi/support/dropped_work.hpp>
+#include <galpi/platform/compiler.hpp>
 
 // How elements travel. A flow has `Task<> feed(Sink sink) const`, which runs it once. A sink has
 // `Task<> push(T&& element)`, which does all that it can at once. It gives an empty task if that
@@ -111,7 +112,7 @@ struct CallSink {
 };
 
 /// Awaits `rest`, and clears `flag` if that succeeds.
-Task<> clear_after(Task<> rest, bool& flag);
+GALPI_API Task<> clear_after(Task<> rest, bool& flag);
 
 /// Keeps `is_inside` set while an element is downstream, and for good if it never comes back.
 template <class T, class S>
@@ -129,9 +130,9 @@ struct WatchedSink {
 };
 
 /// Awaits `before` unless it is empty, sets `stopped`, and unwinds the upstream.
-Task<> stop_upstream(bool& stopped, Task<> before = {});
+GALPI_API Task<> stop_upstream(bool& stopped, Task<> before = {});
 
 /// Awaits `upstream`, and carries on if stop_upstream() has unwound it.
-Task<> until_stopped(Task<> upstream, const bool& stopped);
+GALPI_API Task<> until_stopped(Task<> upstream, const bool& stopped);
 
 }  // namespace galpi::detail

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <galpi/flow/flow.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
 
@@ -110,6 +111,6 @@ auto start_action(const F& action, FlowCollector<T>& out, const Args&... args) {
 }
 
 /// Throws: Misuse, which says that `what` must be at least 1, if `count` is 0.
-void require_positive(std::size_t count, const char* what);
+GALPI_API void require_positive(std::size_t count, const char* what);
 
 }  // namespace galpi::detail

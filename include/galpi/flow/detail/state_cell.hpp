@@ -6,8 +6,9 @@
 #include <string>
 
 #include <galpi/core/waiter.hpp>
+#include <galpi/platform/compiler.hpp>
+#include <galpi/platform/spin_lock.hpp>
 #include <galpi/support/intrusive_list.hpp>
-#include <galpi/support/spin_lock.hpp>
 
 namespace galpi::detail {
 
@@ -24,7 +25,7 @@ class HotWaiter : public Waiter, public ListLink<HotWaiter> {
 };
 
 /// Waiters that are claimed under a lock and committed after it: declare this before the lock.
-class WakeList {
+class GALPI_API WakeList {
  public:
   WakeList() = default;
   ~WakeList();
@@ -38,7 +39,7 @@ class WakeList {
 };
 
 /// The value of a state flow, and those who wait for it to change.
-class StateCell {
+class GALPI_API StateCell {
  public:
   class Change;
 
@@ -56,7 +57,7 @@ class StateCell {
 };
 
 /// Suspends until the cell's value is another than `seen`. It checks even if it need not wait.
-class [[nodiscard]] StateCell::Change final : private HotWaiter {
+class [[nodiscard]] GALPI_API StateCell::Change final : private HotWaiter {
  public:
   Change(StateCell& cell, const HotValue& seen) noexcept : cell_(cell), seen_(seen.get()) {}
 
@@ -78,10 +79,10 @@ struct Attendance {
   std::uint64_t arrivals = 0;
 };
 
-[[nodiscard]] std::shared_ptr<StateCell> make_attendance_cell();
+[[nodiscard]] GALPI_API std::shared_ptr<StateCell> make_attendance_cell();
 
 /// Counts as a subscriber in `attendance`, unless that is null, for as long as it lives.
-class Attendee {
+class GALPI_API Attendee {
  public:
   explicit Attendee(StateCell* attendance);
   Attendee(const Attendee&) = delete;

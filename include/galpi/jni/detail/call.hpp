@@ -12,6 +12,7 @@
 #include <galpi/jni/convert.hpp>
 #include <galpi/jni/detail/peer.hpp>
 #include <galpi/job/job.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
 
@@ -24,7 +25,7 @@ struct Parcel {
 
 /// The job behind a galpi.NativeCall. It tells Java exactly once, after the job has completed, and
 /// so after the destructors of its frames and arguments. Java then closes the handle.
-class CallPeer : public Peer, private JobListener {
+class GALPI_API CallPeer : public Peer, private JobListener {
  public:
   /// Throws: Java's exception if `call` is null, or has been used.
   static void require_unused(JNIEnv* env, jobject call);

@@ -6,7 +6,9 @@
 #include <exception>
 #include <utility>
 
-#include <galpi/support/pooled.hpp>
+#include <galpi/core/pooled.hpp>
+#include <galpi/platform/compiler.hpp>
+#include <galpi/platform/type_key.hpp>
 #include <galpi/support/ref.hpp>
 
 namespace galpi::detail {
@@ -27,6 +29,9 @@ class Peer : public Pooled {
     return nullptr;
   }
 
+  /// Whether this is an ObjectPeer of that type.
+  [[nodiscard]] virtual bool holds_object_of(TypeKey /*type*/) const noexcept { return false; }
+
   void retain() noexcept { shares_.fetch_add(1, std::memory_order_relaxed); }
   void release() noexcept {
     if (shares_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
@@ -42,17 +47,17 @@ Ref<P> make_peer(Args&&... args) {
 }
 
 /// Gives a share of `peer` to a new galpi.Handle.
-void attach_peer(JNIEnv* env, jobject handle, Peer& peer) noexcept;
+GALPI_API void attach_peer(JNIEnv* env, jobject handle, Peer& peer) noexcept;
 
 // An owner is a Java object with a Handle in its field `handle`.
 
-void give_to_owner(JNIEnv* env, jobject owner, Peer& peer);
+GALPI_API void give_to_owner(JNIEnv* env, jobject owner, Peer& peer);
 
 /// Empty if the owner has been closed.
-Ref<Peer> peer_of_owner(JNIEnv* env, jobject owner);
+GALPI_API Ref<Peer> peer_of_owner(JNIEnv* env, jobject owner);
 
 /// Gives a local reference to the Throwable for `error`.
-jthrowable to_java_error(JNIEnv* env, const std::exception_ptr& error) noexcept;
+GALPI_API jthrowable to_java_error(JNIEnv* env, const std::exception_ptr& error) noexcept;
 
 /// The body of a native method: what `body` throws is left pending for Java.
 template <class F>

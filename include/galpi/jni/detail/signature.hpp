@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <galpi/jni/convert.hpp>
+#include <galpi/platform/compiler.hpp>
 
 // Parameters and results of methods, where a primitive needs no box.
 
@@ -24,7 +25,7 @@ struct JniTypeOf<T> {
 template <class T>
 using JniType = typename JniTypeOf<std::remove_cvref_t<T>>::Type;
 
-std::string class_descriptor(const char* java_class);
+GALPI_API std::string class_descriptor(const char* java_class);
 
 template <class T>
 std::string descriptor() {

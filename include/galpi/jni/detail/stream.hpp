@@ -12,7 +12,8 @@
 
 #include <galpi/jni/detail/call.hpp>
 #include <galpi/job/cancellable_continuation.hpp>
-#include <galpi/support/spin_lock.hpp>
+#include <galpi/platform/compiler.hpp>
+#include <galpi/platform/spin_lock.hpp>
 
 namespace galpi::detail {
 
@@ -20,7 +21,7 @@ namespace galpi::detail {
 /// with one downcall, which gives the flow its room back. Only a reader that found nothing costs an
 /// upcall. So a slow flow's elements cross at once, and a fast one's in batches. What is left at
 /// the end crosses as the call's result.
-class StreamPeer : public CallPeer {
+class GALPI_API StreamPeer : public CallPeer {
  public:
   static std::size_t capacity_of(JNIEnv* env, jobject stream);
 

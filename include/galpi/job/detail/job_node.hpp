@@ -16,6 +16,7 @@
 #include <galpi/job/detail/launch_handles.hpp>
 #include <galpi/job/detail/scope_object.hpp>
 #include <galpi/job/job_listener.hpp>
+#include <galpi/platform/compiler.hpp>
 #include <galpi/support/ref.hpp>
 
 namespace galpi::detail {
@@ -55,11 +56,11 @@ struct JobTraits {
 // Owners: each handle, and the tree until the job has left its parent. A scope's share in the tree
 // belongs to the operation that awaits it. A parent cannot complete before a child has left it, so
 // parent_ and a borrowed context are valid until then.
-class JobNode : public Coroutine,
-                public JobTraits,
-                public LaunchHandles,
-                public ListLink<JobNode>,
-                public Pooled {
+class GALPI_API JobNode : public Coroutine,
+                          public JobTraits,
+                          public LaunchHandles,
+                          public ListLink<JobNode>,
+                          public Pooled {
  public:
   virtual ~JobNode();
 

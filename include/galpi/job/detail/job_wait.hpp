@@ -7,11 +7,12 @@
 
 #include <galpi/core/waiter.hpp>
 #include <galpi/job/detail/value_job.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
 
 /// Waits for a job to complete.
-class JobWait : private Waiter, private JobListener {
+class GALPI_API JobWait : private Waiter, private JobListener {
  public:
   JobWait(JobWait&&) = default;
 

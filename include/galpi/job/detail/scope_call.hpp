@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <galpi/job/scope.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
 
@@ -17,9 +18,10 @@ struct ScopeExit {
 };
 
 /// Returns the caller if it is to run on at once, and otherwise dispatches it.
-Coroutine* resume_caller_of_scope(JobNode& scope, Coroutine& caller, ScopeExit exit) noexcept;
+GALPI_API Coroutine* resume_caller_of_scope(JobNode& scope, Coroutine& caller,
+                                            ScopeExit exit) noexcept;
 
-[[noreturn]] void throw_scope_awaited_twice();
+[[noreturn]] GALPI_API void throw_scope_awaited_twice();
 
 /// A job that runs in place of the coroutine that awaits it, and resumes that with its outcome.
 template <class T>

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <galpi/support/pooled.hpp>
+#include <galpi/core/pooled.hpp>
 
 namespace galpi::detail {
 

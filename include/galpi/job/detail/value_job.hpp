@@ -6,14 +6,15 @@
 #include <utility>
 
 #include <galpi/job/detail/job_node.hpp>
+#include <galpi/platform/compiler.hpp>
 #include <galpi/support/slot.hpp>
 
 namespace galpi::detail {
 
-[[noreturn]] void throw_value_taken();
+[[noreturn]] GALPI_API void throw_value_taken();
 
 /// Throws the error of a job that did not succeed, or calls throw_abandoned().
-[[noreturn]] void throw_failure_of(JobNode& job);
+[[noreturn]] GALPI_API void throw_failure_of(JobNode& job);
 
 /// A job with room for its result.
 ///
@@ -109,7 +110,7 @@ class ValueJob : public JobNode {
   }
 
   // Out of line, since most values of a trivial type never come here.
-  [[gnu::noinline]] void drop_counted_reader() noexcept {
+  GALPI_NOINLINE void drop_counted_reader() noexcept {
     if (readers_.drop()) discard_value();
   }
 

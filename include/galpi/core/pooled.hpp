@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <new>
 
+#include <galpi/platform/compiler.hpp>
+
 namespace galpi::detail {
 
 inline constexpr std::size_t block_granule = 16;
@@ -13,8 +15,8 @@ constexpr std::size_t size_class_of(std::size_t size) {
 }
 
 // Out of line, so that no caller keeps a thread-local address across a change of thread.
-[[nodiscard, gnu::returns_nonnull]] void* allocate_block(std::size_t size_class);
-void free_block(void* block, std::size_t size_class) noexcept;
+[[nodiscard]] GALPI_API GALPI_RETURNS_NONNULL void* allocate_block(std::size_t size_class);
+GALPI_API void free_block(void* block, std::size_t size_class) noexcept;
 
 [[nodiscard]] inline void* pool_allocate(std::size_t size) {
   return size <= largest_block ? allocate_block(size_class_of(size)) : ::operator new(size);
@@ -26,7 +28,7 @@ inline void pool_free(void* block, std::size_t size) noexcept {
 }
 
 /// The bytes that the pool holds from the system, whether in use or not.
-[[nodiscard]] std::size_t pool_reserved_bytes() noexcept;
+[[nodiscard]] GALPI_API std::size_t pool_reserved_bytes() noexcept;
 
 /// The base of a promise whose frames come from the per-thread free lists.
 struct PooledFrame {

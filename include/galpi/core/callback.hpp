@@ -5,8 +5,8 @@
 #include <type_traits>
 #include <utility>
 
-#include <galpi/support/dropped_work.hpp>
-#include <galpi/support/pooled.hpp>
+#include <galpi/core/dropped_work.hpp>
+#include <galpi/core/pooled.hpp>
 
 namespace galpi::detail {
 

@@ -1,4 +1,4 @@
-#include <galpi/support/spin_lock.hpp>
+#include <galpi/platform/spin_lock.hpp>
 
 #include <chrono>
 #include <thread>
@@ -6,7 +6,9 @@
 namespace galpi::detail {
 
 void relax_cpu() noexcept {
-#if defined(__x86_64__) || defined(__i386__)
+#if defined(GALPI_PORTABLE) || !defined(__GNUC__)
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+#elif defined(__x86_64__) || defined(__i386__)
   __builtin_ia32_pause();
 #elif defined(__aarch64__)
   asm volatile("isb");

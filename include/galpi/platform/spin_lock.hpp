@@ -2,14 +2,16 @@
 
 #include <atomic>
 
+#include <galpi/platform/compiler.hpp>
+
 namespace galpi::detail {
 
 /// Tells the processor that the calling thread is spinning.
-void relax_cpu() noexcept;
+GALPI_API void relax_cpu() noexcept;
 
 /// A one-byte lock for short sections. Unlocking is a plain store, so it costs half of what a
 /// mutex does, and the next holder may destroy it at once.
-class SpinLock {
+class GALPI_API SpinLock {
  public:
   void lock() noexcept {
     if (held_.exchange(true, std::memory_order_acquire)) [[unlikely]] {

@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <galpi/support/dropped_work.hpp>
+#include <galpi/core/dropped_work.hpp>
 
 namespace galpi::detail {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 
-#include <galpi/support/pooled.hpp>
+#include <galpi/core/pooled.hpp>
 
 // The shared store behind the per-thread free lists. Blocks travel in batches, whichever thread
 // allocated them, and memory that stays unused for a second goes back to the system.

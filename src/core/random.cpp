@@ -1,6 +1,8 @@
-#include <galpi/support/random.hpp>
+#include <galpi/core/random.hpp>
 
 #include <random>
+
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
 namespace {
@@ -12,7 +14,7 @@ std::mt19937_64& engine() {
 
 }  // namespace
 
-[[gnu::noinline]] std::uint64_t thread_random() noexcept { return engine()(); }
+GALPI_NOINLINE std::uint64_t thread_random() noexcept { return engine()(); }
 
 void seed_thread_random(std::uint64_t seed) noexcept { engine().seed(seed); }
 

@@ -9,13 +9,11 @@
 #include <thread>
 #include <utility>
 
+#include <galpi/core/pooled.hpp>
+#include <galpi/platform/spin_lock.hpp>
 #include <galpi/support/intrusive_list.hpp>
-#include <galpi/support/pooled.hpp>
-#include <galpi/support/spin_lock.hpp>
 
-#if __has_include(<sys/mman.h>)
-#include <sys/mman.h>
-#endif
+#include "platform/memory.hpp"
 
 namespace galpi::detail {
 namespace {
@@ -28,26 +26,6 @@ constexpr std::size_t slab_header_size = 64;
 constexpr std::size_t batches_worth_trimming = 64;
 
 std::atomic<std::size_t> slab_count{0};
-
-#if __has_include(<sys/mman.h>)
-// Mapped, because malloc may keep what is freed.
-void* allocate_slab() {
-  void* mapped =
-      mmap(nullptr, 2 * slab_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) throw std::bad_alloc();
-  auto* const start = static_cast<std::byte*>(mapped);
-  // The highest slab that fits touches the previous one, and the kernel merges their mappings.
-  const std::size_t above = reinterpret_cast<std::uintptr_t>(start) % slab_size;
-  std::byte* const slab = start + slab_size - above;
-  munmap(start, slab_size - above);
-  if (above != 0) munmap(slab + slab_size, above);
-  return slab;
-}
-void free_slab(void* slab) noexcept { munmap(slab, slab_size); }
-#else
-void* allocate_slab() { return ::operator new(slab_size, std::align_val_t{slab_size}); }
-void free_slab(void* slab) noexcept { ::operator delete(slab, std::align_val_t{slab_size}); }
-#endif
 
 /// Blocks of one size. It is in its shelf's list while it has any to hand out.
 struct Slab : ListLink<Slab> {
@@ -82,7 +60,7 @@ class Shelf {
     const std::lock_guard lock(slabs_lock_);
     for (;;) {
       if (slabs_.empty()) {
-        slabs_.push_back(*::new (allocate_slab()) Slab);
+        slabs_.push_back(*::new (map_aligned(slab_size)) Slab);
         slab_count.fetch_add(1, std::memory_order_relaxed);
       }
       if (Block* batch = carve(*slabs_.front(), size_class)) return batch;
@@ -141,7 +119,7 @@ class Shelf {
       if (!slab.is_linked()) slabs_.push_back(slab);
       if (--slab.handed_out == 0) {
         slabs_.remove(slab);
-        free_slab(&slab);
+        unmap_aligned(&slab, slab_size);
         slab_count.fetch_sub(1, std::memory_order_relaxed);
       }
     }

@@ -1,31 +1,16 @@
-#include <galpi/support/pooled.hpp>
+#include <galpi/core/pooled.hpp>
 
 #include <array>
 #include <cstdint>
 #include <utility>
 
 #include "block_depot.hpp"
+#include "platform/memory.hpp"
 
-#ifdef __ELF__
-// Present whenever the program has AddressSanitizer, even if this library was built without it.
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" [[gnu::weak]] void __asan_init();
-#endif
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
 namespace {
-
-// AddressSanitizer sees a use after free only in memory that goes back to it. MinGW frees a
-// thread's variables before it runs their destructors, so each thread's lists would be lost.
-bool is_bypassed() noexcept {
-#if defined(__ELF__)
-  return &__asan_init != nullptr;
-#elif defined(__SANITIZE_ADDRESS__) || defined(__MINGW32__)
-  return true;
-#else
-  return false;
-#endif
-}
 
 /// A thread's blocks of one size. With no head and no room, as at the start, each call takes the
 /// slow path. The spare batch keeps a thread that hovers round a boundary away from the depot.
@@ -61,8 +46,8 @@ bool open_cache() noexcept {
   return true;
 }
 
-[[gnu::noinline]] void* allocate_slowly(std::size_t size_class) {
-  if (is_bypassed()) return ::operator new(size_class * block_granule);
+GALPI_NOINLINE void* allocate_slowly(std::size_t size_class) {
+  if (is_heap_checked()) return ::operator new(size_class * block_granule);
   FreeList& list = cache.lists[size_class];
   Block* batch = list.spare ? std::exchange(list.spare, nullptr) : take_batch(size_class);
   if (open_cache()) {
@@ -74,8 +59,8 @@ bool open_cache() noexcept {
   return batch;
 }
 
-[[gnu::noinline]] void free_slowly(void* memory, std::size_t size_class) noexcept {
-  if (is_bypassed()) return ::operator delete(memory);
+GALPI_NOINLINE void free_slowly(void* memory, std::size_t size_class) noexcept {
+  if (is_heap_checked()) return ::operator delete(memory);
   auto* const block = ::new (memory) Block{};
   if (!open_cache()) return give_batch(size_class, block, 1);
   FreeList& list = cache.lists[size_class];
@@ -91,7 +76,7 @@ bool open_cache() noexcept {
 
 }  // namespace
 
-[[gnu::noinline]] void* allocate_block(std::size_t size_class) {
+GALPI_NOINLINE void* allocate_block(std::size_t size_class) {
   FreeList& list = cache.lists[size_class];
   if (!list.head) [[unlikely]] {
     return allocate_slowly(size_class);
@@ -100,7 +85,7 @@ bool open_cache() noexcept {
   return std::exchange(list.head, list.head->next);
 }
 
-[[gnu::noinline]] void free_block(void* block, std::size_t size_class) noexcept {
+GALPI_NOINLINE void free_block(void* block, std::size_t size_class) noexcept {
   FreeList& list = cache.lists[size_class];
   if (list.room == 0) [[unlikely]] {
     return free_slowly(block, size_class);
