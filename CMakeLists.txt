@@ -24,13 +24,14 @@ endif()
 
 find_package(Threads REQUIRED)
 
-galpi_glob(scheduling src/support src/platform src/core src/job src/time src/dispatch)
+galpi_glob(scheduling src/platform src/core src/job src/time src/dispatch)
+galpi_glob(lifecycle src/runtime src)
 galpi_glob(communication src/select src/sync src/channel src/flow)
 galpi_glob(diagnostics src/debug)
 galpi_add_library(
   galpi
   DESCRIPTION "${PROJECT_DESCRIPTION}"
-  SOURCES ${scheduling} ${communication} ${diagnostics}
+  SOURCES ${scheduling} ${lifecycle} ${communication} ${diagnostics}
   FIND Threads
   PKG_CONFIG_LIBS -pthread ${GALPI_STOP_TOKEN_FLAG})
 target_link_libraries(galpi PUBLIC Threads::Threads)
@@ -42,9 +43,12 @@ endif()
 # Otherwise the speed of a turn swings by a sixth with where the linker happens to put the code.
 target_compile_options(galpi PRIVATE $<$<CONFIG:Release,RelWithDebInfo>:-falign-functions=64>)
 set_target_properties(galpi PROPERTIES UNITY_BUILD_MODE GROUP)
-foreach(group scheduling communication diagnostics)
+foreach(group scheduling lifecycle communication diagnostics)
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
 endforeach()
+galpi_hash_sources(source_hash)
+set_source_files_properties(src/core/source_hash.cpp
+                            PROPERTIES COMPILE_DEFINITIONS GALPI_SOURCE_HASH=0x${source_hash})
 # It lists the offsets of private members, for the gdb extension.
 set_source_files_properties(src/debug/gdb_layout.cpp
                             PROPERTIES COMPILE_OPTIONS "-fno-access-control;-Wno-invalid-offsetof")

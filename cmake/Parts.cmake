@@ -14,6 +14,19 @@ function(galpi_glob variable)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
+# galpi_hash_sources(<variable>)
+# 16 hexadecimal digits that tell this version of galpi's sources from others, as of configuring.
+function(galpi_hash_sources variable)
+  file(GLOB_RECURSE sources ${galpi_SOURCE_DIR}/include/*.hpp ${galpi_SOURCE_DIR}/src/*.[ch]pp)
+  set(hash "")
+  foreach(source IN LISTS sources)
+    file(READ ${source} text) # It drops the carriage returns of a checkout on Windows.
+    string(SHA1 hash "${hash}${text}")
+  endforeach()
+  string(SUBSTRING ${hash} 0 16 hash)
+  set(${variable} ${hash} PARENT_SCOPE)
+endfunction()
+
 # galpi_unite(<target>)
 # Compiles the target's sources as few translation units. That is several times quicker, since most
 # of the time goes on standard headers, and it inlines across files.

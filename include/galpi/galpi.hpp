@@ -58,6 +58,7 @@
 #include <galpi/job/scope.hpp>
 #include <galpi/job/scopes.hpp>
 #include <galpi/job/try_finally.hpp>
+#include <galpi/runtime/runtime.hpp>
 #include <galpi/select/job_clauses.hpp>
 #include <galpi/select/race.hpp>
 #include <galpi/select/select.hpp>

@@ -2,26 +2,24 @@
 
 #include <utility>
 
+#include <galpi/core/detail/thread_state.hpp>
+
 namespace galpi {
-namespace {
 
-constinit thread_local BlockedThread* serving_thread = nullptr;
-constinit thread_local PoolThread* pool_thread = nullptr;
+using detail::this_thread_state;
 
-}  // namespace
-
-BlockedThread* BlockedThread::serving() noexcept { return serving_thread; }
+BlockedThread* BlockedThread::serving() noexcept { return this_thread_state().serving; }
 
 BlockedThread* BlockedThread::exchange_serving(BlockedThread* thread) noexcept {
-  return std::exchange(serving_thread, thread);
+  return std::exchange(this_thread_state().serving, thread);
 }
 
 PoolThread::PoolThread(const Executor& pool) noexcept
-    : pool_(pool), outer_(std::exchange(pool_thread, this)) {}
+    : pool_(pool), outer_(std::exchange(this_thread_state().pool_thread, this)) {}
 
-PoolThread::~PoolThread() { pool_thread = outer_; }
+PoolThread::~PoolThread() { this_thread_state().pool_thread = outer_; }
 
-PoolThread* PoolThread::current() noexcept { return pool_thread; }
+PoolThread* PoolThread::current() noexcept { return this_thread_state().pool_thread; }
 
 bool PoolThread::begin_blocking(BlockingCause cause) noexcept {
   if (blocked_calls_ == 0 && !hand_over(cause)) return false;

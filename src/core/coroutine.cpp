@@ -15,6 +15,7 @@
 #include <galpi/platform/compiler.hpp>
 
 #include "platform/current_exception.hpp"
+#include "runtime_link.hpp"
 
 void galpi::Executor::note_thread() noexcept {
   const void* const thread = detail::Activation::innermost_address();
@@ -132,8 +133,8 @@ void Coroutine::run() noexcept {
   } else {
     return on_stale_ticket();
   }
-  if (is_observed.load(std::memory_order_relaxed)) [[unlikely]] {
-    return observe_run(*this);
+  if (has_observers()) [[unlikely]] {
+    return runtime().observe_turn(*this);
   }
   if (Activation::innermost()) [[unlikely]] {
     return run_turn();
@@ -252,7 +253,15 @@ std::exception_ptr Coroutine::take_error() noexcept {
 void Coroutine::rethrow() { std::rethrow_exception(take_error()); }
 
 void Coroutine::interrupt() noexcept {
-  if (!wait_.interrupt()) return;
+  if (wait_.interrupt()) end_interrupted_wait();
+}
+
+bool Coroutine::cancel_without_job() noexcept {
+  set_cancelling();
+  return wait_.interrupt();
+}
+
+void Coroutine::end_interrupted_wait() noexcept {
   waiter_->owns_coroutine_ = true;
   waiter_->on_cancel();
 }

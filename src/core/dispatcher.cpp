@@ -5,11 +5,6 @@
 #include <galpi/core/thread_loop.hpp>
 
 namespace galpi {
-namespace {
-
-constinit thread_local ThreadLoop* current_loop = nullptr;
-
-}  // namespace
 
 Dispatcher::Dispatcher(std::shared_ptr<Executor> executor) : executor_(std::move(executor)) {
   if (!executor_) throw Misuse("a Dispatcher needs an Executor, but was given a null pointer");
@@ -27,10 +22,10 @@ bool ThreadLoop::is_inside_coroutine() const noexcept {
   return detail::Activation::innermost() != made_in_;
 }
 
-ThreadLoop* ThreadLoop::current() noexcept { return current_loop; }
+ThreadLoop* ThreadLoop::current() noexcept { return detail::this_thread_state().loop; }
 
 ThreadLoop* ThreadLoop::exchange_current(ThreadLoop* loop) noexcept {
-  return std::exchange(current_loop, loop);
+  return std::exchange(detail::this_thread_state().loop, loop);
 }
 
 }  // namespace galpi

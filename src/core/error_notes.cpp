@@ -47,36 +47,24 @@ namespace {
 
 constexpr std::size_t most_recent_errors = 16;
 
-/// Null once the thread is ending, when a static object may still run coroutines.
-RecentErrors* recent_errors_of_thread() noexcept {
-  static constinit thread_local bool is_gone = false;
-  struct OfThread : RecentErrors {
-    ~OfThread() { is_gone = true; }
-  };
-  if (is_gone) return nullptr;
-  static thread_local OfThread recent;
-  return &recent;
-}
-
-constinit thread_local bool thread_has_notes = false;
-
 const RecentErrors* existing_recent_errors(const Coroutine* running) noexcept {
   if (running) return running->recent_errors();
   if (Activation::innermost()) return Activation::recent_errors();
-  return thread_has_notes ? recent_errors_of_thread() : nullptr;
+  return this_thread_state().recent_errors;
 }
 
-RecentErrors* make_recent_errors(Coroutine* running) {
-  if (running) return &running->make_recent_errors();
-  if (Activation::innermost()) return &Activation::make_recent_errors();
-  thread_has_notes = true;
-  return recent_errors_of_thread();
+RecentErrors& make_recent_errors(Coroutine* running) {
+  if (running) return running->make_recent_errors();
+  if (Activation::innermost()) return Activation::make_recent_errors();
+  RecentErrors*& of_thread = this_thread_state().recent_errors;
+  if (!of_thread) of_thread = new RecentErrors;
+  return *of_thread;
 }
 
 }  // namespace
 
 RecentErrors& Activation::make_recent_errors() {
-  std::optional<Rare>& rare = this_thread.innermost->rare_;
+  std::optional<Rare>& rare = this_thread_state().innermost->rare_;
   if (!rare) rare.emplace(Rare{});
   if (!rare->recent_errors) rare->recent_errors = new RecentErrors;
   return *rare->recent_errors;
@@ -154,7 +142,7 @@ ErrorNote ErrorNote::of(const std::exception_ptr& error) noexcept {
 void ErrorNote::show(const std::exception_ptr& error) const noexcept try {
   Coroutine* const running = Activation::running_here();
   if (empty() && !existing_recent_errors(running)) return;
-  if (RecentErrors* recent = make_recent_errors(running)) recent->set(error, *this);
+  make_recent_errors(running).set(error, *this);
 } catch (const std::bad_alloc&) {
   // As in add().
 }
@@ -223,8 +211,7 @@ ErrorNote search_note(const std::exception_ptr& error) {
 
 void add_suppressed(const std::exception_ptr& first, const std::exception_ptr& later) noexcept try {
   if (!first || !later || first == later) return;
-  auto* const recent = detail::make_recent_errors(detail::Activation::running_here());
-  if (recent) recent->add(first, later);
+  detail::make_recent_errors(detail::Activation::running_here()).add(first, later);
 } catch (const std::bad_alloc&) {
   // The first error still gets through.
 }

@@ -1,98 +1,89 @@
 #include <galpi/core/pooled.hpp>
 
-#include <array>
-#include <cstdint>
 #include <utility>
 
-#include "block_depot.hpp"
-#include "platform/memory.hpp"
-
 #include <galpi/platform/compiler.hpp>
+
+#include "block_cache.hpp"
+#include "platform/memory.hpp"
+#include "process_state.hpp"
+#include "runtime_link.hpp"
+#include "thread_record.hpp"
 
 namespace galpi::detail {
 namespace {
 
-/// A thread's blocks of one size. With no head and no room, as at the start, each call takes the
-/// slow path. The spare batch keeps a thread that hovers round a boundary away from the depot.
-struct FreeList {
-  Block* head = nullptr;
-  std::size_t room = 0;
-  Block* spare = nullptr;
-};
+using FreeList = BlockCache::FreeList;
 
-struct ThreadCache {
-  std::array<FreeList, size_class_count> lists;
-  bool has_ended = false;
-};
-
-constinit thread_local ThreadCache cache;
-
-struct CacheReturn {
-  ~CacheReturn() {
-    cache.has_ended = true;
-    for (std::size_t size_class = 0; size_class < size_class_count; ++size_class) {
-      const FreeList list = std::exchange(cache.lists[size_class], {});
-      const std::size_t full = full_batch_length(size_class);
-      if (list.head) give_batch(size_class, list.head, full - list.room);
-      if (list.spare) give_batch(size_class, list.spare, full);
-    }
-  }
-};
-
-/// False once the thread's destructors have run.
-bool open_cache() noexcept {
-  if (cache.has_ended) return false;
-  thread_local const CacheReturn at_thread_exit;
-  return true;
-}
-
-GALPI_NOINLINE void* allocate_slowly(std::size_t size_class) {
+// AddressSanitizer sees a use after free only in memory that goes back to it.
+GALPI_NOINLINE void* allocate_slowly(FreeList& list, std::size_t size_class) {
   if (is_heap_checked()) return ::operator new(size_class * block_granule);
-  FreeList& list = cache.lists[size_class];
-  Block* batch = list.spare ? std::exchange(list.spare, nullptr) : take_batch(size_class);
-  if (open_cache()) {
-    list.head = batch->next;
-    list.room = full_batch_length(size_class) - batch->batch_length + 1;
-  } else if (batch->next) {
-    give_batch(size_class, batch->next, batch->batch_length - 1);
-  }
+  Block* batch = std::exchange(list.spare, nullptr);
+  if (!batch) batch = process_state().depot.take(size_class);
+  list.head = batch->next;
+  list.room = full_batch_length(size_class) - batch->batch_length + 1;
   return batch;
 }
 
-GALPI_NOINLINE void free_slowly(void* memory, std::size_t size_class) noexcept {
+GALPI_NOINLINE void free_slowly(FreeList& list, void* memory, std::size_t size_class) noexcept {
   if (is_heap_checked()) return ::operator delete(memory);
-  auto* const block = ::new (memory) Block{};
-  if (!open_cache()) return give_batch(size_class, block, 1);
-  FreeList& list = cache.lists[size_class];
   const std::size_t full = full_batch_length(size_class);
+  Block* surplus = nullptr;
   if (list.head) {
-    if (list.spare) give_batch(size_class, list.spare, full);
-    list.spare = list.head;
-    list.spare->batch_length = full;
+    list.head->batch_length = full;
+    surplus = std::exchange(list.spare, list.head);
   }
-  list.head = block;
+  list.head = ::new (memory) Block{};
   list.room = full - 1;
+  if (surplus && process_state().depot.give(size_class, surplus, full)) runtime().trim_later();
+}
+
+// These two keep the others from needing a stack frame for the call of attach_thread().
+GALPI_NOINLINE GALPI_COLD void* attach_and_allocate(std::size_t size_class) {
+  static_cast<void>(attach_thread());
+  return allocate_block(size_class);
+}
+
+GALPI_NOINLINE GALPI_COLD void attach_and_free(void* block, std::size_t size_class) noexcept {
+  static_cast<void>(attach_thread());
+  free_block(block, size_class);
 }
 
 }  // namespace
 
+void BlockCache::flush() noexcept {
+  BlockDepot& depot = process_state().depot;
+  for (std::size_t size_class = 0; size_class < size_class_count; ++size_class) {
+    const FreeList list = std::exchange(lists[size_class], {});
+    const std::size_t full = full_batch_length(size_class);
+    if (list.head) depot.give(size_class, list.head, full - list.room);
+    if (list.spare) depot.give(size_class, list.spare, full);
+  }
+}
+
 GALPI_NOINLINE void* allocate_block(std::size_t size_class) {
-  FreeList& list = cache.lists[size_class];
+  auto* const thread = static_cast<ThreadRecord*>(attached_thread);
+  if (!thread) return attach_and_allocate(size_class);
+  FreeList& list = thread->blocks.lists[size_class];
   if (!list.head) [[unlikely]] {
-    return allocate_slowly(size_class);
+    return allocate_slowly(list, size_class);
   }
   ++list.room;
   return std::exchange(list.head, list.head->next);
 }
 
 GALPI_NOINLINE void free_block(void* block, std::size_t size_class) noexcept {
-  FreeList& list = cache.lists[size_class];
+  auto* const thread = static_cast<ThreadRecord*>(attached_thread);
+  if (!thread) return attach_and_free(block, size_class);
+  FreeList& list = thread->blocks.lists[size_class];
   if (list.room == 0) [[unlikely]] {
-    return free_slowly(block, size_class);
+    return free_slowly(list, block, size_class);
   }
   --list.room;
   auto* const freed = ::new (block) Block;
   freed->next = std::exchange(list.head, freed);
 }
+
+std::size_t pool_reserved_bytes() noexcept { return process_state().depot.reserved_bytes(); }
 
 }  // namespace galpi::detail

@@ -1,15 +1,18 @@
 #include <galpi/core/random.hpp>
 
+#include <optional>
 #include <random>
 
 #include <galpi/platform/compiler.hpp>
+
+#include "thread_record.hpp"
 
 namespace galpi::detail {
 namespace {
 
 std::mt19937_64& engine() {
-  thread_local std::mt19937_64 instance(std::random_device{}());
-  return instance;
+  std::optional<std::mt19937_64>& random = this_thread_record().random;
+  return random ? *random : random.emplace(std::random_device{}());
 }
 
 }  // namespace

@@ -2,18 +2,20 @@
 
 #include <mutex>
 
-namespace galpi::detail {
+#include "process_state.hpp"
 
-constinit Roots roots;
+namespace galpi::detail {
 
 void FreeRoot::enter(Coroutine& coroutine) noexcept {
   coroutine_ = &coroutine;
+  Roots& roots = process_state().roots;
   const std::lock_guard lock(roots.lock);
   roots.jobless.push_back(*this);
 }
 
 FreeRoot::~FreeRoot() {
   if (!coroutine_) return;
+  Roots& roots = process_state().roots;
   const std::lock_guard lock(roots.lock);
   roots.jobless.remove(*this);
 }

@@ -6,6 +6,8 @@
 #include <galpi/core/detail/activation.hpp>
 #include <galpi/core/detail/coroutine.hpp>
 
+#include "runtime_link.hpp"
+
 namespace galpi {
 namespace {
 
@@ -13,7 +15,7 @@ namespace {
 constexpr std::size_t arity = 4;
 constexpr std::size_t capacity_always_kept = 4096;
 
-TimerQueue& shared_queue() { return dispatchers::unconfined().executor().timers(); }
+TimerQueue& shared_queue() { return detail::runtime().shared_timers(); }
 
 }  // namespace
 
@@ -74,6 +76,13 @@ void TimerQueue::close() noexcept {
   lock_.unlock();
   while (fire_next(Instant::max())) {
   }
+}
+
+void TimerQueue::forget_server(bool is_forked_child) noexcept {
+  if (!is_forked_child) lock_.lock();
+  is_served_ = false;
+  announced_ = Instant::max();
+  lock_.unlock();
 }
 
 void TimerQueue::insert(Timer& timer, Instant deadline) {

@@ -1,35 +1,33 @@
 #include <galpi/core/detail/unconfined.hpp>
 
+#include <galpi/core/detail/thread_state.hpp>
 #include <galpi/core/dispatcher.hpp>
+#include <galpi/support/lifetime.hpp>
 
 namespace galpi {
 namespace {
 
-struct Trampoline {
-  void drain() noexcept {
-    queueing = true;
-    while (Runnable* runnable = queue.pop()) runnable->run();
-    queueing = false;
-  }
+using detail::this_thread_state;
+using detail::ThreadState;
 
-  void run(Runnable& runnable) noexcept {
-    queue.push(runnable);
-    if (!queueing) drain();
-  }
+void drain_unconfined(ThreadState& thread) noexcept {
+  thread.is_queueing_unconfined = true;
+  while (Runnable* runnable = thread.unconfined_queue.pop()) runnable->run();
+  thread.is_queueing_unconfined = false;
+}
 
-  RunQueue queue;
-  detail::UnconfinedPause* pause = nullptr;
-  bool queueing = false;
-};
-
-constinit thread_local Trampoline trampoline;
+void run_unconfined(Runnable& runnable) noexcept {
+  ThreadState& thread = this_thread_state();
+  thread.unconfined_queue.push(runnable);
+  if (!thread.is_queueing_unconfined) drain_unconfined(thread);
+}
 
 class Unconfined final : public Executor {
  public:
   Unconfined() noexcept : Executor(Threads::none) {}
 
   void dispatch(Runnable& runnable, DispatchReason /*reason*/) noexcept override {
-    trampoline.run(runnable);
+    run_unconfined(runnable);
   }
   [[nodiscard]] std::string name() const override { return "unconfined"; }
 };
@@ -37,37 +35,38 @@ class Unconfined final : public Executor {
 }  // namespace
 
 Dispatcher dispatchers::unconfined() {
-  static const auto* const instance = new Dispatcher(make_dispatcher<Unconfined>());
-  return *instance;
+  // It has no state, so its handles need not count.
+  static detail::NeverDestroyed<Unconfined> executor;
+  return Dispatcher(std::shared_ptr<Executor>(std::shared_ptr<Executor>(), &*executor));
 }
 
 void Executor::reject(Runnable& runnable) noexcept {
   detail::UnconfinedBatch batch;
   batch.begin();
   runnable.on_rejected();
-  trampoline.run(runnable);
+  run_unconfined(runnable);
 }
 
 namespace detail {
 
 void UnconfinedBatch::begin() noexcept {
-  if (!std::exchange(trampoline.queueing, true)) outermost_ = true;
+  if (!std::exchange(this_thread_state().is_queueing_unconfined, true)) outermost_ = true;
 }
 
-void UnconfinedBatch::end() noexcept { trampoline.drain(); }
+void UnconfinedBatch::end() noexcept { drain_unconfined(this_thread_state()); }
 
 UnconfinedPause::UnconfinedPause() noexcept
-    : outer_(std::exchange(trampoline.pause, this)),
+    : outer_(std::exchange(this_thread_state().unconfined_pause, this)),
       outer_holds_any_(outer_ && outer_->holds_any()),
-      was_queueing_(trampoline.queueing) {
+      was_queueing_(this_thread_state().is_queueing_unconfined) {
   end_holding();
 }
 
 UnconfinedPause::~UnconfinedPause() {
-  trampoline.pause = outer_;
-  trampoline.queue.take_all(set_aside_);
-  trampoline.queueing = was_queueing_;
-  if (!was_queueing_) trampoline.drain();
+  this_thread_state().unconfined_pause = outer_;
+  this_thread_state().unconfined_queue.take_all(set_aside_);
+  this_thread_state().is_queueing_unconfined = was_queueing_;
+  if (!was_queueing_) drain_unconfined(this_thread_state());
 }
 
 std::vector<const Runnable*> UnconfinedPause::held() {
@@ -84,11 +83,13 @@ std::vector<const Runnable*> UnconfinedPause::held() {
   return all;
 }
 
-void UnconfinedPause::begin_holding() noexcept { trampoline.queueing = true; }
+void UnconfinedPause::begin_holding() noexcept {
+  this_thread_state().is_queueing_unconfined = true;
+}
 
 void UnconfinedPause::end_holding() noexcept {
-  set_aside_.take_all(trampoline.queue);
-  trampoline.queueing = false;
+  set_aside_.take_all(this_thread_state().unconfined_queue);
+  this_thread_state().is_queueing_unconfined = false;
 }
 
 }  // namespace detail

@@ -1,25 +1,16 @@
 #include <galpi/core/unhandled.hpp>
 
 #include <cstdio>
-#include <mutex>
+#include <memory>
 #include <new>
 #include <utility>
 
 #include <galpi/core/errors.hpp>
 
+#include "runtime_link.hpp"
+
 namespace galpi {
 namespace {
-
-struct Reporting {
-  std::mutex mutex;
-  UnhandledErrorReporter reporter;
-};
-
-// Never destroyed, since coroutines can fail while the program exits.
-Reporting& reporting() {
-  static auto* const instance = new Reporting;
-  return *instance;
-}
 
 void print(const UnhandledError& report) noexcept {
   try {
@@ -43,16 +34,17 @@ std::string UnhandledError::describe() const {
 }
 
 UnhandledErrorReporter set_unhandled_error_reporter(UnhandledErrorReporter reporter) {
-  const std::lock_guard lock(reporting().mutex);
-  return std::exchange(reporting().reporter, std::move(reporter));
+  const auto before = detail::runtime().exchange_reporter(
+      reporter ? std::make_shared<UnhandledErrorReporter>(std::move(reporter)) : nullptr);
+  return before ? *before : UnhandledErrorReporter();
 }
 
 void report_unhandled_error(const UnhandledError& report) noexcept {
   try {
-    std::unique_lock lock(reporting().mutex);
-    const UnhandledErrorReporter reporter = reporting().reporter;
-    lock.unlock();
-    if (reporter) return reporter(report);
+    // Each report calls a copy, since several threads may report at once.
+    if (const auto reporter = detail::runtime().reporter()) {
+      return UnhandledErrorReporter(*reporter)(report);
+    }
   } catch (...) {
     add_suppressed(report.error, current_error());
   }

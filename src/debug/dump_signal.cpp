@@ -1,105 +1,108 @@
-// A handler may neither allocate nor lock, so it only passes its signal's number to a thread.
-
-#include <fcntl.h>
-#include <unistd.h>
+// A handler may neither allocate nor lock, so it only leaves a note and wakes a thread.
 
 #include <array>
 #include <atomic>
-#include <cerrno>
-#include <csignal>
 #include <cstdio>
 #include <map>
+#include <memory>
 #include <mutex>
-#include <system_error>
+#include <optional>
 #include <thread>
+#include <utility>
 
+#include <galpi/core/thread_host.hpp>
 #include <galpi/core/unhandled.hpp>
 #include <galpi/debug/dump.hpp>
+#include <galpi/support/lifetime.hpp>
+
+#include "platform/signals.hpp"
 
 namespace galpi {
+namespace detail {
 namespace {
 
-constinit std::atomic<int> signal_pipe{-1};
-
-void on_signal(int signal) {
-  const int interrupted_errno = errno;
-#ifdef _WIN32
-  std::signal(signal, on_signal);  // Each delivery removes the handler.
-#endif
-  // A full pipe already holds requests enough.
-  [[maybe_unused]] const auto written = write(signal_pipe, &signal, sizeof signal);
-  errno = interrupted_errno;
-}
-
-#ifdef _WIN32
-bool open_pipe(std::array<int, 2>& ends) {
-  return _pipe(ends.data(), 4096, O_BINARY | O_NOINHERIT) == 0;
-}
-
-bool catch_signal(int signal) { return std::signal(signal, on_signal) != SIG_ERR; }
-#else
-bool open_pipe(std::array<int, 2>& ends) {
-  if (pipe(ends.data()) != 0) return false;
-  for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
-  fcntl(ends[1], F_SETFL, O_NONBLOCK);
-  return true;
-}
-
-bool catch_signal(int signal) {
-  struct sigaction action = {};
-  action.sa_handler = on_signal;
-  action.sa_flags = SA_RESTART;
-  sigemptyset(&action.sa_mask);
-  return sigaction(signal, &action, nullptr) == 0;
-}
-#endif
-
-[[noreturn]] void throw_errno(const std::string& what) {
-  throw std::system_error(errno, std::generic_category(), what);
-}
-
-/// Never destroyed, so that a program that hangs while it exits can be dumped too.
-class SignalDumper {
+class SignalDumper final : public ThreadOwner {
  public:
-  SignalDumper() {
-    std::array<int, 2> ends{};
-    if (!open_pipe(ends)) throw_errno("dump_coroutines_on_signal cannot make its pipe");
-    signal_pipe = ends[1];
-    std::thread(&SignalDumper::serve, this, ends[0]).detach();
+  static SignalDumper& get() {
+    static SignalDumper& dumper = make();
+    return dumper;
   }
 
   void watch(int signal, const DumpOptions& options) {
     const std::lock_guard lock(mutex_);
-    if (!catch_signal(signal)) {
-      throw_errno("dump_coroutines_on_signal cannot catch signal " + std::to_string(signal));
+    if (!thread_.joinable()) {
+      thread_ = ThreadHost::current().start_thread(ThreadKind::upkeep, "galpi dumps",
+                                                   [this] { serve(); });
     }
-    options_[signal] = options;
+    Watched& watched = watched_[signal];
+    watched.options = options;
+    watched.caught.reset();  // Somebody may have replaced the handler since.
+    watched.caught.emplace(signal, on_signal);
   }
 
  private:
-  void serve(int requests) {
-    for (int signal = 0;;) {
-      const auto got = read(requests, &signal, sizeof signal);
-      if (got < 0 && errno == EINTR) continue;
-      if (got <= 0) return;
-      call_and_report([&] { std::fputs(dump_coroutines(options_for(signal)).c_str(), stderr); });
+  struct Watched {
+    DumpOptions options;
+    std::optional<CaughtSignal> caught;
+  };
+
+  static SignalDumper& make() {
+    const auto dumper = std::make_shared<SignalDumper>();
+    ThreadHost::current().adopt(dumper);
+    return *dumper;
+  }
+
+  static void on_signal(int signal) {
+    CaughtSignal::keep_catching(signal, on_signal);
+    SignalDumper& self = get();
+    self.has_come_[static_cast<std::size_t>(signal)] = true;
+    self.wake_.post();
+  }
+
+  void serve() {
+    for (;; wake_.wait()) {
+      for (int signal = 0; signal < signal_limit; ++signal) {
+        std::unique_lock lock(mutex_);
+        if (thread_.get_id() != std::this_thread::get_id()) return;
+        if (!has_come_[static_cast<std::size_t>(signal)].exchange(false)) continue;
+        const auto watched = watched_.find(signal);
+        if (watched == watched_.end()) continue;
+        const DumpOptions options = watched->second.options;
+        lock.unlock();
+        call_and_report([&] { std::fputs(dump_coroutines(options).c_str(), stderr); });
+      }
     }
   }
 
-  DumpOptions options_for(int signal) {
-    const std::lock_guard lock(mutex_);
-    return options_[signal];
+  bool join_threads() noexcept override {
+    std::unique_lock lock(mutex_);
+    watched_.clear();
+    std::thread ending = std::move(thread_);
+    lock.unlock();
+    if (!ending.joinable()) return false;
+    wake_.post();
+    ending.join();
+    return true;
   }
 
+  bool forget_threads() noexcept override {
+    start_afresh(mutex_, thread_, wake_);
+    return true;
+  }
+
+  std::array<std::atomic<bool>, signal_limit> has_come_{};
+  SignalSemaphore wake_;
+
   std::mutex mutex_;
-  std::map<int, DumpOptions> options_;
+  std::map<int, Watched> watched_;
+  std::thread thread_;  // One that finds another here, or none, ends.
 };
 
 }  // namespace
+}  // namespace detail
 
 void dump_coroutines_on_signal(int signal, const DumpOptions& options) {
-  static auto* const dumper = new SignalDumper;
-  dumper->watch(signal, options);
+  detail::SignalDumper::get().watch(signal, options);
 }
 
 }  // namespace galpi

@@ -6,9 +6,10 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <galpi/core/detail/roots.hpp>
 #include <galpi/job/detail/job_node.hpp>
 #include <galpi/sync/semaphore.hpp>
+
+#include "core/process_state.hpp"
 
 namespace galpi::detail {
 
@@ -17,18 +18,16 @@ struct LayoutFact {
   std::uintptr_t value;
 };
 
+struct GdbLayout {
+  const void* process;
+  const LayoutFact* facts;
+};
+
 namespace {
 
-template <class T>
-std::uintptr_t address_of(const T& object) noexcept {
-  return reinterpret_cast<std::uintptr_t>(&object);
-}
-
-}  // namespace
-
-extern "C" const LayoutFact galpi_gdb_layout[] = {
-    {"roots.jobless", address_of(roots.jobless)},
-    {"roots.jobs", address_of(roots.jobs)},
+constexpr LayoutFact layout_facts[] = {
+    {"process.jobless", offsetof(ProcessState, roots.jobless)},
+    {"process.jobs", offsetof(ProcessState, roots.jobs)},
     {"link.next", offsetof(ListLink<JobNode>, next_link_)},
     {"free_root.link", offsetof(FreeRoot, previous_link_)},
     {"free_root.coroutine", offsetof(FreeRoot, coroutine_)},
@@ -69,6 +68,13 @@ extern "C" const LayoutFact galpi_gdb_layout[] = {
     {"semaphore.holder", offsetof(Semaphore, last_taker_)},
     {nullptr, 0}};
 
-void keep_gdb_layout() noexcept { asm volatile("" : : "r"(galpi_gdb_layout)); }
+}  // namespace
+
+extern "C" {
+GALPI_KEPT GALPI_API extern constinit const GdbLayout galpi_gdb_layout{&joined_process,
+                                                                       layout_facts};
+}
+
+void keep_gdb_layout() noexcept { [[maybe_unused]] const void* volatile used = &galpi_gdb_layout; }
 
 }  // namespace galpi::detail

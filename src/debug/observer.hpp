@@ -10,6 +10,7 @@
 namespace galpi::detail {
 
 class Coroutine;
+class ThreadHost;
 
 /// Which coroutine takes a turn on a thread. It is a copy, since a turn can outlast its coroutine.
 struct GALPI_API Turn {
@@ -25,7 +26,9 @@ struct GALPI_API Turn {
 /// A small number of the calling thread's own, from 1.
 [[nodiscard]] unsigned this_thread_number() noexcept;
 
-/// Turns the hooks on for a Watchdog, or off unless the trace needs them.
-void observe_for_watchdog(bool on) noexcept;
+// What the runtime calls; see Diagnostics.
+void start_diagnostics(ThreadHost& host) noexcept;
+void trace_dispatch(const Coroutine& coroutine) noexcept;
+void trace_and_watch_turn(Coroutine& coroutine) noexcept;
 
 }  // namespace galpi::detail

@@ -18,6 +18,8 @@
 #include <galpi/core/detail/roots.hpp>
 #include <galpi/core/waiter.hpp>
 
+#include "core/process_state.hpp"
+
 namespace galpi::detail {
 namespace {
 
@@ -68,6 +70,7 @@ Sighting unread(JobNode& job, std::size_t parent) {
 }
 
 void read_roots(Snapshot& snapshot) {
+  Roots& roots = process_state().roots;
   const std::lock_guard lock(roots.lock);
   std::unordered_map<const Coroutine*, std::size_t> jobless;
   for (FreeRoot* root = roots.jobless.front(); root; root = roots.jobless.after(*root)) {

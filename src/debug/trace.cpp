@@ -1,11 +1,5 @@
 #include "trace.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-#ifndef _WIN32
-#include <pthread.h>
-#endif
-
 #include <array>
 #include <cerrno>
 #include <charconv>
@@ -13,12 +7,13 @@
 #include <cstdio>
 #include <string_view>
 #include <system_error>
-#include <thread>
 #include <utility>
 
 #include "platform/signals.hpp"
 #include "platform/threads.hpp"
 #include "text.hpp"
+
+#include <galpi/support/lifetime.hpp>
 
 namespace galpi::detail {
 namespace {
@@ -30,12 +25,6 @@ constexpr auto write_period = std::chrono::milliseconds(200);
 
 constinit thread_local bool has_track = false;
 constinit thread_local unsigned open_slices = 0;
-
-#ifdef _WIN32
-constexpr int not_inherited = O_NOINHERIT;
-#else
-constexpr int not_inherited = O_CLOEXEC;
-#endif
 
 void report_errno(const std::string& path) {
   const std::string reason = std::generic_category().message(errno);
@@ -75,25 +64,18 @@ std::string describe(const Turn& turn) {
 
 }  // namespace
 
-Trace* Trace::open(const char* path) {
-  const int file = ::open(path, O_WRONLY | O_CREAT | O_TRUNC | not_inherited, 0666);
-  if (file < 0) {
+std::shared_ptr<Trace> Trace::open(const char* path) {
+  std::FILE* const file = create_private_file(path);
+  if (!file) {
     report_errno(path);
     return nullptr;
   }
-  auto* const trace = new Trace(path, file);
-  // This thread starts before main() can block signals for sigwait(), so it must take none.
-  const SignalsBlocked blocked;
-  std::thread(&Trace::write_now_and_then, trace).detach();
-#ifndef _WIN32
-  // A forked child would mix its events into the file, and may have copied mutex_ while held.
-  static Trace* const opened = trace;
-  pthread_atfork(nullptr, nullptr, [] { opened->is_open_ = false; });
-#endif
-  return trace;
+  std::setvbuf(file, nullptr, _IONBF, 0);
+  return std::make_shared<Trace>(path, file);
 }
 
-Trace::Trace(std::string path, int file) : path_(std::move(path)), file_(file) {
+Trace::Trace(std::string path, std::FILE* file)
+    : UpkeepThread("galpi trace", write_period), path_(std::move(path)), file_(file) {
   buffer_ = R"([{"ph":"M","name":"process_name","args":{"name":"galpi"},"pid":)" + process_ + '}';
 }
 
@@ -107,7 +89,7 @@ void Trace::begin_arrow(const void* coroutine) {
     buffer_ += R"(,"name":"wake","dur":0.001})";
   }
   add_arrow_end('s', now, coroutine);
-  write_if_full();
+  write_soon();
 }
 
 void Trace::begin_slice(const Turn& turn, const void* coroutine) {
@@ -118,7 +100,7 @@ void Trace::begin_slice(const Turn& turn, const void* coroutine) {
   begin_event('B', turn.began);
   buffer_ += members;
   add_arrow_end('f', turn.began, coroutine);
-  write_if_full();
+  write_soon();
 }
 
 void Trace::end_slice() {
@@ -128,10 +110,11 @@ void Trace::end_slice() {
   const std::lock_guard lock(mutex_);
   begin_event('E', now);
   buffer_ += '}';
-  write_if_full();
+  write_soon();
 }
 
 void Trace::close() {
+  disable();
   if (!is_open_) return;
   const std::lock_guard lock(mutex_);
   buffer_ += "]\n";
@@ -165,32 +148,41 @@ void Trace::add_arrow_end(char phase, Instant time, const void* coroutine) {
   buffer_ += "\"}";
 }
 
-void Trace::write_if_full() {
-  if (buffer_.size() >= buffer_size) write_out();
+void Trace::write_soon() {
+  if (buffer_.size() >= buffer_size || !has_threads) return write_out();
+  request();
 }
 
 void Trace::write_out() {
   const int callers_errno = errno;
   const SignalsBlocked blocked;
-  for (std::string_view rest = buffer_; is_open_ && !rest.empty();) {
-    if (const auto written = write(file_, rest.data(), rest.size()); written >= 0) {
-      rest.remove_prefix(static_cast<std::size_t>(written));
-    } else if (const int error = errno; error != EINTR) {
-      report_errno(path_);
-      SignalsBlocked::discard_signal_for(error);
-      is_open_ = false;
-    }
+  if (is_open_ && std::fwrite(buffer_.data(), 1, buffer_.size(), file_) != buffer_.size()) {
+    const int error = errno;
+    report_errno(path_);
+    SignalsBlocked::discard_signal_for(error);
+    is_open_ = false;
   }
   buffer_.clear();
   errno = callers_errno;
 }
 
-void Trace::write_now_and_then() {
-  while (is_open_) {
-    std::this_thread::sleep_for(write_period);
-    const std::lock_guard lock(mutex_);
-    write_out();
-  }
+bool Trace::step() noexcept {
+  const std::lock_guard lock(mutex_);
+  write_out();
+  return false;
+}
+
+bool Trace::join_threads() noexcept {
+  const bool had_thread = UpkeepThread::join_threads();
+  step();
+  return had_thread;
+}
+
+// A child would mix its events into the file.
+bool Trace::forget_threads() noexcept {
+  is_open_ = false;
+  start_afresh(mutex_);
+  return UpkeepThread::forget_threads();
 }
 
 }  // namespace galpi::detail

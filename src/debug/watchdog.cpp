@@ -9,8 +9,11 @@
 #include <utility>
 #include <vector>
 
+#include <galpi/core/detail/observer.hpp>
+#include <galpi/core/thread_host.hpp>
 #include <galpi/core/unhandled.hpp>
 #include <galpi/platform/spin_lock.hpp>
+#include <galpi/support/lifetime.hpp>
 
 #include "patrol.hpp"
 #include "text.hpp"
@@ -62,22 +65,37 @@ WatchedTurn::~WatchedTurn() {
   turns.list.remove(*this);
 }
 
-/// A Watchdog's thread.
-class Patrol {
+/// A Watchdog's thread. It lives as long as the Watchdog does, whatever shutdown() does.
+class Patrol final : public ThreadOwner {
  public:
   Patrol(Duration limit, Watchdog::Reporter reporter)
-      : limit_(limit.nanoseconds()), reporter_(std::move(reporter)), thread_([this] { run(); }) {}
+      : limit_(limit.nanoseconds()), reporter_(std::move(reporter)) {}
 
-  ~Patrol() {
+  void start() {
+    thread_ =
+        ThreadHost::current().start_thread(ThreadKind::upkeep, "galpi watchdog", [this] { run(); });
+  }
+
+  void stop() noexcept {
     {
       const std::lock_guard lock(mutex_);
       is_stopped_ = true;
     }
     changed_.notify_one();
-    thread_.join();
+    if (thread_.joinable()) thread_.join();
+    reporter_ = nullptr;
   }
 
  private:
+  bool join_threads() noexcept override { return false; }
+
+  bool forget_threads() noexcept override {
+    start_afresh(mutex_, changed_, thread_);
+    for (Turns& turns : all_turns) start_afresh(turns.lock);
+    set_observer(Observer::watchdog, false);
+    return true;
+  }
+
   void run() {
     while (sleep()) {
       for (const Stall& stall : new_stalls()) {
@@ -138,17 +156,19 @@ Watchdog::Watchdog(Duration limit, Reporter reporter) {
   }
   try {
     patrol_ =
-        std::make_unique<detail::Patrol>(limit, reporter ? std::move(reporter) : detail::print);
+        std::make_shared<detail::Patrol>(limit, reporter ? std::move(reporter) : detail::print);
+    detail::ThreadHost::current().add(patrol_);
+    patrol_->start();
   } catch (...) {
     detail::is_patrolling = false;
     throw;
   }
-  detail::observe_for_watchdog(true);
+  detail::set_observer(detail::Observer::watchdog, true);
 }
 
 Watchdog::~Watchdog() {
-  detail::observe_for_watchdog(false);
-  patrol_.reset();
+  detail::set_observer(detail::Observer::watchdog, false);
+  patrol_->stop();
   detail::is_patrolling = false;
 }
 

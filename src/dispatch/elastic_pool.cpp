@@ -1,106 +1,115 @@
-// dispatchers::io(): a limited view of a pool that has a thread for every piece of work.
-
 #include "elastic_pool.hpp"
 
-#include <algorithm>
 #include <chrono>
-#include <condition_variable>
-#include <mutex>
-#include <thread>
+#include <exception>
+#include <utility>
 
 #include <galpi/core/unhandled.hpp>
-#include <galpi/dispatch/thread_pool.hpp>
-#include <galpi/support/exit_gate.hpp>
-#include <galpi/support/intrusive_list.hpp>
-#include <galpi/support/stand_ins.hpp>
+#include <galpi/support/lifetime.hpp>
 
-#include "limited.hpp"
-#include "platform/threads.hpp"
-
-namespace galpi {
-namespace detail {
+namespace galpi::detail {
 namespace {
 
-constexpr std::size_t least_io_parallelism = 64;
 constexpr auto idle_thread_lifetime = std::chrono::seconds(10);
 
 constinit thread_local bool is_elastic_thread = false;
 
-/// It runs only the runners of LimitedExecutors and the spare workers of pools, and is never
-/// destroyed.
-class ElasticPool final : public Executor {
- public:
-  ElasticPool() { close_gate_at_exit(); }
-
-  void dispatch(Runnable& runnable, DispatchReason reason) noexcept override {
-    std::unique_lock lock(mutex_);
-    queue_.push(runnable);
-    // A runner that yields has just freed its own thread.
-    if (reason == DispatchReason::yielded && is_elastic_thread) return;
-    if (Sleeper* sleeper = sleepers_.pop_front()) return sleeper->wake_up.notify_one();
-    try {
-      std::thread(&ElasticPool::serve, this).detach();
-      ++threads_;
-    } catch (const std::exception&) {
-      if (threads_ > 0) return;  // The work waits for one of them.
-      Runnable* const refused = queue_.pop();
-      lock.unlock();
-      report_unhandled_error({std::current_exception(), {}, {}});
-      reject(*refused);
-    }
-  }
-
-  [[nodiscard]] std::string name() const override { return "io"; }
-
- private:
-  struct Sleeper : ListLink<Sleeper> {
-    std::condition_variable wake_up;
-  };
-
-  void serve() noexcept {
-    name_this_thread("io");
-    is_elastic_thread = true;
-    const GatedThread gated(true);
-    while (Runnable* runnable = next()) runnable->run();
-  }
-
-  // The newest sleeper is woken first, so that the others can expire.
-  Runnable* next() noexcept {
-    const GateSleep asleep;
-    std::unique_lock lock(mutex_);
-    while (queue_.empty()) {
-      Sleeper self;
-      sleepers_.push_front(self);
-      if (!self.wake_up.wait_for(lock, idle_thread_lifetime, [&] { return !self.is_linked(); })) {
-        sleepers_.remove(self);
-        --threads_;
-        return nullptr;
-      }
-    }
-    return queue_.pop();
-  }
-
-  std::mutex mutex_;
-  RunQueue queue_;
-  IntrusiveList<Sleeper> sleepers_;
-  std::size_t threads_ = 0;
-};
-
 }  // namespace
 
-const Dispatcher& elastic_pool() {
-  static const auto* const instance = new Dispatcher(make_dispatcher<ElasticPool>());
-  return *instance;
+void ElasticPool::dispatch(Runnable& runnable, DispatchReason reason) noexcept {
+  std::unique_lock lock(mutex_);
+  queue_.push(runnable);
+  // A runner that yields has just freed its own thread.
+  if (reason == DispatchReason::yielded && is_elastic_thread) return;
+  if (Sleeper* sleeper = sleepers_.pop_front()) return sleeper->wake_up.notify_one();
+  try {
+    add_thread();
+  } catch (const std::exception&) {
+    if (!threads_.empty()) return;  // The work waits for one of them.
+    Runnable* const refused = queue_.pop();
+    lock.unlock();
+    report_unhandled_error({std::current_exception(), {}, {}});
+    reject(*refused);
+  }
 }
 
-}  // namespace detail
-
-Dispatcher dispatchers::io() {
-  if (const auto* stand_ins = detail::stand_ins()) return stand_ins->io;
-  static const auto* const instance = new Dispatcher(make_dispatcher<detail::LimitedExecutor>(
-      detail::elastic_pool(), std::max(detail::least_io_parallelism, available_cores()), "io",
-      true));
-  return *instance;
+// Under mutex_.
+void ElasticPool::add_thread() {
+  Threads added(1);
+  added.front() = ThreadHost::current().start_thread(ThreadKind::blocking, "io",
+                                                     [this, self = added.begin()] { serve(self); });
+  threads_.splice(threads_.end(), added);
 }
 
-}  // namespace galpi
+void ElasticPool::serve(Threads::iterator self) noexcept {
+  is_elastic_thread = true;
+  for (;;) {
+    std::unique_lock lock(mutex_);
+    Runnable* const runnable = queue_.pop();
+    lock.unlock();
+    if (runnable) {
+      runnable->run();
+      count_turn();
+    } else if (!sleep(self)) {
+      return;
+    }
+  }
+}
+
+// The newest sleeper is woken first, so that the others can expire.
+bool ElasticPool::sleep(Threads::iterator self) noexcept {
+  const Idle idle;
+  std::unique_lock lock(mutex_);
+  if (queue_.empty() && joiners_ == 0) {
+    Sleeper sleeper;
+    sleepers_.push_front(sleeper);
+    const auto is_woken = [&] { return !sleeper.is_linked(); };
+    if (sleeper.wake_up.wait_for(lock, idle_thread_lifetime, is_woken)) return true;
+    sleepers_.remove(sleeper);
+  }
+  if (!queue_.empty()) return true;
+  std::thread before = std::exchange(last_to_end_, std::move(*self));
+  threads_.erase(self);
+  thread_ended_.notify_all();
+  lock.unlock();
+  if (before.joinable()) before.join();
+  return false;
+}
+
+bool ElasticPool::join_last_to_end(std::unique_lock<std::mutex>& lock) noexcept {
+  std::thread last = std::move(last_to_end_);
+  lock.unlock();
+  if (!last.joinable()) return false;
+  last.join();
+  return true;
+}
+
+bool ElasticPool::join_threads() noexcept {
+  const bool had_timers = timers_.join_threads();
+  std::unique_lock lock(mutex_);
+  ++joiners_;
+  while (Sleeper* sleeper = sleepers_.pop_front()) sleeper->wake_up.notify_one();
+  thread_ended_.wait(lock, [this] { return threads_.empty(); });
+  --joiners_;
+  return join_last_to_end(lock) || had_timers;
+}
+
+void ElasticPool::on_exit() noexcept {
+  std::unique_lock lock(mutex_);
+  join_last_to_end(lock);
+}
+
+bool ElasticPool::forget_threads() noexcept {
+  const bool was_idle = timers_.forget_threads() && queue_.empty();
+  // Only a busy pool can have been changing the list.
+  if (was_idle && mutex_.try_lock()) {
+    for (std::thread& thread : threads_) start_afresh(thread);
+    threads_.clear();
+    mutex_.unlock();
+  }
+  start_afresh(mutex_, queue_, sleepers_, threads_, last_to_end_, joiners_, thread_ended_);
+  is_elastic_thread = false;
+  return was_idle;
+}
+
+}  // namespace galpi::detail

@@ -7,8 +7,7 @@
 #include <galpi/core/blocked_thread.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/core/pooled.hpp>
-#include <galpi/support/exit_gate.hpp>
-#include <galpi/support/stand_ins.hpp>
+#include <galpi/core/timers.hpp>
 
 #include "elastic_pool.hpp"
 
@@ -76,11 +75,11 @@ class LimitedExecutor::Runner final : public Runnable, public Pooled {
   bool take_turn() noexcept {
     std::optional<ElasticThread> thread;
     if (owner_.is_elastic_) thread.emplace(owner_);
-    const int length = stand_ins() ? 1 : turn_length;  // explore() can reorder only between turns.
+    // explore() can reorder only between turns.
+    const int length = owner_.is_in_virtual_time_ ? 1 : turn_length;
     for (int taken = 0; taken < length; taken += is_rejected_ ? 0 : 1) {
       Runnable* const runnable = owner_.next_or_retire(*this);
       if (!runnable) return true;
-      GatedThread::pass();
       if (is_rejected_) runnable->on_rejected();
       runnable->run();
     }
@@ -101,6 +100,7 @@ LimitedExecutor::LimitedExecutor(Dispatcher base, std::size_t limit, std::string
       limit_(limit),
       name_(std::move(name)),
       is_elastic_(is_elastic),
+      is_in_virtual_time_(timers().is_virtual()),
       spare_(std::make_unique<Runner>(*this)) {}
 
 LimitedExecutor::~LimitedExecutor() { const std::lock_guard wait_for_dispatchers(mutex_); }
@@ -109,6 +109,11 @@ void LimitedExecutor::dispatch(Runnable& runnable, DispatchReason /*reason*/) no
   std::unique_lock lock(mutex_);
   queue_.push(runnable);
   add_runner(lock);
+}
+
+void LimitedExecutor::set_limit(std::size_t limit) noexcept {
+  const std::lock_guard lock(mutex_);
+  limit_ = limit;
 }
 
 void LimitedExecutor::add_runner(std::unique_lock<std::mutex>& lock) noexcept {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <mutex>
@@ -28,6 +29,9 @@ class LimitedExecutor final : public Executor,
     return is_elastic_ ? &base_ : nullptr;
   }
 
+  /// While it has no work.
+  void set_limit(std::size_t limit) noexcept;
+
  private:
   class Runner;
   class ElasticThread;
@@ -39,9 +43,10 @@ class LimitedExecutor final : public Executor,
   Runnable* next_or_retire(Runner& runner) noexcept;
 
   const Dispatcher base_;
-  const std::size_t limit_;
+  std::atomic<std::size_t> limit_;  // Changes under mutex_.
   const std::string name_;
   const bool is_elastic_;
+  const bool is_in_virtual_time_;
 
   std::mutex mutex_;
   RunQueue queue_;

@@ -69,7 +69,7 @@ void StealingPool::share_all(RunQueue& work) noexcept {
 
 void StealingPool::add_spare(std::unique_lock<std::mutex>& lock) noexcept try {
   if (!may_need_spare()) return;
-  Executor& threads = elastic_pool().executor();
+  Executor& threads = ThreadHost::current().spare_threads();
   auto* const spare = new Spare(shared_from_this());
   ++spares_;
   --unreplaced_;

@@ -1,23 +1,14 @@
-// What the workers of a pool share: its life, its common queue, and who sleeps.
+// What the workers of a pool share: its common queue, and who sleeps.
 
 #include "stealing_pool.hpp"
 
 #include <algorithm>
 
-#include <galpi/core/errors.hpp>
-#include <galpi/dispatch/thread_pool.hpp>
-#include <galpi/support/exit_gate.hpp>
-#include <galpi/support/stand_ins.hpp>
-
-#include "platform/cores.hpp"
-
-namespace galpi {
-namespace detail {
+namespace galpi::detail {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t most_threads = 4096;
 constexpr std::size_t largest_batch = 64;
 
 // The watcher looks less and less often while it finds nothing stuck.
@@ -26,74 +17,14 @@ constexpr std::chrono::microseconds longest_watch = 1ms;
 
 }  // namespace
 
-std::shared_ptr<StealingPool> StealingPool::start(std::size_t threads, std::string name,
-                                                  bool lasts_until_exit) {
-  if (threads == 0 || threads > most_threads) {
-    throw Misuse("a ThreadPool has from 1 to " + std::to_string(most_threads) + " threads, not " +
-                 std::to_string(threads));
-  }
-  if (lasts_until_exit) close_gate_at_exit();
-  auto pool = std::make_shared<StealingPool>(threads, std::move(name), lasts_until_exit);
-  try {
-    for (const auto& worker : pool->workers_) {
-      const std::lock_guard lock(pool->mutex_);
-      worker->thread_ = std::thread(&Worker::main, worker.get(),
-                                    pool->name_ + ' ' + std::to_string(worker->index_));
-      ++pool->live_workers_;
-    }
-  } catch (...) {
-    pool->close();
-    throw;
-  }
-  return pool;
-}
-
-StealingPool::StealingPool(std::size_t threads, std::string name, bool lasts_until_exit)
-    : name_(std::move(name)), lasts_until_exit_(lasts_until_exit), timers_(lasts_until_exit) {
-  for (std::size_t index = 0; index < threads; ++index) {
-    workers_.push_back(std::make_unique<Worker>(*this, index, threads));
-  }
-}
-
-StealingPool::~StealingPool() { const std::lock_guard wait_for_dispatchers(mutex_); }
-
-void StealingPool::close() {
-  const PoolThread* const caller = PoolThread::current();
-  if ((caller && &caller->pool() == this) || timers_.own_thread() == std::this_thread::get_id()) {
-    throw Misuse("the pool \"" + name_ +
-                 "\" cannot be closed from one of its own threads, which it has to join. Let its "
-                 "owner live outside it");
-  }
-  closing_.store(true);
-  // Workers stay until the timers are gone, so that their coroutines unwind on the pool.
-  timers_.close_and_join();
-  wait_until_idle();
-  cleanups_.add_begun(timers());
-  while (cleanups_.join_blocking()) wait_until_idle();
-  {
-    const std::lock_guard lock(mutex_);
-    workers_may_exit_ = true;
-    while (Worker* sleeper = sleepers_.front()) wake(*sleeper);
-  }
-  const std::lock_guard one_closer(close_mutex_);
-  for (const auto& worker : workers_) {
-    if (worker->thread_.joinable()) worker->thread_.join();
-  }
-  wait_until_idle();
-}
-
-void StealingPool::wait_until_idle() noexcept {
-  std::unique_lock lock(mutex_);
-  may_be_idle_.wait(lock, [this] { return sleeping_.load() == live_workers_ && spares_ == 0; });
-}
-
 void StealingPool::run(Runnable& runnable) noexcept {
-  GatedThread::pass();
   if (closing_.load(std::memory_order_relaxed)) [[unlikely]] {
     const Cleanups::Collecting collecting(cleanups_);
-    return reject(runnable);
+    reject(runnable);
+  } else {
+    runnable.run();
   }
-  runnable.run();
+  count_turn();
 }
 
 bool StealingPool::needs_calling_thread() const noexcept {
@@ -109,10 +40,7 @@ Executor* StealingPool::single_thread() noexcept {
 
 void StealingPool::share(Runnable& runnable) noexcept {
   std::unique_lock lock(mutex_);
-  if (live_workers_ == 0) {
-    lock.unlock();
-    return reject(runnable);
-  }
+  if (live_workers_ == 0 && !restart(lock)) return reject(runnable);
   shared_.push(runnable);
   has_shared_.store(true, std::memory_order_relaxed);
   if (wants_waking(true)) wake(*sleepers_.back());
@@ -131,7 +59,8 @@ void StealingPool::take_shared(RunQueue& into, bool takes_batch) noexcept {
 
 void StealingPool::pin(Worker& worker, Runnable& runnable) noexcept {
   std::unique_lock lock(mutex_);
-  if (worker.has_exited_) {
+  if (worker.has_exited_ && !restart(lock)) return reject(runnable);
+  if (worker.has_exited_ && !workers_may_exit_) {
     lock.unlock();
     return reject(runnable);
   }
@@ -186,7 +115,7 @@ StealingPool::Backlog StealingPool::survey() noexcept {
 
 // Called as a searcher, and returns as one unless the worker is to exit.
 StealingPool::Awakening StealingPool::sleep(Worker& worker) noexcept {
-  const GateSleep asleep;
+  const Idle idle;
   std::unique_lock lock(mutex_);
   if (!shared_.empty() || worker.has_pinned_.load(std::memory_order_relaxed)) {
     return Awakening::called;
@@ -219,30 +148,4 @@ StealingPool::Awakening StealingPool::sleep(Worker& worker) noexcept {
   return Awakening::called;
 }
 
-}  // namespace detail
-
-ThreadPool::ThreadPool(std::size_t threads, std::string name)
-    : pool_(detail::StealingPool::start(threads, std::move(name), false)) {}
-
-ThreadPool::~ThreadPool() {
-  try {
-    close();
-  } catch (const Misuse& misuse) {
-    abort_on_misuse(misuse.what());
-  }
-}
-
-Dispatcher ThreadPool::dispatcher() const { return Dispatcher(pool_); }
-
-void ThreadPool::close() { pool_->close(); }
-
-std::size_t available_cores() { return detail::cores_of_process(); }
-
-Dispatcher dispatchers::cpu() {
-  if (const auto* stand_ins = detail::stand_ins()) return stand_ins->cpu;
-  static const auto* const instance =
-      new Dispatcher(detail::StealingPool::start(available_cores(), "cpu", true));
-  return *instance;
-}
-
-}  // namespace galpi
+}  // namespace galpi::detail

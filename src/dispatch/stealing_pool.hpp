@@ -13,6 +13,7 @@
 
 #include <galpi/core/blocked_thread.hpp>
 #include <galpi/core/dispatcher.hpp>
+#include <galpi/core/thread_host.hpp>
 #include <galpi/job/cleanups.hpp>
 #include <galpi/platform/spin_lock.hpp>
 #include <galpi/support/intrusive_list.hpp>
@@ -44,7 +45,9 @@ class alignas(cache_line) Worker final : public Executor, public ListLink<Worker
   class Thread;
   enum class Source : std::uint8_t { woken, started, pinned, shared };
 
-  void main(const std::string& thread_name) noexcept;
+  void main() noexcept;
+  /// Returns false if it had work left.
+  bool forget_thread() noexcept;
   void push(Runnable& runnable, DispatchReason reason) noexcept;
   Runnable* pop() noexcept;
   Runnable* pop_own(Source source) noexcept;
@@ -61,7 +64,7 @@ class alignas(cache_line) Worker final : public Executor, public ListLink<Worker
 
   // Guarded by the pool's mutex, as is this worker's place among the sleepers.
   std::condition_variable wake_up_;
-  bool has_exited_ = false;
+  bool has_exited_ = true;
   std::thread thread_;
 
   alignas(cache_line) SpinLock lock_;
@@ -85,13 +88,16 @@ class alignas(cache_line) Worker final : public Executor, public ListLink<Worker
 // A thread that blocks on a job moves its queue to the shared one, and dispatches as an outsider
 // until the wait ends. For each such thread there may be a spare: a thread of the elastic pool that
 // runs shared and stolen work for as long as it finds any.
-class StealingPool final : public Executor, public std::enable_shared_from_this<StealingPool> {
+//
+// shutdown() and a fork leave the pool without threads, and the next piece of work starts them.
+class StealingPool final : public Executor,
+                           public ThreadOwner,
+                           public std::enable_shared_from_this<StealingPool> {
  public:
-  /// One that `lasts_until_exit` is never closed, and stops at the exit gate.
-  [[nodiscard]] static std::shared_ptr<StealingPool> start(std::size_t threads, std::string name,
-                                                           bool lasts_until_exit);
+  static constexpr std::size_t most_threads = 4096;
 
-  StealingPool(std::size_t threads, std::string name, bool lasts_until_exit);
+  /// It has no thread yet.
+  StealingPool(std::size_t threads, std::string name, ThreadKind kind);
   ~StealingPool() override;
 
   void dispatch(Runnable& runnable, DispatchReason reason) noexcept override;
@@ -100,7 +106,17 @@ class StealingPool final : public Executor, public std::enable_shared_from_this<
   [[nodiscard]] bool needs_calling_thread() const noexcept override;
   [[nodiscard]] std::string name() const override { return name_; }
 
+  /// Starts the threads that are missing.
+  ///
+  /// Throws: as ThreadHost::start_thread().
+  void start();
+  /// While it has no thread, and nobody else uses it.
+  void resize(std::size_t threads);
   void close();
+
+  bool join_threads() noexcept override;
+  bool forget_threads() noexcept override;
+  [[nodiscard]] const TimerQueue* clock() const noexcept override { return &timers_; }
 
  private:
   friend Worker;
@@ -139,13 +155,22 @@ class StealingPool final : public Executor, public std::enable_shared_from_this<
   /// Null if the spare is to retire, as it then has.
   Runnable* next_for_spare(bool may_take) noexcept;
 
+  /// For work that finds its worker gone. Returns false if it is to be rejected, and has then
+  /// released `lock`, which is of mutex_.
+  [[nodiscard]] bool restart(std::unique_lock<std::mutex>& lock) noexcept;
+  /// Under close_mutex_.
+  void join_workers() noexcept;
+
   // Under mutex_.
+  void start_workers();
   void wake(Worker& worker) noexcept;
   Backlog survey() noexcept;
 
   const std::string name_;
-  const bool lasts_until_exit_;
+  const ThreadKind kind_;
   std::vector<std::unique_ptr<Worker>> workers_;
+  std::vector<std::unique_ptr<Worker>> replaced_workers_;  // A Dispatcher may still point to one.
+  std::atomic<bool> has_all_threads_{false};
   std::atomic<bool> closing_{false};
   TimerThread timers_;
   std::mutex close_mutex_;

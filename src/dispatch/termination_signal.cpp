@@ -2,26 +2,29 @@
 
 #include <galpi/dispatch/termination_signal.hpp>
 
-#include <semaphore.h>
-
 #include <atomic>
-#include <cerrno>
 #include <csignal>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <system_error>
+#include <utility>
 
 #include <galpi/core/dispatcher.hpp>
 #include <galpi/job/interruptible.hpp>
+#include <galpi/platform/compiler.hpp>
+#include <galpi/support/lifetime.hpp>
+
+#include "platform/signals.hpp"
 
 namespace galpi {
 namespace {
 
-/// Where one wait gets its signal. It is reused and never freed, as a handler may be looking at it.
+using detail::CaughtSignal;
+
+/// Where one wait gets its signal. It is reused, as a handler may be looking at it.
 struct SignalBox {
   std::atomic<int> number{0};
-  sem_t wake{};
+  detail::SignalSemaphore wake;
   SignalBox* next = nullptr;
   bool is_taken = false;
 };
@@ -29,70 +32,45 @@ struct SignalBox {
 constinit std::atomic<SignalBox*> signal_boxes{nullptr};
 
 void on_termination_signal(int number) {
-  const int interrupted_errno = errno;
   for (SignalBox* box = signal_boxes; box; box = box->next) {
-    if (int none = 0; box->number.compare_exchange_strong(none, number)) sem_post(&box->wake);
+    if (int none = 0; box->number.compare_exchange_strong(none, number)) box->wake.post();
   }
-  errno = interrupted_errno;
 }
-
-/// Catches a signal while it lives. That cannot fail for the two in question.
-class CaughtSignal {
- public:
-  CaughtSignal(const CaughtSignal&) = delete;
-
-#ifdef _WIN32
-  explicit CaughtSignal(int number) noexcept
-      : number_(number), before_(std::signal(number, on_termination_signal)) {}
-  ~CaughtSignal() { std::signal(number_, before_); }
-
- private:
-  int number_;
-  void (*before_)(int);
-#else
-  explicit CaughtSignal(int number) noexcept : number_(number) {
-    struct sigaction action = {};
-    action.sa_handler = on_termination_signal;
-    action.sa_flags = SA_RESTART;
-    sigemptyset(&action.sa_mask);
-    sigaction(number, &action, &before_);
-  }
-  ~CaughtSignal() { sigaction(number_, &before_, nullptr); }
-
- private:
-  int number_;
-  struct sigaction before_ = {};
-#endif
-};
 
 /// Keeps both signals caught while any box is taken.
 class SignalBoxes {
  public:
-  /// Never destroyed, since a wait can end while the program exits.
   static SignalBoxes& instance() {
-    static auto* const boxes = new SignalBoxes;
+    static detail::NeverDestroyed<SignalBoxes> boxes;
     return *boxes;
   }
 
   SignalBox& take() {
     const std::lock_guard lock(mutex_);
     SignalBox& box = free_box();
-    box.is_taken = true;
     box.number = 0;
-    if (taken_++ == 0) {
-      interrupt_.emplace(SIGINT);
-      terminate_.emplace(SIGTERM);
+    if (taken_ == 0) {
+      interrupt_.emplace(SIGINT, on_termination_signal);
+      terminate_.emplace(SIGTERM, on_termination_signal);
     }
+    box.is_taken = true;
+    ++taken_;
     return box;
   }
 
   void give_back(SignalBox& box) noexcept {
     const std::lock_guard lock(mutex_);
     box.is_taken = false;
-    if (--taken_ == 0) {
-      interrupt_.reset();
-      terminate_.reset();
-    }
+    if (--taken_ != 0) return;
+    interrupt_.reset();
+    terminate_.reset();
+  }
+
+  void free_if_unused() noexcept {
+    const std::lock_guard lock(mutex_);
+    if (taken_ != 0) return;
+    for (SignalBox* box = signal_boxes.exchange(nullptr); box;)
+      delete std::exchange(box, box->next);
   }
 
  private:
@@ -100,14 +78,10 @@ class SignalBoxes {
     for (SignalBox* box = signal_boxes; box; box = box->next) {
       if (!box->is_taken) return *box;
     }
-    auto box = std::make_unique<SignalBox>();
-    if (sem_init(&box->wake, 0, 0) != 0) {
-      throw std::system_error(errno, std::generic_category(),
-                              "await_termination_signal cannot make its semaphore");
-    }
+    auto* const box = new SignalBox;
     box->next = signal_boxes;
-    signal_boxes = box.get();
-    return *box.release();
+    signal_boxes = box;
+    return *box;
   }
 
   std::mutex mutex_;
@@ -115,6 +89,10 @@ class SignalBoxes {
   std::optional<CaughtSignal> interrupt_;
   std::optional<CaughtSignal> terminate_;
 };
+
+GALPI_AFTER_UNLOADING void free_signal_boxes() {
+  if (signal_boxes) SignalBoxes::instance().free_if_unused();
+}
 
 class SignalCatcher {
  public:
@@ -124,9 +102,9 @@ class SignalCatcher {
 
   /// Gives the signal's number, or 0 if it is stopped first.
   int block(const std::stop_token& stop) {
-    const std::stop_callback interrupt(stop, [this] { sem_post(&box_.wake); });
+    const std::stop_callback interrupt(stop, [this] { box_.wake.post(); });
     // A wake-up may be left over from the box's last use.
-    while (box_.number == 0 && !stop.stop_requested()) sem_wait(&box_.wake);
+    while (box_.number == 0 && !stop.stop_requested()) box_.wake.wait();
     return box_.number;
   }
 

@@ -1,21 +1,36 @@
 #include "timer_thread.hpp"
 
-#include <galpi/core/executor.hpp>
-#include <galpi/support/exit_gate.hpp>
+#include <utility>
 
-#include "platform/threads.hpp"
+#include <galpi/support/lifetime.hpp>
 
-namespace galpi {
-namespace detail {
+namespace galpi::detail {
 
 void TimerThread::close_and_join() noexcept {
   close();
+  mutex_.lock();
+  is_closed_ = true;
+  mutex_.unlock();
+  join_threads();
+}
+
+bool TimerThread::join_threads() noexcept {
   std::unique_lock lock(mutex_);
-  stopping_ = true;
-  std::thread thread = std::move(thread_);
-  changed_.notify_one();
+  if (!thread_.joinable()) return false;
+  // First, so that a timer is either seen below or starts another thread.
+  forget_server(false);
+  changed_.notify_all();
+  if (peek_deadline() != Instant::max()) return false;
+  std::thread ending = std::move(thread_);
   lock.unlock();
-  if (thread.joinable()) thread.join();
+  ending.join();
+  return true;
+}
+
+bool TimerThread::forget_threads() noexcept {
+  start_afresh(mutex_, changed_, thread_);
+  forget_server(true);
+  return peek_deadline() == Instant::max();
 }
 
 std::optional<std::thread::id> TimerThread::own_thread() noexcept {
@@ -25,24 +40,18 @@ std::optional<std::thread::id> TimerThread::own_thread() noexcept {
 
 void TimerThread::on_earlier_deadline() {
   const std::lock_guard lock(mutex_);
-  if (!thread_.joinable() && !stopping_) {
-    if (lasts_until_exit_) close_gate_at_exit();
-    thread_ = std::thread(&TimerThread::run, this);
+  if (!thread_.joinable() && !is_closed_) {
+    thread_ = ThreadHost::current().start_thread(kind_, "galpi timers", [this] { run(); });
   }
-  changed_.notify_one();
+  changed_.notify_all();
 }
 
 void TimerThread::run() noexcept {
-  name_this_thread("galpi timers");
-  const GatedThread gated(lasts_until_exit_);
   for (;;) {
-    const Instant time = now();
-    do {
-      GatedThread::pass();
-    } while (fire_next(time));
-    const GateSleep asleep;
+    for (const Instant time = now(); fire_next(time);) count_turn();
+    const Idle idle;
     std::unique_lock lock(mutex_);
-    if (stopping_) return;
+    if (thread_.get_id() != std::this_thread::get_id()) return;
     if (const Instant deadline = next_deadline(); deadline == Instant::max()) {
       changed_.wait(lock);
     } else {
@@ -51,11 +60,4 @@ void TimerThread::run() noexcept {
   }
 }
 
-}  // namespace detail
-
-TimerQueue& Executor::timers() {
-  static auto* const shared = new detail::TimerThread(true);
-  return *shared;
-}
-
-}  // namespace galpi
+}  // namespace galpi::detail

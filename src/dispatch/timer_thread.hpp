@@ -4,29 +4,34 @@
 #include <mutex>
 #include <thread>
 
+#include <galpi/core/thread_host.hpp>
 #include <galpi/core/timers.hpp>
 
 namespace galpi::detail {
 
 /// Timers that a thread of their own fires. It starts with the first timer.
-class TimerThread final : public TimerQueue {
+class TimerThread final : public TimerQueue, public ThreadOwner {
  public:
-  /// One that `lasts_until_exit` is never destroyed, and stops at the exit gate.
-  explicit TimerThread(bool lasts_until_exit) noexcept : lasts_until_exit_(lasts_until_exit) {}
+  explicit TimerThread(ThreadKind kind) noexcept : kind_(kind) {}
 
   /// Closes the queue and joins the thread.
   void close_and_join() noexcept;
   [[nodiscard]] std::optional<std::thread::id> own_thread() noexcept override;
 
+  /// While a timer is pending, the thread stays.
+  bool join_threads() noexcept override;
+  bool forget_threads() noexcept override;
+  [[nodiscard]] const TimerQueue* clock() const noexcept override { return this; }
+
  private:
   void on_earlier_deadline() override;
   void run() noexcept;
 
-  const bool lasts_until_exit_;
+  const ThreadKind kind_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  bool stopping_ = false;
-  std::thread thread_;
+  bool is_closed_ = false;
+  std::thread thread_;  // One that finds another here, or none, ends.
 };
 
 }  // namespace galpi::detail

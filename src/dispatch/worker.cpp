@@ -1,8 +1,7 @@
 // What one thread of a work-stealing pool does.
 
-#include <galpi/support/exit_gate.hpp>
+#include <galpi/support/lifetime.hpp>
 
-#include "platform/threads.hpp"
 #include "stealing_pool.hpp"
 
 namespace galpi::detail {
@@ -99,9 +98,15 @@ void Worker::take_all(RunQueue& into) noexcept {
   while (queue_.started_count() != 0) queue_.steal_started(into);
 }
 
-void Worker::main(const std::string& thread_name) noexcept {
-  name_this_thread(thread_name);
-  const GatedThread gated(pool_.lasts_until_exit_);
+bool Worker::forget_thread() noexcept {
+  start_afresh(lock_, wake_up_, thread_);
+  forget_list();
+  has_exited_ = true;
+  this_worker = nullptr;
+  return queue_.started_count() == 0 && queue_.woken_count() == 0 && pinned_.empty();
+}
+
+void Worker::main() noexcept {
   const Thread thread(*this);
   worker_of_thread = this_worker = this;
   for (Runnable* runnable = nullptr; (runnable = pop()) || (runnable = find_work());) {

@@ -13,9 +13,10 @@
 #include <galpi/core/errors.hpp>
 #include <galpi/core/thread_loop.hpp>
 #include <galpi/job/job.hpp>
-#include <galpi/support/exit_gate.hpp>
 
 #include "awaited_work.hpp"
+#include "core/runtime_link.hpp"
+#include "core/thread_record.hpp"
 #include "long_wait.hpp"
 
 namespace galpi {
@@ -48,22 +49,30 @@ void for_each_job_running_here(const Visit& visit) {
   }
 }
 
+}  // namespace
+
 class BlockingWait final : private JobWatch::Reader {
  public:
   BlockingWait(JobNode& job, BlockingCause cause)
-      : job_(job), outer_(innermost), work_(job, *watch_, cause) {
+      : job_(job), outer_(thread_.blocking_wait), work_(job, *watch_, cause) {
     work_.waits_on_stack = depth_above(outer_);
-    innermost = this;
+    thread_.blocking_wait = this;
     watch_->open(job);
+    // An exit that begins now sees the first of these, or this thread sees that it has begun.
+    if (!outer_) thread_.awaited_job = static_cast<Coroutine*>(&job);
+    note_need(job);
   }
   BlockingWait(const BlockingWait&) = delete;
   ~BlockingWait() {
     watch_->close(job_);
     if (has_handed_over_) PoolThread::current()->end_blocking();
-    innermost = outer_;
+    if (!outer_) thread_.awaited_job.store(nullptr, std::memory_order_relaxed);
+    thread_.blocking_wait = outer_;
   }
 
-  static inline constinit thread_local BlockingWait* innermost = nullptr;
+  [[nodiscard]] static BlockingWait* innermost() noexcept {
+    return this_thread_state().blocking_wait;
+  }
 
   [[nodiscard]] JobNode& job() const noexcept { return job_; }
 
@@ -110,7 +119,7 @@ class BlockingWait final : private JobWatch::Reader {
     watch_->report_on(std::move(dispatcher), *this);
     work_.survey();
     if (Activation::innermost() || PoolThread::current() || work_.access().has_any() ||
-        work_.is_polling()) {
+        work_.is_polling() || runtime().has_lost_threads()) {
       begin_serving();
     }
     loop_->run_until(is_done_);
@@ -121,7 +130,7 @@ class BlockingWait final : private JobWatch::Reader {
   void read_news() noexcept override {
     if (watch_->has_completed()) {
       is_done_ = true;
-    } else if (is_serving_ && innermost != this) {
+    } else if (is_serving_ && innermost() != this) {
       watch_->remind_at(real_now() + longest_pause_serving);
     } else if (is_serving_) {
       try {
@@ -177,6 +186,9 @@ class BlockingWait final : private JobWatch::Reader {
   void survey(Instant now) {
     const bool is_overdue = work_.access().is_overdue = now >= began_ + harmless_wait;
     const AwaitedWork::Survey found = work_.survey();
+    if (is_overdue && runtime().has_lost_threads() && !work_.access().out_of_reach().empty()) {
+      throw_threads_lost();
+    }
     if (may_use_loop_ && !uses_loop_ && (!found.can_move || is_overdue)) {
       uses_loop_ = true;
       return;
@@ -192,11 +204,11 @@ class BlockingWait final : private JobWatch::Reader {
     if (!is_overdue) next_survey_ = std::min(next_survey_, began_ + harmless_wait);
   }
 
+  ThreadRecord& thread_ = this_thread_record();
   JobNode& job_;
   BlockingWait* const outer_;
   const Ref<JobWatch> watch_ = Ref<JobWatch>::adopt(new JobWatch);
   AwaitedWork work_;
-  const ExitHold keep_pools_running_;
 
   ThreadLoop* const loop_ = ThreadLoop::current();
   bool may_use_loop_ = false;
@@ -214,8 +226,6 @@ class BlockingWait final : private JobWatch::Reader {
   bool has_tried_hand_over_ = false;
   bool has_handed_over_ = false;
 };
-
-}  // namespace
 
 void block_on(JobNode& job, BlockingCause cause) {
   if (!job.is_completed()) BlockingWait(job, cause).wait();
@@ -240,21 +250,22 @@ std::vector<JobNode*> jobs_beneath_caller(const JobNode& root) {
 }
 
 void notice_executor(Executor& executor) {
-  if (BlockingWait::innermost) BlockingWait::innermost->notice(executor);
+  if (BlockingWait::innermost()) BlockingWait::innermost()->notice(executor);
 }
 
 void notice_thread_work(ThreadWork& work) noexcept {
-  if (BlockingWait::innermost) BlockingWait::innermost->notice(work);
+  if (BlockingWait::innermost()) BlockingWait::innermost()->notice(work);
 }
 
 void notice_dependency(JobNode& job) noexcept {
+  note_need(job);
   Coroutine* const running = Activation::running_here();
   if (running && running->is_watched()) static_cast<JobNode*>(running)->share_watches_with(job);
-  if (running && BlockingWait::innermost) BlockingWait::innermost->notice_dependency(job);
+  if (running && BlockingWait::innermost()) BlockingWait::innermost()->notice_dependency(job);
 }
 
 JobNode* job_blocked_on() noexcept {
-  return BlockingWait::innermost ? &BlockingWait::innermost->job() : nullptr;
+  return BlockingWait::innermost() ? &BlockingWait::innermost()->job() : nullptr;
 }
 
 bool runs_elsewhere(JobNode& job) noexcept {

@@ -7,21 +7,19 @@
 #include "blocking.hpp"
 #include "outsiders.hpp"
 
+#include <galpi/core/detail/thread_state.hpp>
+
 namespace galpi {
-namespace {
-
-constinit thread_local Cleanups* collecting_cleanups = nullptr;
-
-}  // namespace
 
 void detail::note_cleanup(JobNode& job) noexcept {
-  if (collecting_cleanups) collecting_cleanups->add(Job(Ref<JobNode>::share(&job)));
+  if (Cleanups* cleanups = this_thread_state().collecting_cleanups)
+    cleanups->add(Job(Ref<JobNode>::share(&job)));
 }
 
 Cleanups::Collecting::Collecting(Cleanups& cleanups) noexcept
-    : outer_(std::exchange(collecting_cleanups, &cleanups)) {}
+    : outer_(std::exchange(detail::this_thread_state().collecting_cleanups, &cleanups)) {}
 
-Cleanups::Collecting::~Collecting() { collecting_cleanups = outer_; }
+Cleanups::Collecting::~Collecting() { detail::this_thread_state().collecting_cleanups = outer_; }
 
 void Cleanups::add(Job job) noexcept try {
   const std::lock_guard lock(mutex_);

@@ -8,6 +8,7 @@
 #include <galpi/job/detail/job_node.hpp>
 
 #include "blocking.hpp"
+#include "core/runtime_link.hpp"
 #include "job_extras.hpp"
 
 namespace galpi::detail {
@@ -28,13 +29,14 @@ bool JobNode::cancel_with(Failure* failure, State reason) noexcept {
   if (!found.is_first) return false;
   batch.begin();
   while (found.is_first) {
-    if (found.has_children || found.has_listeners) doom_upwards(found.parent_to_tell);
+    if (found.has_children || found.has_listeners) mark_ancestors_failing(found.parent_to_tell);
     job->cancel_subtree(found);
     if (!found.parent_to_tell) break;
     job = std::move(found.parent_to_tell);
     Failure alone{failure->error, {}};  // Its note follows when the child completes.
     found = job->record_cause(&alone, 0);
   }
+  note_need(*job);
   return true;
 }
 
@@ -72,11 +74,11 @@ bool JobNode::is_being_cancelled() const noexcept {
 
 // A failed job's children are cancelled before its parent is told. Whoever misses them meanwhile
 // must not fail the parent first, with an Abandoned that hides the real error.
-void JobNode::doom_upwards(Ref<JobNode> job) noexcept {
+void JobNode::mark_ancestors_failing(Ref<JobNode> job) noexcept {
   while (job) {
     std::unique_lock lock(job->lock_);
-    if (job->has(sealed | doomed) || job->is_cancelling()) return;
-    job->set(doomed);
+    if (job->has(sealed | failing) || job->is_cancelling()) return;
+    job->set(failing);
     auto next = Ref<JobNode>::share(job->tells_parent() ? job->parent_ : nullptr);
     lock.unlock();
     job = std::move(next);
@@ -86,7 +88,7 @@ void JobNode::doom_upwards(Ref<JobNode> job) noexcept {
 // From the top down, since a scope in between would otherwise succeed without its child.
 bool JobNode::catch_up_with_cancellation() noexcept {
   const auto is_reached = [](const JobNode* job) {
-    return job->is_cancelling() || job->has(doomed);
+    return job->is_cancelling() || job->has(failing);
   };
   while (!is_reached(this)) {
     JobNode* next = this;

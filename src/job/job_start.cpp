@@ -9,6 +9,7 @@
 #include <galpi/platform/compiler.hpp>
 
 #include "blocking.hpp"
+#include "core/process_state.hpp"
 
 namespace galpi::detail {
 
@@ -104,11 +105,13 @@ void JobNode::open(Context context, std::source_location where) noexcept {
 }
 
 void JobNode::enter_roots() noexcept {
+  Roots& roots = process_state().roots;
   const std::lock_guard lock(roots.lock);
   roots.jobs.push_back(*this);
 }
 
 void JobNode::leave_roots() noexcept {
+  Roots& roots = process_state().roots;
   const std::lock_guard lock(roots.lock);
   roots.jobs.remove(*this);
 }

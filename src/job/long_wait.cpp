@@ -8,6 +8,8 @@
 #include <galpi/core/errors.hpp>
 #include <galpi/core/unhandled.hpp>
 
+#include "core/process_state.hpp"
+#include "core/runtime_link.hpp"
 #include "outsiders.hpp"
 
 namespace galpi::detail {
@@ -19,13 +21,6 @@ constexpr std::chrono::seconds harmless_wait_elsewhere{10};
 // Long enough to tell a stall from the time that another thread takes to answer.
 constexpr std::chrono::milliseconds noticeable_wait{1};
 
-// Both visit every job, so thousands of blocked threads must not each do them at will.
-constinit std::atomic<Instant> next_look_around{Instant::min()};
-constinit std::atomic<Instant> last_report{Instant::min()};
-
-// Where the child was launched for which this thread last had to let outsiders in.
-constinit thread_local std::source_location known_to_stall;
-
 std::source_location place_of_work(JobNode& job) noexcept {
   std::source_location place = job.launched_at();
   job.look_inside([&](const IntrusiveList<JobNode>& children) {
@@ -36,7 +31,8 @@ std::source_location place_of_work(JobNode& job) noexcept {
 
 bool is_known_to_stall(JobNode& job) noexcept {
   const std::source_location place = place_of_work(job);
-  return place.line() == known_to_stall.line() && place.file_name() == known_to_stall.file_name();
+  const std::source_location& known = this_thread_state().known_to_stall;
+  return place.line() == known.line() && place.file_name() == known.file_name();
 }
 
 }  // namespace
@@ -76,7 +72,7 @@ bool LongWait::call_for_help(Instant now) {
   const auto stall = now - stalled_since_;
   if (!lets_outsiders_in_ && keeps_loop_ && stall >= harmless_wait) {
     lets_outsiders_in_ = true;
-    known_to_stall = place_of_work(job_);
+    this_thread_state().known_to_stall = place_of_work(job_);
   }
   lets_outsiders_in_ = lets_outsiders_in_ || (outer_ && outer_->lets_outsiders_in_) ||
                        (stall >= noticeable_wait && is_known_to_stall(job_));
@@ -87,6 +83,7 @@ bool LongWait::call_for_help(Instant now) {
 void LongWait::look_for_held_loop(Instant now) {
   keeps_loop_ = keeps_loop_ || work_.access().is_needed();
   if (keeps_loop_ || has_looked_around_ || work_.is_polling()) return;
+  std::atomic<Instant>& next_look_around = process_state().next_look_around;
   Instant due = next_look_around.load();
   if (now < due || !next_look_around.compare_exchange_strong(due, now + harmless_wait)) return;
   has_looked_around_ = true;
@@ -99,6 +96,7 @@ void LongWait::report_if_harmful(const AwaitedWork::Survey& found, Instant now) 
   const bool is_destructor = work_.cause() == BlockingCause::destructor;
   const bool is_harmful = keeps_loop_ || work_.is_polling() || found.waits_for_caller ||
                           (is_destructor && now >= began_ + harmless_wait_elsewhere);
+  std::atomic<Instant>& last_report = process_state().last_long_wait_report;
   // A report that was made during this wait shows it too, in its dump.
   Instant last = last_report.load();
   if (!is_harmful || last >= began_ || !last_report.compare_exchange_strong(last, now)) return;
@@ -114,7 +112,7 @@ void LongWait::report_if_harmful(const AwaitedWork::Survey& found, Instant now) 
     text += "It may need another coroutine of this thread, so those will run inside it. ";
   }
   text += is_destructor ? "Await cancel_and_join() first" : "Suspend with co_await instead";
-  const Misuse misuse(text + ". The coroutines:\n" + dump_for_report());
+  const Misuse misuse(text + ". The coroutines:\n" + runtime().dump());
   report_unhandled_error({std::make_exception_ptr(misuse), {}, where});
 }
 

@@ -1,47 +1,44 @@
 #include "outsiders.hpp"
 
 #include <algorithm>
-#include <memory>
 #include <mutex>
 #include <utility>
 
 #include <galpi/core/detail/roots.hpp>
 
-namespace galpi::detail {
-namespace {
+#include "core/process_state.hpp"
 
-constexpr std::size_t most_helpers = 16;
+namespace galpi::detail {
 
 /// A job's place among the known helpers, until it completes.
-struct Helper final : JobListener, ListLink<Helper>, Pooled {
-  explicit Helper(JobNode& helping) noexcept : job(helping) {}
+struct KnownHelper final : JobListener, ListLink<KnownHelper>, Pooled {
+  explicit KnownHelper(JobNode& helping) noexcept : job(helping) {
+    const std::lock_guard lock(process_state().roots.lock);
+    process_state().helpers.push_back(*this);
+  }
+  ~KnownHelper() {
+    const std::lock_guard lock(process_state().roots.lock);
+    process_state().helpers.remove(*this);
+  }
 
   void on_job_event(HeldLock& lock) noexcept override {
     lock.release();
-    forget();
+    delete this;
   }
-  void forget() noexcept;
 
   JobNode& job;
 };
 
-constinit IntrusiveList<Helper> helpers;  // Under the lock of the roots.
+namespace {
 
-void Helper::forget() noexcept {
-  const std::unique_ptr<Helper> self(this);
-  const std::lock_guard lock(roots.lock);
-  helpers.remove(*this);
-}
+constexpr std::size_t most_helpers = 16;
 
 void remember_helper(JobNode& job) {
   const Jobs known = known_helpers();
   if (known.size() >= most_helpers) return;
   if (std::ranges::find(known, &job, &Ref<JobNode>::get) != known.end()) return;
-  auto* const helper = new Helper(job);
-  roots.lock.lock();
-  helpers.push_back(*helper);
-  roots.lock.unlock();
-  if (!job.add_listener(*helper, JobEvent::completion)) helper->forget();
+  auto* const helper = new KnownHelper(job);
+  if (!job.add_listener(*helper, JobEvent::completion)) delete helper;
 }
 
 // A scope is brief; the coroutine that awaits it is what helps again. Null if it has ended.
@@ -60,6 +57,7 @@ Ref<JobNode> coroutine_of(JobNode& job) {
 
 Jobs all_root_jobs() {
   Jobs jobs;
+  Roots& roots = process_state().roots;
   const std::lock_guard lock(roots.lock);
   for (JobNode* job = roots.jobs.back(); job; job = roots.jobs.before(*job)) {
     jobs.push_back(Ref<JobNode>::share(job));
@@ -69,8 +67,9 @@ Jobs all_root_jobs() {
 
 Jobs known_helpers() {
   Jobs jobs;
-  const std::lock_guard lock(roots.lock);
-  for (Helper* helper = helpers.front(); helper; helper = helpers.after(*helper)) {
+  const auto& helpers = process_state().helpers;
+  const std::lock_guard lock(process_state().roots.lock);
+  for (KnownHelper* helper = helpers.front(); helper; helper = helpers.after(*helper)) {
     jobs.push_back(Ref<JobNode>::share(&helper->job));
   }
   return jobs;

@@ -10,6 +10,7 @@
 
 #include <galpi/core/detail/unconfined.hpp>
 #include <galpi/core/errors.hpp>
+#include <galpi/core/standard_dispatchers.hpp>
 #include <galpi/core/thread_loop.hpp>
 #include <galpi/core/timers.hpp>
 
@@ -19,9 +20,11 @@ namespace galpi {
 namespace {
 
 Job make_root(bool supervises, const Context& context, std::source_location where) {
-  return Job(detail::BodilessJob<void>::make(
-      {.is_supervisor = supervises}, context.executor() ? context : context + dispatchers::cpu(),
-      where));
+  Context placed = context.executor()
+                       ? context
+                       : context + detail::StandardDispatchers::current().cpu_without_starting();
+  return Job(
+      detail::BodilessJob<void>::make({.is_supervisor = supervises}, std::move(placed), where));
 }
 
 /// A job that completes when several others have.

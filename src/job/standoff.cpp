@@ -4,18 +4,14 @@
 #include <mutex>
 #include <utility>
 
+#include "core/process_state.hpp"
+
 namespace galpi::detail {
-namespace {
-
-constinit std::mutex standoffs_mutex;
-constinit IntrusiveList<Standoff> standoffs;
-
-}  // namespace
 
 Standoff::~Standoff() {
   if (!is_listed_) return;
-  const std::lock_guard lock(standoffs_mutex);
-  standoffs.remove(*this);
+  const std::lock_guard lock(process_state().standoffs_mutex);
+  process_state().standoffs.remove(*this);
 }
 
 bool Standoff::wants_any(const Executors& executors) const noexcept {
@@ -23,6 +19,7 @@ bool Standoff::wants_any(const Executors& executors) const noexcept {
 }
 
 std::vector<const Standoff*> Standoff::waits_depended_on() const {
+  const auto& standoffs = process_state().standoffs;
   std::vector<const Standoff*> reached{this};
   for (std::size_t next = 0; next < reached.size(); ++next) {
     for (const Standoff* other = standoffs.front(); other; other = standoffs.after(*other)) {
@@ -38,8 +35,9 @@ std::vector<const Standoff*> Standoff::waits_depended_on() const {
 // Executors are asked, and contexts destroyed, without the lock: both can be users' code.
 Jobs Standoff::jobs_held_up(std::vector<Context> wanted, const ThreadAccess& access) {
   if (wanted.empty() && !is_listed_) return {};
+  auto& standoffs = process_state().standoffs;
   std::vector<Context> wanted_by_any;
-  std::unique_lock lock(standoffs_mutex);
+  std::unique_lock lock(process_state().standoffs_mutex);
   std::swap(wanted_, wanted);
   if (!std::exchange(is_listed_, true)) standoffs.push_back(*this);
   for (const Standoff* other = standoffs.front(); other; other = standoffs.after(*other)) {

@@ -10,9 +10,9 @@
 
 #include "job/blocking.hpp"
 #include "schedule.hpp"
-#include "stand_in_scope.hpp"
 #include "survey.hpp"
 #include "test_errors.hpp"
+#include "virtual_dispatchers.hpp"
 #include "virtual_loop.hpp"
 
 namespace galpi {
@@ -34,7 +34,7 @@ class TestRun final : private VirtualLoop::Watch {
       : options_(options),
         failures_(std::move(failures)),
         loop_(std::make_shared<VirtualLoop>(static_cast<VirtualLoop::Watch&>(*this), schedule)),
-        stand_ins_(*loop_, options.virtual_dispatchers),
+        dispatchers_(*loop_, options.virtual_dispatchers),
         foreground_(supervising, make_context(), where),
         background_(supervising, foreground_.context(), where),
         outer_loop_(ThreadLoop::exchange_current(loop_.get())) {}
@@ -125,7 +125,7 @@ class TestRun final : private VirtualLoop::Watch {
   const TestOptions& options_;
   std::shared_ptr<TestErrors> failures_;
   std::shared_ptr<VirtualLoop> loop_;
-  StandInScope stand_ins_;
+  VirtualDispatchers dispatchers_;
   CoroutineScope foreground_;
   CoroutineScope background_;
   ThreadLoop* outer_loop_;

@@ -5,6 +5,8 @@
 
 #include "schedule.hpp"
 
+#include <galpi/support/lifetime.hpp>
+
 namespace galpi::detail {
 namespace {
 
@@ -16,7 +18,7 @@ struct RunningTests {
 };
 
 RunningTests& running_tests() {
-  static auto* const instance = new RunningTests;
+  static NeverDestroyed<RunningTests> instance;
   return *instance;
 }
 

@@ -1,10 +1,6 @@
 // A test that would hang if a pool lost or starved work has nothing more to assert than its end.
 
-#include <sched.h>
-
 #include <atomic>
-#include <cstdio>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <latch>
@@ -163,16 +159,6 @@ TEST(ThreadPoolDeathTest, ClosingItFromInsideIsNamed) {
   EXPECT_DEATH(run_blocking(pool->dispatcher(), [&] { pool.reset(); }), "its own threads");
 }
 
-TEST(AvailableCores, FollowsTheAffinityMask) {
-  std::jthread([] {
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET(sched_getcpu(), &one);
-    ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
-    EXPECT_EQ(available_cores(), 1U);
-  }).join();
-}
-
 TEST(Io, GrowsToItsLimitAndAViewOfItMayBeWider) {
   const int limit = std::max(64, static_cast<int>(available_cores()));
   meet(dispatchers::io(), limit);
@@ -209,71 +195,6 @@ TEST(LimitedParallelism, OfOneNeedsNoLockAndLetsItsBasesOtherWorkIn) {
     co_await delay(1ms);
     busy.cancel();
   });
-}
-
-/// Launches work and timers that never end on each standard pool, and lets them get going.
-void keep_busy(Scope& scope, const std::function<void()>& on_step) {
-  for (const Dispatcher& dispatcher : {dispatchers::cpu(), dispatchers::io()}) {
-    scope.launch(dispatcher, delay(1h));
-    for (const Duration pause : {Duration(0s), Duration(100us)}) {
-      scope.launch(dispatcher, [on_step, pause]() -> Task<> {
-        for (;;) {
-          on_step();
-          co_await delay(pause);
-          co_await yield();
-        }
-      });
-    }
-    run_blocking(dispatcher, delay(2ms));
-  }
-}
-
-class ExitDeathTest : public testing::Test {
- protected:
-  ExitDeathTest() { die_in_a_new_process(); }
-};
-
-TEST_F(ExitDeathTest, PendingWorkStopsBeforeOlderStaticObjectsGo) {
-  const auto leave = [] {
-    static std::atomic<long> steps = 0;
-    // A step that was under way when the gate closed may still end: one for each coroutine.
-    static const OnExit older([] {
-      const long before = steps;
-      std::this_thread::sleep_for(50ms);
-      std::fputs(steps - before <= 4 ? "stopped" : "still running", stderr);
-    });
-    static auto* const never_destroyed = new CoroutineScope;
-    keep_busy(*never_destroyed, [] { ++steps; });
-    never_destroyed->launch(dispatchers::io(), [] { std::this_thread::sleep_for(1h); });
-    std::exit(0);
-  };
-  EXPECT_EXIT(leave(), testing::ExitedWithCode(0), "^stopped$");
-}
-
-TEST_F(ExitDeathTest, AStaticScopeStillCleansUpAfterThePoolsHaveStopped) {
-  const auto leave = [] {
-    static CoroutineScope scope(dispatchers::unconfined());
-    keep_busy(scope, [] {});
-    scope.launch(dispatchers::cpu(), CoroutineStart::atomic,
-                 try_finally(await_cancellation(), []() -> Task<> {
-                   co_await with_context(dispatchers::io(), delay(1ms));
-                   std::fputs("cleaned", stderr);
-                 }));
-    std::exit(0);
-  };
-  EXPECT_EXIT(leave(), testing::ExitedWithCode(0), "^cleaned$");
-}
-
-TEST_F(ExitDeathTest, AStaticPoolAndScopeGoInTurnAndACoroutineMayExit) {
-  const auto leave = [] {
-    static const ThreadPool pool(2);
-    static CoroutineScope scope(pool.dispatcher());
-    scope.launch(spin());
-    scope.launch(delay(1h));
-    keep_busy(scope, [] {});
-    run_blocking(dispatchers::io(), [] { std::exit(3); });
-  };
-  EXPECT_EXIT(leave(), testing::ExitedWithCode(3), "^$");
 }
 
 }  // namespace

@@ -10,7 +10,8 @@
 
 #include <galpi/galpi.hpp>
 
-#include "block_depot.hpp"
+#include "core/process_state.hpp"
+#include "core/runtime_link.hpp"
 #include "support/error_reports.hpp"
 
 namespace galpi {
@@ -226,11 +227,11 @@ TEST(OutOfMemory, FreeListsGrowOnceThereIsMemoryAgain) {
   constexpr std::size_t size_class = 7;
   {
     const Shortage shortage(Resource::mappings);
-    EXPECT_THROW(static_cast<void>(detail::take_batch(size_class)), std::bad_alloc);
+    EXPECT_THROW(static_cast<void>(detail::process_state().depot.take(size_class)), std::bad_alloc);
   }
-  detail::Block* const batch = detail::take_batch(size_class);
+  detail::Block* const batch = detail::process_state().depot.take(size_class);
   EXPECT_EQ(batch->batch_length, detail::full_batch_length(size_class));
-  detail::give_batch(size_class, batch, batch->batch_length);
+  detail::process_state().depot.give(size_class, batch, batch->batch_length);
 }
 
 TEST(OutOfThreads, ForPoolOrItsTimers) {
@@ -297,10 +298,13 @@ TEST(OutOfThreads, IoRefusesWorkOnlyIfItHasNoThreadAtAll) {
 TEST(OutOfThreads, MemoryIsTrimmedOnceTheTrimmerCanStart) {
   constexpr std::size_t size_class = 9;
   std::vector<detail::Block*> batches(200);
-  for (detail::Block*& batch : batches) batch = detail::take_batch(size_class);
+  for (detail::Block*& batch : batches) batch = detail::process_state().depot.take(size_class);
   const std::size_t peak = detail::pool_reserved_bytes();
   const auto give_last = [&] {
-    detail::give_batch(size_class, batches.back(), batches.back()->batch_length);
+    detail::Block* const batch = batches.back();
+    if (detail::process_state().depot.give(size_class, batch, batch->batch_length)) {
+      detail::runtime().trim_later();
+    }
     batches.pop_back();
   };
   {

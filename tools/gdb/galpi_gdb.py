@@ -45,12 +45,16 @@ def read_layout() -> dict[str, int]:
         raise gdb.GdbError("This program does not use galpi, or its symbols are stripped.")
     if not gdb.selected_inferior().threads():
         raise gdb.GdbError("There is no process or core file to look at.")
+    process = read_number(read_number(address))
+    if not process:
+        raise gdb.GdbError("The program has not used galpi yet.")
     layout = {}
+    address = read_number(address + WORD)
     while name := read_number(address):
         layout[read_text(name)] = read_number(address + WORD)
         address += 2 * WORD
-    if not layout:
-        raise gdb.GdbError("The program has not begun yet; run it to main() first.")
+    for roots in "jobless", "jobs":
+        layout[f"roots.{roots}"] = process + layout[f"process.{roots}"]
     return layout
 
 

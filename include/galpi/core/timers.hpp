@@ -91,6 +91,9 @@ class GALPI_API TimerQueue {
   /// Whoever sleeps until next_deadline() must wake and ask again. Called without a lock.
   virtual void on_earlier_deadline() = 0;
 
+  /// Nobody sleeps until next_deadline() any more, so the next timer calls on_earlier_deadline().
+  void forget_server(bool is_forked_child) noexcept;
+
  private:
   friend Timer;
 

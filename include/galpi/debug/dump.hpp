@@ -24,7 +24,8 @@ struct DumpOptions {
 [[nodiscard]] GALPI_API std::string dump_coroutines(const DumpOptions& options = {});
 
 /// From now on, `signal` writes a dump to standard error, and the program goes on. This replaces
-/// the signal's handler. The first call starts a thread, which makes the dumps.
+/// the signal's handler. The first call starts a thread, which makes the dumps. shutdown() undoes
+/// all this, and the child of a fork must call it again.
 ///
 /// Threading: callable from any thread.
 /// Throws: std::system_error if the signal cannot be caught.

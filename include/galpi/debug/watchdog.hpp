@@ -44,7 +44,7 @@ class GALPI_API Watchdog {
   ~Watchdog();
 
  private:
-  std::unique_ptr<detail::Patrol> patrol_;
+  std::shared_ptr<detail::Patrol> patrol_;
 };
 
 }  // namespace galpi

@@ -15,6 +15,9 @@ class ListLink {
 
   [[nodiscard]] bool is_linked() const noexcept { return next_link_ != nullptr; }
 
+  /// For an element whose list has been given up.
+  void forget_list() noexcept { next_link_ = nullptr; }
+
  private:
   friend IntrusiveList<T>;
 

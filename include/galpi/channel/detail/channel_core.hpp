@@ -6,9 +6,9 @@
 #include <vector>
 
 #include <galpi/channel/buffer_overflow.hpp>
-#include <galpi/channel/detail/channel_directory.hpp>
 #include <galpi/channel/detail/returned_elements.hpp>
 #include <galpi/core/callback.hpp>
+#include <galpi/core/directory.hpp>
 #include <galpi/core/result.hpp>
 #include <galpi/core/waiter.hpp>
 #include <galpi/job/job.hpp>

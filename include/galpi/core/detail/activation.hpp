@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include <galpi/core/detail/thread_state.hpp>
 #include <galpi/platform/compiler.hpp>
 #include <galpi/platform/exceptions.hpp>
 
@@ -22,11 +23,8 @@ class GALPI_API Activation {
  public:
   /// `turn_of` has given this thread the turn, unless the calling code has.
   explicit Activation(Coroutine* running, const Executor* turn_of = nullptr) noexcept
-      : thread_(this_thread), running_(running), turn_of_(turn_of) {
+      : thread_(this_thread_state()), running_(running), turn_of_(turn_of) {
     outer_ = std::exchange(thread_.innermost, this);
-    if (!thread_.exceptions) [[unlikely]] {
-      thread_.exceptions = &thread_exception_state();
-    }
     if (exceptions().caught || exceptions().uncaught != 0) [[unlikely]] {
       rare_.emplace(Rare{.hidden = std::exchange(exceptions(), {})});
     }
@@ -41,20 +39,25 @@ class GALPI_API Activation {
   }
 
   /// The calling thread's innermost, or null.
-  [[nodiscard]] static const Activation* innermost() noexcept { return this_thread.innermost; }
+  [[nodiscard]] static const Activation* innermost() noexcept {
+    return this_thread_state().innermost;
+  }
   /// Where the calling thread keeps that.
   [[nodiscard]] static const Activation* const* innermost_address() noexcept {
-    return &this_thread.innermost;
+    return &this_thread_state().innermost;
   }
   [[nodiscard]] const Activation* outer() const noexcept { return outer_; }
 
   /// The coroutine that the calling code is part of, or null.
   [[nodiscard]] static Coroutine* running_here() noexcept {
-    return this_thread.innermost ? this_thread.innermost->running_ : nullptr;
+    const Activation* const entry = innermost();
+    return entry ? entry->running_ : nullptr;
   }
 
   /// The calling thread's, or null.
-  [[nodiscard]] static ResumeGuard*& innermost_guard() noexcept { return this_thread.guard; }
+  [[nodiscard]] static ResumeGuard*& innermost_guard() noexcept {
+    return this_thread_state().guard;
+  }
 
   /// Whether the calling code runs in a turn that `executor` has given, however deep.
   [[nodiscard]] static bool is_in_turn_of(const Executor& executor) noexcept {
@@ -81,7 +84,7 @@ class GALPI_API Activation {
   /// Those of the handlers that run in the innermost entry between coroutines, or null. They end
   /// with it, so that a pool's thread does not keep them.
   [[nodiscard]] static const RecentErrors* recent_errors() noexcept {
-    const std::optional<Rare>& rare = this_thread.innermost->rare_;
+    const std::optional<Rare>& rare = this_thread_state().innermost->rare_;
     return rare ? rare->recent_errors : nullptr;
   }
   [[nodiscard]] static RecentErrors& make_recent_errors();
@@ -93,14 +96,6 @@ class GALPI_API Activation {
     ExceptionState hidden = {};
     RecentErrors* recent_errors = nullptr;
   };
-
-  struct ThreadState {
-    Activation* innermost;
-    ExceptionState* exceptions;
-    ResumeGuard* guard;
-  };
-
-  static inline constinit thread_local ThreadState this_thread{};
 
   ThreadState& thread_;
   Coroutine* running_;

@@ -9,6 +9,7 @@
 #include <galpi/core/context.hpp>
 #include <galpi/core/detail/frame.hpp>
 #include <galpi/core/detail/observer.hpp>
+#include <galpi/core/detail/unloading.hpp>
 #include <galpi/core/detail/wait_state.hpp>
 #include <galpi/core/executor.hpp>
 #include <galpi/platform/compiler.hpp>
@@ -74,6 +75,11 @@ class GALPI_API Coroutine : public Runnable {
   void run_turn() noexcept { run_in(&executor()); }
   void on_rejected() noexcept override;
 
+  // Cancelling one that has no job, and so lives only while its place among the roots is locked.
+  /// Under that lock. If this returns true, the caller has the coroutine and ends its wait.
+  [[nodiscard]] bool cancel_without_job() noexcept;
+  void end_interrupted_wait() noexcept;
+
   /// Runs `callee` on behalf of `caller`. Returns true if the caller must suspend.
   [[nodiscard]] bool call(Frame& caller, Frame& callee) noexcept {
     callee.attach(*this, &caller);
@@ -134,7 +140,7 @@ class GALPI_API Coroutine : public Runnable {
     step_ = how;
   }
   void dispatch(DispatchReason reason) noexcept {
-    if (is_observed.load(std::memory_order_relaxed)) [[unlikely]] {
+    if (has_observers()) [[unlikely]] {
       observe_dispatch(*this);
     }
     if (has_flag(watched)) [[unlikely]] {

@@ -1,26 +1,31 @@
 #pragma once
 
 #include <atomic>
-#include <string>
+#include <cstdint>
 
 #include <galpi/platform/compiler.hpp>
 
-// What the trace and the watchdog need from the resume loop. debug/ defines these, and so it is
-// linked into every program, whether or not that names it.
+// Whoever watches the turns of coroutines. While nobody does, a turn only tests one byte.
 
 namespace galpi::detail {
 
 class Coroutine;
 
-GALPI_API extern constinit std::atomic<bool> is_observed;
+enum class Observer : std::uint8_t { trace = 1, watchdog = 2, exit = 4 };
+
+GALPI_API extern constinit std::atomic<std::uint8_t> active_observers;
+
+void set_observer(Observer observer, bool is_active) noexcept;
+
+[[nodiscard]] inline bool has_observers() noexcept {
+  return active_observers.load(std::memory_order_relaxed) != 0;
+}
+
+[[nodiscard]] inline bool is_active(Observer observer) noexcept {
+  return (active_observers.load() & static_cast<std::uint8_t>(observer)) != 0;
+}
 
 /// The coroutine is about to be dispatched.
-GALPI_API void observe_dispatch(const Coroutine& coroutine) noexcept;
-
-/// Its turn has come. Calls its run_turn().
-GALPI_API void observe_run(Coroutine& coroutine) noexcept;
-
-/// dump_coroutines(), for a wait that has to say why it does not end.
-[[nodiscard]] GALPI_API std::string dump_for_report();
+GALPI_API void observe_dispatch(Coroutine& coroutine) noexcept;
 
 }  // namespace galpi::detail

@@ -32,6 +32,4 @@ struct Roots {
   IntrusiveList<JobNode> jobs;
 };
 
-GALPI_API extern constinit Roots roots;
-
 }  // namespace galpi::detail

@@ -235,7 +235,7 @@ class GALPI_API JobNode : public Coroutine,
   static constexpr State rejected = 128;         // It is cancelled because of `turned_away`.
   static constexpr State unclaimed = 256;        // Only an await can still receive its error.
   static constexpr State observed = 512;         // Somebody has received it.
-  static constexpr State doomed = 1024;          // A descendant's error is on its way up to it.
+  static constexpr State failing = 1024;         // A descendant's error is on its way up to it.
   static constexpr State overdue = 2048;         // time_out() has been put off.
   static constexpr State abandoned = 4096;       // The first cause was abandon().
   static constexpr State cut_child = 8192;       // Its time_out() has cancelled a launched child.
@@ -289,7 +289,7 @@ class GALPI_API JobNode : public Coroutine,
   bool cancel_with(Failure* failure, State reason) noexcept;
   Cancelling record_cause(Failure* failure, State reason) noexcept;
   void add_later_errors(Failure& failure) noexcept;
-  static void doom_upwards(Ref<JobNode> job) noexcept;
+  static void mark_ancestors_failing(Ref<JobNode> job) noexcept;
   void cancel_subtree(const Cancelling& found) noexcept;
   JobNode* next_child_to_cancel() noexcept;
   void stop_body() noexcept;

@@ -1,24 +1,18 @@
-#include <galpi/channel/detail/channel_directory.hpp>
+#include <galpi/core/directory.hpp>
 
 #include <atomic>
 #include <mutex>
 #include <utility>
 
-#include <galpi/platform/spin_lock.hpp>
+#include "process_state.hpp"
 
 namespace galpi::detail {
 namespace {
 
-struct DirectoryTree {
-  SpinLock lock;
-  DirectoryEntry* root = nullptr;
-};
+constexpr std::size_t tree_count = std::tuple_size_v<decltype(ProcessState::directory)>;
 
-constinit std::array<DirectoryTree, 256> directory_trees;
-constinit std::atomic<DirectoryEntry::Serial> next_serial{1};
-
-DirectoryTree& tree_of(DirectoryEntry::Serial serial) noexcept {
-  return directory_trees[serial % directory_trees.size()];
+ProcessState::DirectoryTree& tree_of(DirectoryEntry::Serial serial) noexcept {
+  return process_state().directory[static_cast<std::size_t>(serial % tree_count)];
 }
 
 }  // namespace
@@ -26,15 +20,14 @@ DirectoryTree& tree_of(DirectoryEntry::Serial serial) noexcept {
 // Under the tree's lock. Where the entry is, or would be.
 DirectoryEntry*& DirectoryEntry::place_of(Serial serial) noexcept {
   DirectoryEntry** place = &tree_of(serial).root;
-  for (Serial path = serial / directory_trees.size(); *place && (*place)->serial_ != serial;
-       path /= 2) {
+  for (Serial path = serial / tree_count; *place && (*place)->serial_ != serial; path /= 2) {
     place = &(*place)->below_[path % 2];
   }
   return *place;
 }
 
 void DirectoryEntry::list() noexcept {
-  serial_ = next_serial.fetch_add(1, std::memory_order_relaxed);
+  serial_ = process_state().next_serial.fetch_add(1, std::memory_order_relaxed);
   const std::lock_guard lock(tree_of(serial_).lock);
   place_of(serial_) = this;
 }

@@ -7,7 +7,7 @@
 
 namespace galpi::detail {
 
-// Finds a channel by its serial number, if it still exists.
+// Finds an object by its serial number, if it still exists. Channels use it.
 //
 // A plain receiver has no share in its channel, which may be destroyed between the hand-over and
 // the receiver's turn. If the receiver is cancelled then, it looks here for where to put the

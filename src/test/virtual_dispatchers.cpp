@@ -1,4 +1,4 @@
-#include "stand_in_scope.hpp"
+#include "virtual_dispatchers.hpp"
 
 #include <memory>
 #include <string>
@@ -8,15 +8,15 @@ namespace galpi::detail {
 namespace {
 
 /// An executor of its own, so that with_context suspends as it would on the way to the real one.
-class StandIn final : public Executor {
+class VirtualExecutor final : public Executor {
  public:
-  StandIn(VirtualLoop& loop, std::string name, VirtualLoop::Order order,
-          const Executor* owner = nullptr)
+  VirtualExecutor(VirtualLoop& loop, std::string name, VirtualLoop::Order order,
+                  const Executor* owner = nullptr)
       : loop_(loop.shared_from_this()), name_(std::move(name)), order_(order), owner_(owner) {
     if (order != VirtualLoop::Order::any) return;
     if (loop.schedule()) enable_preemption();
-    one_thread_ =
-        std::make_unique<StandIn>(loop, name_ + " thread", VirtualLoop::Order::of_arrival, this);
+    one_thread_ = std::make_unique<VirtualExecutor>(loop, name_ + " thread",
+                                                    VirtualLoop::Order::of_arrival, this);
   }
 
   void dispatch(Runnable& runnable, DispatchReason reason) noexcept override {
@@ -37,15 +37,15 @@ class StandIn final : public Executor {
   std::string name_;
   VirtualLoop::Order order_;
   const Executor* owner_;
-  std::unique_ptr<StandIn> one_thread_;
+  std::unique_ptr<VirtualExecutor> one_thread_;
 };
 
 }  // namespace
 
-StandInScope::StandInScope(VirtualLoop& loop, bool is_wanted)
-    : cpu_(make_dispatcher<StandIn>(loop, "virtual cpu", VirtualLoop::Order::any)),
-      io_(make_dispatcher<StandIn>(loop, "virtual io", VirtualLoop::Order::any)),
-      main_(make_dispatcher<StandIn>(loop, "virtual main", VirtualLoop::Order::of_arrival)),
-      outer_(std::exchange(stand_ins(), is_wanted ? &own_ : nullptr)) {}
+VirtualDispatchers::VirtualDispatchers(VirtualLoop& loop, bool is_wanted)
+    : cpu_(make_dispatcher<VirtualExecutor>(loop, "virtual cpu", VirtualLoop::Order::any)),
+      io_(make_dispatcher<VirtualExecutor>(loop, "virtual io", VirtualLoop::Order::any)),
+      main_(make_dispatcher<VirtualExecutor>(loop, "virtual main", VirtualLoop::Order::of_arrival)),
+      outer_(exchange_current(is_wanted ? this : nullptr)) {}
 
 }  // namespace galpi::detail

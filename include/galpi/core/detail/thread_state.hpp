@@ -1,0 +1,56 @@
+#pragma once
+
+#include <source_location>
+
+#include <galpi/core/executor.hpp>
+#include <galpi/platform/compiler.hpp>
+#include <galpi/platform/exceptions.hpp>
+
+namespace galpi {
+class Cleanups;
+class PoolThread;
+class ThreadLoop;
+}  // namespace galpi
+
+namespace galpi::detail {
+
+class Activation;
+class BlockingWait;
+class RecentErrors;
+class ResumeGuard;
+class StandardDispatchers;
+class UnconfinedPause;
+
+/// What coroutines keep on a thread. All copies of galpi in the process see the same one.
+struct ThreadState {
+  Activation* innermost = nullptr;
+  ExceptionState* exceptions = nullptr;
+  ResumeGuard* guard = nullptr;
+
+  RunQueue unconfined_queue;
+  bool is_queueing_unconfined = false;
+  UnconfinedPause* unconfined_pause = nullptr;
+
+  ThreadLoop* loop = nullptr;
+  PoolThread* pool_thread = nullptr;
+  StandardDispatchers* dispatchers = nullptr;
+  RecentErrors* recent_errors = nullptr;  // Those of plain code. The thread owns them.
+
+  BlockingWait* blocking_wait = nullptr;
+  BlockedThread* serving = nullptr;
+  Cleanups* collecting_cleanups = nullptr;
+  // Where the child was launched for which a wait here last had to run other coroutines.
+  std::source_location known_to_stall;
+};
+
+/// Null until the thread first uses this copy of galpi, and again once it ends.
+GALPI_API extern constinit thread_local ThreadState* attached_thread;
+
+[[nodiscard]] GALPI_API GALPI_COLD ThreadState& attach_thread() noexcept;
+
+[[nodiscard]] inline ThreadState& this_thread_state() noexcept {
+  ThreadState* const state = attached_thread;
+  return state ? *state : attach_thread();
+}
+
+}  // namespace galpi::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <random>
+#include <thread>
+
+#include <galpi/core/detail/thread_state.hpp>
+#include <galpi/core/thread_host.hpp>
+#include <galpi/support/intrusive_list.hpp>
+
+#include "block_cache.hpp"
+
+namespace galpi::detail {
+
+/// All that galpi has for one thread. It is on the heap, so that it can be shared between copies of
+/// galpi, and freed by whichever thread unloads the last of them.
+struct ThreadRecord : ThreadState, ListLink<ThreadRecord> {
+  // Other threads read these.
+  std::thread::id id = std::this_thread::get_id();
+  bool is_main = false;
+  std::atomic<const ThreadHost*> host{nullptr};  // Whose start_thread() made it, if it runs turns.
+  std::atomic<ThreadKind> kind{ThreadKind::upkeep};
+  std::atomic<bool> is_awake{false};
+  std::atomic<std::uint32_t> turns{0};
+  std::atomic<const void*> awaited_job{nullptr};  // Of its outermost blocking wait.
+
+  // Under the lock of the list of threads.
+  std::uint64_t copies = 0;
+  std::uint32_t turns_at_last_look = 0;
+
+  bool has_returned = false;   // It came from start_thread(), and its body has ended.
+  bool has_lost_pool = false;  // It has forked, and this is the child.
+  bool holds_process_locks = false;
+  BlockCache blocks;
+  std::optional<std::mt19937_64> random;
+};
+
+[[nodiscard]] inline ThreadRecord& this_thread_record() noexcept {
+  return static_cast<ThreadRecord&>(this_thread_state());
+}
+
+/// Waits until each other thread that runs galpi's turns is idle, or has ended `turns` of them. It
+/// gives up on one of io() after 100 ms, and on any after a second.
+void wait_for_turns(std::uint32_t turns) noexcept;
+
+// Around a fork: nothing that the threads share is half changed in the child. Each copy of
+// galpi is told of the fork, so the second call does nothing if another has made it.
+void lock_process_for_fork() noexcept;
+void unlock_process_after_fork(bool is_child) noexcept;
+
+/// For a copy of galpi that is being unloaded: frees what no other copy shares.
+void leave_process() noexcept;
+
+}  // namespace galpi::detail

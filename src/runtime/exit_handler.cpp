@@ -1,0 +1,79 @@
+#include "exit_handler.hpp"
+
+#include <atomic>
+#include <cstdint>
+#include <cstdlib>
+#include <mutex>
+#include <utility>
+
+#include <galpi/platform/spin_lock.hpp>
+
+#include "core/thread_record.hpp"
+#include "platform/process.hpp"
+
+namespace galpi::detail {
+namespace {
+
+// A thread that only ends looks the same as one that calls exit(), and each costs a registration.
+constexpr int most_renewals_by_other_threads = 1024;
+
+constinit SpinLock registration_lock;
+constinit void (*exit_handler)() = nullptr;
+constinit bool has_run_exit_handler = false;
+
+constinit std::atomic<int> renewals_by_other_threads{0};
+constinit std::atomic<std::uint64_t> signs_of_work{0};
+constinit std::atomic<std::uint64_t> next_renewal{1};
+
+// In a plug-in, one that came after the others had run would be called when its code is gone.
+void renew_exit_handler() noexcept {
+  const std::lock_guard lock(registration_lock);
+  if (!has_run_exit_handler) std::atexit([] { run_exit_handler(); });
+}
+
+struct ExitWatch {
+  ~ExitWatch() {
+    const auto* const thread = static_cast<const ThreadRecord*>(attached_thread);
+    if (thread && thread->has_returned) return;
+    if ((thread && thread->is_main) || renewals_by_other_threads < most_renewals_by_other_threads) {
+      ++renewals_by_other_threads;
+      renew_exit_handler();
+    }
+  }
+};
+
+}  // namespace
+
+void set_exit_handler(void (*handler)()) noexcept {
+  exit_handler = handler;
+  renew_exit_handler();
+}
+
+bool run_exit_handler() noexcept {
+  registration_lock.lock();
+  const bool is_first = !std::exchange(has_run_exit_handler, true);
+  registration_lock.unlock();
+  if (is_first && exit_handler) exit_handler();
+  return is_first;
+}
+
+void watch_thread_for_exit() noexcept {
+  static const bool stays_loaded = !can_be_unloaded();
+  if (!stays_loaded) return;
+  [[maybe_unused]] thread_local const ExitWatch watch;
+}
+
+// The gaps grow by a quarter each time, so there are fewer than 200.
+void renew_exit_handler_if_due() noexcept {
+  const std::uint64_t count = signs_of_work.fetch_add(1, std::memory_order_relaxed) + 1;
+  std::uint64_t due = next_renewal.load(std::memory_order_relaxed);
+  if (count >= due && next_renewal.compare_exchange_strong(due, count + count / 4 + 1)) {
+    renew_exit_handler();
+  }
+}
+
+void lock_exit_handler() noexcept { registration_lock.lock(); }
+
+void unlock_exit_handler() noexcept { registration_lock.unlock(); }
+
+}  // namespace galpi::detail

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <ctime>
+#include <mutex>
+#include <unordered_set>
+#include <vector>
+
+#include <galpi/core/detail/coroutine.hpp>
+#include <galpi/core/duration.hpp>
+
+#include "upkeep_thread.hpp"
+
+namespace galpi::detail {
+
+// Keeps coroutines from static objects that are being destroyed, at exit or when galpi is unloaded.
+//
+// From begin() on, galpi's threads set aside every coroutine that is not *needed*. Needed are the
+// jobs, with their descendants, that the exiting thread launches, wakes, cancels or waits for; then
+// what those do so to; and what a user's other threads block on, since a destructor may join them.
+//
+// A destructor may also wait where galpi cannot see it, as on a std::latch. So if the exit makes no
+// headway while coroutines are set aside, they all run again.
+class ExitPause final : public UpkeepThread {
+ public:
+  ExitPause() noexcept;
+
+  /// On the exiting thread. Returns once the turns that were under way have ended, or look stuck.
+  void begin() noexcept;
+
+  /// The calling code dispatches it, cancels it or waits for it.
+  void note_need(Coroutine& coroutine) noexcept;
+
+  /// Calls `run(coroutine)` now, or sets it aside.
+  void take_turn(Coroutine& coroutine, void (*run)(Coroutine&) noexcept) noexcept;
+
+  /// Dispatches those that were set aside and keep time by `clock`. Returns false if there are
+  /// none.
+  bool resume_on(const TimerQueue& clock) noexcept;
+
+  /// For unloading, when nothing runs any more.
+  void free_memory() noexcept;
+
+  bool forget_threads() noexcept override;
+
+ private:
+  enum class Verdict : std::uint8_t { needed, tolerated, set_aside };
+
+  bool step() noexcept override;
+  [[nodiscard]] Verdict judge(Coroutine& coroutine) noexcept;
+  void resume_all() noexcept;
+  void resume_tree(Coroutine& top);
+  void resume_if_set_aside(Coroutine& coroutine) noexcept;
+
+  std::mutex mutex_;
+  std::unordered_set<const void*> needed_;
+  std::unordered_set<Coroutine*> set_aside_;
+  bool has_given_up_ = false;
+
+  // For step().
+  Instant watched_since_ = Instant::max();
+  std::clock_t cpu_time_at_last_look_ = 0;
+};
+
+}  // namespace galpi::detail

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include <galpi/galpi.hpp>
+
+namespace galpi::testing_support {
+
+/// What a host with a galpi of its own can ask of the plug-in's.
+struct Plugin {
+  virtual void send_ones(const Channel<int>& channel, int count) const = 0;
+  [[nodiscard]] virtual Channel<int> make_channel() const = 0;
+  [[nodiscard]] virtual Task<int> receive_one(Channel<int> channel) const = 0;
+  [[nodiscard]] virtual Deferred<int> double_later(Scope& scope, int value) const = 0;
+  [[nodiscard]] virtual Job wait_on_own_pool() const = 0;
+  [[nodiscard]] virtual Task<std::string> read_name() const = 0;
+  /// Launches a child that borrows a local, and says whether that outlived the child's cleanup.
+  [[nodiscard]] virtual Task<> lend_local(Scope& scope, bool& has_outlived) const = 0;
+  virtual void shut_down() const = 0;
+
+ protected:
+  ~Plugin() = default;
+};
+
+}  // namespace galpi::testing_support
