@@ -84,7 +84,7 @@ GALPI_ALWAYS_INLINE inline Fiber::Transfer Fiber::switch_sides(Thread& thread) {
 GALPI_ALWAYS_INLINE inline Fiber::Transfer Fiber::enter_inline() {
   Thread& thread = this_thread();
   if (state_ != State::suspended || other_fiber_ != this || !thread.exceptions) [[unlikely]] {
-    return enter_slowly();
+    return enter_slow_path();
   }
   resumed_under_ = *thread.activation;
   state_ = State::running;
@@ -98,7 +98,7 @@ Fiber::Fiber(Kind kind, std::size_t stack_size)
   enter_from_loop = [](FiberSwitch& self) { return static_cast<Fiber&>(self).enter_inline().fctx; };
 }
 
-GALPI_NOINLINE Fiber::Transfer Fiber::enter_slowly() {
+GALPI_NOINLINE Fiber::Transfer Fiber::enter_slow_path() {
   if (state_ == State::running) {
     throw Misuse(
         "this StackfulGenerator is running, so it cannot be resumed. Give it one consumer, outside "
@@ -122,14 +122,14 @@ GALPI_NOINLINE Fiber::Transfer Fiber::enter_slowly() {
 GALPI_NOINLINE Fiber::Transfer Fiber::leave(void* yielded) {
   Thread& thread = this_thread();
   if (thread.current != this || resumed_under_ != *thread.activation) [[unlikely]] {
-    return leave_slowly(yielded);
+    return leave_slow_path(yielded);
   }
   yielded_ = yielded;
   state_ = State::suspended;
   return switch_sides(thread);
 }
 
-GALPI_NOINLINE Fiber::Transfer Fiber::leave_slowly(void* yielded) {
+GALPI_NOINLINE Fiber::Transfer Fiber::leave_slow_path(void* yielded) {
   Thread& thread = this_thread();
   const Fiber* fiber = thread.current;
   while (fiber && fiber != this) fiber = fiber->other_fiber_;
@@ -171,32 +171,32 @@ GALPI_NOINLINE void Fiber::exit() noexcept {
   std::abort();
 }
 
-GALPI_NOINLINE void Fiber::run_errand(Errand errand) {
+GALPI_NOINLINE void Fiber::call_on_thread_stack(ThreadStackCall call) {
   Thread& thread = this_thread();
   Fiber* outermost = thread.current;
   while (outermost->other_fiber_) outermost = outermost->other_fiber_;
-  outermost->errand_ = &errand;
+  outermost->pending_call_ = &call;
   outermost->other_registers_ = outermost->switch_sides(thread).fctx;
-  if (errand.error) std::rethrow_exception(errand.error);
+  if (call.error) std::rethrow_exception(call.error);
 }
 
-// Only a fiber that was resumed from the thread's own stack has errands, and that stack cannot
-// change threads.
-GALPI_NOINLINE bool Fiber::attend() noexcept {
+// Only a fiber that was resumed from the thread's own stack has such calls, and that stack
+// cannot change threads.
+GALPI_NOINLINE bool Fiber::finish_resume() noexcept {
   while (state_ == State::running) {
     try {
-      errand_->call(errand_->callable);
+      pending_call_->invoke(pending_call_->callable);
     } catch (...) {
-      errand_->error = current_error();
+      pending_call_->error = current_error();
     }
     other_registers_ = switch_sides(this_thread()).fctx;
   }
   if (state_ == State::suspended) return true;
-  retire();
+  release_stack();
   return false;
 }
 
-void Fiber::retire() noexcept {
+void Fiber::release_stack() noexcept {
   // The frames that never returned are still poisoned.
   if (has_asan()) __asan_unpoison_memory_region(stack_.bottom(), stack_.size());
   if (has_tsan()) __tsan_destroy_fiber(other_view_.fiber);

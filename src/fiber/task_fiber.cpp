@@ -30,12 +30,12 @@ class TaskFiber::Start {
   TaskFiber& fiber_;
 };
 
-/// Sees to a fiber that has come back to the resume loop with an errand, or for good.
-class TaskFiber::Attend {
+/// For a fiber that has come back to the resume loop with a ThreadStackCall, or has ended.
+class TaskFiber::FinishResume {
  public:
-  explicit Attend(TaskFiber& fiber) noexcept : fiber_(fiber) {}
+  explicit FinishResume(TaskFiber& fiber) noexcept : fiber_(fiber) {}
 
-  bool suspend(Caller /*host*/) noexcept { return fiber_.attend(); }
+  bool suspend(Caller /*host*/) noexcept { return fiber_.finish_resume(); }
   static void resume() noexcept {}
 
  private:
@@ -44,7 +44,7 @@ class TaskFiber::Attend {
 
 Task<> TaskFiber::host(TaskFiber& fiber) {
   co_await Start(fiber);
-  while (fiber.holds_stack()) co_await Attend(fiber);
+  while (fiber.holds_stack()) co_await FinishResume(fiber);
   fiber.host_->set_fiber(false);
   if (fiber.was_cancelled()) co_await unwind();
   fiber.rethrow();

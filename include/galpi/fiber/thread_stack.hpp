@@ -34,7 +34,8 @@ detail::Outliving<std::invoke_result_t<F&>> on_thread_stack(F&& callable) {
   if (!is_on_fiber_stack()) return std::invoke(callable);
   using Stored = detail::StoredCall<std::remove_reference_t<F>>;
   Stored stored(callable);
-  detail::Fiber::run_errand({[](void* erased) { static_cast<Stored*>(erased)->make(); }, &stored});
+  detail::Fiber::call_on_thread_stack(
+      {[](void* erased) { static_cast<Stored*>(erased)->make(); }, &stored});
   return stored.take();
 }
 

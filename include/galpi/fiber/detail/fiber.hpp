@@ -14,8 +14,8 @@
 namespace galpi::detail {
 
 /// A call that a fiber has its thread make on the thread's own stack.
-struct Errand {
-  void (*call)(void* callable);
+struct ThreadStackCall {
+  void (*invoke)(void* callable);
   void* callable;
   std::exception_ptr error = nullptr;
 };
@@ -27,12 +27,12 @@ struct Errand {
 // swaps them. The inside may have resumed further fibers, which then leave and come back with it.
 // That is how a generator can await in the fiber that iterates over it.
 //
-//   from       call          to         which side then runs
-//   fresh      resume()      running    the inside, from run()
-//   running    suspend()     suspended  the outside
-//   suspended  resume()      running    the inside
-//   running    run_errand()  running    the outside, within resume(), and then the inside again
-//   running    exit()        done       the outside, which gives the stack back
+//   from       call                    to         which side then runs
+//   fresh      resume()                running    the inside, from run()
+//   running    suspend()               suspended  the outside
+//   suspended  resume()                running    the inside
+//   running    call_on_thread_stack()  running    the outside, within resume(); then the inside
+//   running    exit()                  done       the outside, which gives the stack back
 //
 // A `ret` that follows a switch is mispredicted, which costs more than the switch. So all the work
 // comes before it, in a function that ends with the jump, and the rest is inline.
@@ -49,8 +49,8 @@ class GALPI_API Fiber : public FiberSwitch {
   /// The innermost of that kind that the caller is inside and may suspend, or null.
   [[nodiscard]] static Fiber* suspendable(Kind kind) noexcept;
 
-  /// Throws: what the errand throws.
-  static void run_errand(Errand errand);
+  /// Throws: what the call throws.
+  static void call_on_thread_stack(ThreadStackCall call);
 
   /// Runs the inside until it suspends or ends. Returns true if it has suspended. It must not be
   /// done.
@@ -58,7 +58,7 @@ class GALPI_API Fiber : public FiberSwitch {
   /// Throws: Misuse if it is running.
   GALPI_ALWAYS_INLINE bool resume() {
     other_registers_ = enter().fctx;
-    return state_ == State::suspended || attend();
+    return state_ == State::suspended || finish_resume();
   }
 
   /// Throws: Misuse unless the caller is inside this fiber, with no coroutine in between.
@@ -93,9 +93,9 @@ class GALPI_API Fiber : public FiberSwitch {
 
   virtual void run() = 0;
 
-  /// The rest of resume(), if the inside has not suspended: runs its errands, and gives the stack
-  /// back if it ends.
-  bool attend() noexcept;
+  /// The rest of resume(), if the inside has not suspended: makes its calls on the thread's stack,
+  /// and gives the stack back if it ends. Returns true if it has then suspended.
+  bool finish_resume() noexcept;
   [[nodiscard]] bool holds_stack() const noexcept { return stack_.is_held(); }
 
  private:
@@ -114,13 +114,13 @@ class GALPI_API Fiber : public FiberSwitch {
 
   Transfer enter();
   Transfer enter_inline();
-  Transfer enter_slowly();
+  Transfer enter_slow_path();
   Transfer leave(void* yielded);
-  Transfer leave_slowly(void* yielded);
+  Transfer leave_slow_path(void* yielded);
   Transfer leave_unchecked();
   Transfer switch_sides(Thread& thread);
   Transfer jump_under_sanitizers() noexcept;
-  void retire() noexcept;
+  void release_stack() noexcept;
 
   Fiber* other_fiber_ = this;  // While this one runs, the fiber that resumed it, or null.
   ExceptionState other_exceptions_;
@@ -130,7 +130,7 @@ class GALPI_API Fiber : public FiberSwitch {
   const bool is_sanitized_;
   bool is_stopping_ = false;
   bool was_cancelled_ = false;
-  Errand* errand_ = nullptr;
+  ThreadStackCall* pending_call_ = nullptr;
   std::exception_ptr error_;
   PooledStack stack_;
   SanitizerView other_view_;

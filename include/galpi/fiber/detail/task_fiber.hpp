@@ -52,7 +52,7 @@ class GALPI_API TaskFiber : public Fiber {
 
  private:
   class Start;
-  class Attend;
+  class FinishResume;
 
   /// While an operation begins, it may run users' callbacks, and those must not start another.
   class Beginning {
