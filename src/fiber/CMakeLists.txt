@@ -2,7 +2,7 @@ galpi_leave_out_unless(LINUX "Linux")
 find_package(Boost 1.81 QUIET CONFIG COMPONENTS context)
 galpi_leave_out_unless(Boost_FOUND "Boost.Context 1.81")
 
-galpi_glob(sources .)
+galpi_glob(sources . ../platform/fiber)
 galpi_add_library(
   fiber
   DESCRIPTION "Stackful coroutines in galpi's job tree"

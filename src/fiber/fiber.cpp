@@ -9,7 +9,8 @@
 #include <galpi/core/unhandled.hpp>
 #include <galpi/platform/compiler.hpp>
 
-#include "sanitizers.hpp"
+#include "platform/fiber/opaque_pointer.hpp"
+#include "platform/fiber/sanitizers.hpp"
 
 namespace galpi::detail {
 
@@ -31,9 +32,7 @@ struct Fiber::Thread {
 
 GALPI_ALWAYS_INLINE inline Fiber::Thread& Fiber::this_thread() noexcept {
   static constinit thread_local Thread thread;
-  Thread* address = &thread;
-  asm volatile("" : "+r"(address));  // Or two calls of a caller could be merged into one.
-  return *address;
+  return *opaque_pointer(&thread);  // Or two calls of a caller could be merged into one.
 }
 
 GALPI_NOINLINE Fiber* Fiber::current() noexcept { return this_thread().current; }
@@ -48,8 +47,7 @@ GALPI_NOINLINE Fiber* Fiber::suspendable(Kind kind) noexcept {
 }
 
 // AddressSanitizer frees the locals of a fiber that ends before the jump, so it must not hold ours.
-[[gnu::noinline, gnu::no_sanitize_address]] Fiber::Transfer
-Fiber::jump_under_sanitizers() noexcept {
+GALPI_NOINLINE GALPI_NO_ASAN Fiber::Transfer Fiber::jump_under_sanitizers() noexcept {
   void* locals = nullptr;
   if (has_asan()) {
     __sanitizer_start_switch_fiber(state_ == State::done ? nullptr : &locals,

@@ -7,10 +7,12 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstddef>
@@ -18,6 +20,8 @@
 #include <cstdlib>
 #include <deque>
 #include <fstream>
+#include <locale>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -115,7 +119,7 @@ TEST(Stacks, GiveTheirMemoryBackAfterABurst) {
   EXPECT_EQ(kept, 32);
 }
 
-TEST(Stacks, AreNeverLentTwiceAtOnce) {
+TEST(Stacks, AreNeverTakenTwiceAtOnce) {
   const auto churn = [](std::byte mark) {
     for (int round = 0; round < 20; ++round) {
       std::deque<PooledStack> stacks;
@@ -193,6 +197,40 @@ TEST_F(StacksDeathTest, AnOverflowFaultsOnTheGuard) {
   EXPECT_EXIT((act_as_an_old_kernel(), overflow()), ExitedWithCode(0), "");
 }
 
+TEST_F(StacksDeathTest, AnOverflowFaultsAmongManyStacksToo) {
+  const auto overflow_past_the_protected_guards = [] {
+    const std::size_t count = first_number_in("/proc/sys/vm/max_map_count") / 16;
+    std::deque<PooledStack> stacks;
+    while (stacks.size() < count) stacks.emplace_back(64 * kib);
+    overflow();
+  };
+  EXPECT_EXIT(overflow_past_the_protected_guards(), ExitedWithCode(0), "");
+}
+
+/// Exits with 0 if every child could take a stack.
+void fork_while_another_thread_takes_stacks() {
+  std::atomic<bool> has_begun = false;
+  const std::jthread taker([&] {
+    for (;; has_begun = true) const PooledStack stack(64 * kib);
+  });
+  while (!has_begun) std::this_thread::yield();
+  for (int round = 0; round < 200; ++round) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(60);  // Or one that hangs would outlive the test.
+      _exit(PooledStack(64 * kib).is_held() ? 0 : 1);
+    }
+    int status = 1;
+    waitpid(child, &status, 0);
+    if (status != 0) _exit(1);
+  }
+  _exit(0);
+}
+
+TEST_F(StacksDeathTest, AForkedChildFindsThePoolUnlocked) {
+  EXPECT_EXIT(fork_while_another_thread_takes_stacks(), ExitedWithCode(0), "");
+}
+
 /// Prints the error. Exits with 0 if the process works, both at the limit and after it.
 void run_out_of_stacks(std::size_t size, std::size_t at_most) {
   std::deque<PooledStack> stacks;
@@ -218,6 +256,20 @@ TEST_F(StacksDeathTest, RunningOutOfMappingsNamesTheLimit) {
   const std::size_t limit = first_number_in("/proc/sys/vm/max_map_count");
   EXPECT_EXIT((act_as_an_old_kernel(), run_out_of_stacks(64 * kib, limit)), ExitedWithCode(0),
               "two mappings, and vm.max_map_count is " + std::to_string(limit));
+}
+
+TEST_F(StacksDeathTest, TheLimitIsReadInAnyLocale) {
+  struct DigitAsPoint : std::numpunct<char> {
+    char do_decimal_point() const override { return '5'; }  // A stream would read 65530 as 6.
+  };
+  const auto run_out_in_that_locale = [](std::size_t limit) {
+    std::locale::global(std::locale(std::locale::classic(), new DigitAsPoint));
+    act_as_an_old_kernel();
+    run_out_of_stacks(64 * kib, limit);
+  };
+  const std::size_t limit = first_number_in("/proc/sys/vm/max_map_count");
+  EXPECT_EXIT(run_out_in_that_locale(limit), ExitedWithCode(0),
+              "vm.max_map_count is " + std::to_string(limit));
 }
 
 TEST_F(StacksDeathTest, RunningOutOfAddressSpaceNamesTheLimit) {

@@ -6,9 +6,9 @@
 
 namespace galpi::detail {
 
-class StackSlab;
+struct StackSlot;
 
-/// A guarded stack on loan from the process's pool.
+/// A guarded stack from the pool.
 class GALPI_API PooledStack {
  public:
   /// Throws: Misuse if `size` is over max_stack_size; OutOfStacks.
@@ -19,15 +19,15 @@ class GALPI_API PooledStack {
 
   /// Does nothing the second time.
   void give_back() noexcept;
-  [[nodiscard]] bool is_held() const noexcept { return slab_ != nullptr; }
+  [[nodiscard]] bool is_held() const noexcept { return slot_ != nullptr; }
 
+  // These two only while it is held.
   /// The lowest address.
-  [[nodiscard]] std::byte* bottom() const noexcept { return bottom_; }
+  [[nodiscard]] std::byte* bottom() const noexcept;
   [[nodiscard]] std::size_t size() const noexcept;
 
  private:
-  StackSlab* slab_;
-  std::byte* bottom_;
+  StackSlot* slot_;
 };
 
 }  // namespace galpi::detail

@@ -1,0 +1,121 @@
+// Fibers in plug-ins, whose files are named by PLUGIN_A and PLUGIN_B.
+
+#include "plugin.hpp"
+
+#include <dlfcn.h>
+#include <gmock/gmock.h>
+#include <malloc.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <stdexcept>
+#include <string_view>
+#include <thread>
+
+namespace {
+
+constexpr std::size_t stack_size = std::size_t{64} << 10;
+
+class LoadedPlugin {
+ public:
+  explicit LoadedPlugin(const char* variable) : library_(dlopen(std::getenv(variable), RTLD_NOW)) {
+    if (!library_) throw std::runtime_error(dlerror());
+    functions_ = static_cast<const FiberPlugin*>(dlsym(library_, "fiber_plugin"));
+  }
+  LoadedPlugin(const LoadedPlugin&) = delete;
+  ~LoadedPlugin() { dlclose(library_); }
+
+  const FiberPlugin* operator->() const { return functions_; }
+
+  template <class F>
+  void call_on_fiber(F function) const {
+    functions_->call_on_fiber([](void* erased) { (*static_cast<F*>(erased))(); }, &function);
+  }
+
+ private:
+  void* library_;
+  const FiberPlugin* functions_;
+};
+
+bool is_mapped(void* address) {
+  const auto page = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
+  unsigned char is_resident = 0;
+  const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(address) / page * page;
+  return mincore(reinterpret_cast<void*>(start), 1, &is_resident) == 0;
+}
+
+void load_use_and_unload() {
+  void* on_stack = nullptr;
+  {
+    const LoadedPlugin plugin("PLUGIN_A");
+    plugin.call_on_fiber([&] { on_stack = __builtin_frame_address(0); });
+    ASSERT_TRUE(is_mapped(on_stack));
+  }
+  ASSERT_FALSE(is_mapped(on_stack));
+}
+
+// Under a sanitizer malloc's figure stays the same, and LeakSanitizer takes its place.
+TEST(Plugin, LeavesNoStackAndNoHeapMemory) {
+  for (int round = 0; round < 20; ++round) load_use_and_unload();  // Fills malloc's own caches.
+  const std::size_t before = mallinfo2().uordblks;
+  for (int round = 0; round < 100; ++round) load_use_and_unload();
+  EXPECT_EQ(mallinfo2().uordblks, before);
+}
+
+TEST(Plugin, LeavesNoForkHandler) {
+  load_use_and_unload();
+  const pid_t child = fork();
+  if (child == 0) _exit(0);
+  int status = 1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+TEST(Plugin, AStackGoesBackToTheCopyThatItCameFrom) {
+  void* bottom = nullptr;
+  {
+    const LoadedPlugin taker("PLUGIN_A");
+    const LoadedPlugin giver("PLUGIN_B");
+    bottom = giver->give_stack_back(taker->take_stack(stack_size));
+    EXPECT_EQ(taker->give_stack_back(taker->take_stack(stack_size)), bottom);
+  }
+  EXPECT_FALSE(is_mapped(bottom));
+}
+
+TEST(Plugin, TellsTheProgramsSanitizerOfASwitch) {
+  const auto tsan_fiber =
+      reinterpret_cast<void* (*)()>(dlsym(RTLD_DEFAULT, "__tsan_get_current_fiber"));
+  const auto asan_locate =
+      reinterpret_cast<const char* (*)(void*, char*, std::size_t, void**, std::size_t*)>(
+          dlsym(RTLD_DEFAULT, "__asan_locate_address"));
+  void* const outside = tsan_fiber ? tsan_fiber() : nullptr;
+  LoadedPlugin("PLUGIN_A").call_on_fiber([&] {
+    EXPECT_TRUE(!tsan_fiber || tsan_fiber() != outside);
+    void* const frame = __builtin_frame_address(0);
+    EXPECT_TRUE(!asan_locate ||
+                std::string_view(asan_locate(frame, nullptr, 0, nullptr, nullptr)) == "stack");
+  });
+}
+
+[[noreturn]] void exit_on_a_fiber_while_a_thread_uses_others() {
+  const LoadedPlugin plugin("PLUGIN_A");
+  std::atomic<bool> has_begun = false;
+  std::thread([&] {
+    for (;;) plugin.call_on_fiber([&] { has_begun = true; });
+  }).detach();
+  while (!has_begun) std::this_thread::yield();
+  plugin.call_on_fiber([] { std::exit(0); });
+  std::abort();
+}
+
+TEST(PluginDeathTest, ExitFreesNoStackThatIsInUse) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(exit_on_a_fiber_while_a_thread_uses_others(), testing::ExitedWithCode(0), "");
+}
+
+}  // namespace
