@@ -76,7 +76,8 @@ const char* galpi_coro_status_text(galpi_coro_status status) {
     case GALPI_CORO_ERROR_ARGUMENT:
       return "a required pointer is NULL, or the stack size is over 1 GiB";
     case GALPI_CORO_ERROR_NO_STACK:
-      return "no room for another stack: vm.max_map_count, RLIMIT_AS or memory has run out";
+      return "no stack: vm.max_map_count, RLIMIT_AS or memory has run out, or Boost.Context was "
+             "not built for this thread's use of hardware shadow stacks";
     case GALPI_CORO_ERROR_FINISHED:
       return "the coroutine has finished, and cannot be resumed";
     case GALPI_CORO_ERROR_RUNNING:

@@ -92,7 +92,10 @@ GALPI_ALWAYS_INLINE inline Fiber::Transfer Fiber::enter_inline() {
 GALPI_NOINLINE Fiber::Transfer Fiber::enter() { return enter_inline(); }
 
 Fiber::Fiber(Kind kind, std::size_t stack_size)
-    : kind_(kind), is_sanitized_(has_asan() || has_tsan()), stack_(stack_size) {
+    : kind_(kind),
+      is_sanitized_(has_asan() || has_tsan()),
+      stack_(stack_size),
+      shadow_stack_(stack_.size()) {
   enter_from_loop = [](FiberSwitch& self) { return static_cast<Fiber&>(self).enter_inline().fctx; };
 }
 
@@ -103,8 +106,9 @@ GALPI_NOINLINE Fiber::Transfer Fiber::enter_slow_path() {
         "its own body");
   }
   if (state_ == State::fresh) {
-    other_registers_ =
-        context::make_fcontext(stack_.bottom() + stack_.size(), stack_.size(), &start);
+    std::byte* const top = stack_.bottom() + stack_.size();
+    shadow_stack_.attach(top);
+    other_registers_ = context::make_fcontext(top, stack_.size(), &start);
     other_view_ = {stack_.bottom(), stack_.size(), has_tsan() ? __tsan_create_fiber(0) : nullptr};
   }
   Thread& thread = this_thread();
@@ -198,6 +202,7 @@ void Fiber::release_stack() noexcept {
   // The frames that never returned are still poisoned.
   if (has_asan()) __asan_unpoison_memory_region(stack_.bottom(), stack_.size());
   if (has_tsan()) __tsan_destroy_fiber(other_view_.fiber);
+  shadow_stack_.release();
   stack_.give_back();
 }
 

@@ -167,6 +167,16 @@ TEST(Stacks, ManyFibersAreParkedAtOnce) {
   EXPECT_EQ(parked, 0);
 }
 
+TEST(ShadowStacks, AreRefusedUnlessTheThreadAndBoostAgree) {
+  using detail::ShadowStack;
+  EXPECT_NO_THROW(ShadowStack::check_support(false, false));
+  EXPECT_NO_THROW(ShadowStack::check_support(true, true));
+  EXPECT_THAT([] { ShadowStack::check_support(true, false); },
+              ThrowsMessage<Misuse>(HasSubstr("Boost.Context cannot switch")));
+  EXPECT_THAT([] { ShadowStack::check_support(false, true); },
+              ThrowsMessage<Misuse>(HasSubstr("which this thread lacks")));
+}
+
 class StacksDeathTest : public testing::Test {
   void SetUp() override { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
 };

@@ -9,6 +9,7 @@
 #include <galpi/core/detail/activation.hpp>
 #include <galpi/core/detail/fiber_frame.hpp>
 #include <galpi/fiber/detail/pooled_stack.hpp>
+#include <galpi/fiber/detail/shadow_stack.hpp>
 #include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
@@ -87,7 +88,7 @@ class GALPI_API Fiber : public FiberSwitch {
   void report_error() noexcept;
 
  protected:
-  /// Throws: as PooledStack.
+  /// Throws: as PooledStack and ShadowStack.
   Fiber(Kind kind, std::size_t stack_size);
   ~Fiber() = default;
 
@@ -133,6 +134,7 @@ class GALPI_API Fiber : public FiberSwitch {
   ThreadStackCall* pending_call_ = nullptr;
   std::exception_ptr error_;
   PooledStack stack_;
+  ShadowStack shadow_stack_;
   SanitizerView other_view_;
 };
 
