@@ -3,7 +3,8 @@ galpi_add_gtest(fiber)
 # Two plug-ins, each with its own copy of galpi if that is static, and a host that links none.
 foreach(plugin fiber_plugin_a fiber_plugin_b)
   add_library(${plugin} MODULE programs/plugin.cpp)
-  target_link_libraries(${plugin} PRIVATE galpi::fiber)
+  # In place of the libraries that every test program gets, which are not for a plug-in.
+  set_property(TARGET ${plugin} PROPERTY LINK_LIBRARIES galpi::fiber)
 endforeach()
 add_executable(fiber_plugin_tests programs/plugin_test.cpp)
 target_link_libraries(fiber_plugin_tests PRIVATE galpi_gtest ${CMAKE_DL_LIBS})

@@ -7,7 +7,7 @@
 
 using galpi::detail::PooledStack;
 
-extern "C" constinit const FiberPlugin fiber_plugin{
+constinit const FiberPlugin fiber_plugin{
     .call_on_fiber =
         [](void (*function)(void*), void* argument) {
           galpi_coro* coro = nullptr;

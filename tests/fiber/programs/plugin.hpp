@@ -2,10 +2,12 @@
 
 #include <cstddef>
 
-/// What plugin.cpp exports, as `fiber_plugin`.
 struct FiberPlugin {
   void (*call_on_fiber)(void (*function)(void*), void* argument);
   void* (*take_stack)(std::size_t size);
   /// Gives the stack's lowest address.
   void* (*give_stack_back)(void* stack);
 };
+
+/// What plugin.cpp exports.
+extern "C" const FiberPlugin fiber_plugin;

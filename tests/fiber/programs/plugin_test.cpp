@@ -5,7 +5,6 @@
 #include <dlfcn.h>
 #include <gmock/gmock.h>
 #include <malloc.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,13 +12,17 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <fstream>
+#include <sstream>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 #include <thread>
 
 namespace {
 
 constexpr std::size_t stack_size = std::size_t{64} << 10;
+constexpr std::size_t guard_size = std::size_t{64} << 10;
 
 class LoadedPlugin {
  public:
@@ -42,21 +45,29 @@ class LoadedPlugin {
   const FiberPlugin* functions_;
 };
 
-bool is_mapped(void* address) {
-  const auto page = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
-  unsigned char is_resident = 0;
-  const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(address) / page * page;
-  return mincore(reinterpret_cast<void*>(start), 1, &is_resident) == 0;
+/// Counts the mappings that look like a stack's guard. A freed address may be reused at once.
+int mapped_guards() {
+  std::ifstream maps("/proc/self/maps");
+  int count = 0;
+  for (std::string line; std::getline(maps, line);) {
+    std::uintptr_t start = 0;
+    std::uintptr_t end = 0;
+    char dash = 0;
+    std::string access;
+    std::istringstream(line) >> std::hex >> start >> dash >> end >> access;
+    if (access == "---p" && end - start == guard_size) ++count;
+  }
+  return count;
 }
 
 void load_use_and_unload() {
-  void* on_stack = nullptr;
+  const int before = mapped_guards();
   {
     const LoadedPlugin plugin("PLUGIN_A");
-    plugin.call_on_fiber([&] { on_stack = __builtin_frame_address(0); });
-    ASSERT_TRUE(is_mapped(on_stack));
+    plugin.call_on_fiber([] {});
+    ASSERT_GT(mapped_guards(), before);
   }
-  ASSERT_FALSE(is_mapped(on_stack));
+  ASSERT_EQ(mapped_guards(), before);
 }
 
 // Under a sanitizer malloc's figure stays the same, and LeakSanitizer takes its place.
@@ -77,14 +88,14 @@ TEST(Plugin, LeavesNoForkHandler) {
 }
 
 TEST(Plugin, AStackGoesBackToTheCopyThatItCameFrom) {
-  void* bottom = nullptr;
+  const int before = mapped_guards();
   {
     const LoadedPlugin taker("PLUGIN_A");
     const LoadedPlugin giver("PLUGIN_B");
-    bottom = giver->give_stack_back(taker->take_stack(stack_size));
+    void* const bottom = giver->give_stack_back(taker->take_stack(stack_size));
     EXPECT_EQ(taker->give_stack_back(taker->take_stack(stack_size)), bottom);
   }
-  EXPECT_FALSE(is_mapped(bottom));
+  EXPECT_EQ(mapped_guards(), before);
 }
 
 TEST(Plugin, TellsTheProgramsSanitizerOfASwitch) {
@@ -102,6 +113,9 @@ TEST(Plugin, TellsTheProgramsSanitizerOfASwitch) {
   });
 }
 
+// LeakSanitizer looks only through the stack that a thread is on, and so would miss pointers here.
+bool is_exiting_on_a_fiber = false;
+
 [[noreturn]] void exit_on_a_fiber_while_a_thread_uses_others() {
   const LoadedPlugin plugin("PLUGIN_A");
   std::atomic<bool> has_begun = false;
@@ -109,6 +123,7 @@ TEST(Plugin, TellsTheProgramsSanitizerOfASwitch) {
     for (;;) plugin.call_on_fiber([&] { has_begun = true; });
   }).detach();
   while (!has_begun) std::this_thread::yield();
+  is_exiting_on_a_fiber = true;
   plugin.call_on_fiber([] { std::exit(0); });
   std::abort();
 }
@@ -119,3 +134,6 @@ TEST(PluginDeathTest, ExitFreesNoStackThatIsInUse) {
 }
 
 }  // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int __lsan_is_turned_off() { return is_exiting_on_a_fiber ? 1 : 0; }
