@@ -16,34 +16,30 @@ namespace galpi::detail {
 
 namespace context = boost::context::detail;
 
+namespace {
+
 // A switch may change the thread, and compilers keep a thread_local's address across it. So the
-// functions that use this are never inlined, and are done with it before they switch.
-struct Fiber::Thread {
-  void prepare() noexcept {
-    exceptions = &thread_exception_state();
-    activation = Activation::innermost_address();
-  }
-
-  Fiber* current = nullptr;
-  // Set before the thread enters its first fiber.
-  ExceptionState* exceptions = nullptr;
-  const Activation* const* activation = nullptr;
-};
-
-GALPI_ALWAYS_INLINE inline Fiber::Thread& Fiber::this_thread() noexcept {
-  static constinit thread_local Thread thread;
-  return *opaque_pointer(&thread);  // Or two calls of a caller could be merged into one.
+// functions that use these two are never inlined, and are done with the result before they switch.
+GALPI_ALWAYS_INLINE inline ThreadState* this_thread_if_attached() noexcept {
+  return *opaque_pointer(&attached_thread);  // Or two calls of a caller could be merged into one.
 }
 
-GALPI_NOINLINE Fiber* Fiber::current() noexcept { return this_thread().current; }
+GALPI_ALWAYS_INLINE inline ThreadState& this_thread() noexcept {
+  ThreadState* const thread = this_thread_if_attached();
+  return thread ? *thread : attach_thread();
+}
+
+}  // namespace
+
+GALPI_NOINLINE Fiber* Fiber::current() noexcept { return this_thread().fiber; }
 
 // A coroutine that runs on a fiber's stack has left pointers to that stack with the thread, so the
 // fiber must not go until the coroutine has.
 GALPI_NOINLINE Fiber* Fiber::suspendable(Kind kind) noexcept {
-  const Thread& thread = this_thread();
-  Fiber* fiber = thread.current;
+  const ThreadState& thread = this_thread();
+  Fiber* fiber = thread.fiber;
   while (fiber && fiber->kind_ != kind) fiber = fiber->other_fiber_;
-  return fiber && fiber->resumed_under_ == *thread.activation ? fiber : nullptr;
+  return fiber && fiber->resumed_under_ == thread.innermost ? fiber : nullptr;
 }
 
 // AddressSanitizer frees the locals of a fiber that ends before the jump, so it must not hold ours.
@@ -66,13 +62,13 @@ GALPI_NOINLINE GALPI_NO_ASAN Fiber::Transfer Fiber::jump_under_sanitizers() noex
 }
 
 // Not noexcept, which would keep the jump from being a tail call.
-GALPI_ALWAYS_INLINE inline Fiber::Transfer Fiber::switch_sides(Thread& thread) {
+GALPI_ALWAYS_INLINE inline Fiber::Transfer Fiber::switch_sides(ThreadState& thread) {
   ExceptionState& exceptions = *thread.exceptions;
   if (exceptions.caught != other_exceptions_.caught ||
       exceptions.uncaught != other_exceptions_.uncaught) [[unlikely]] {
     std::swap(exceptions, other_exceptions_);
   }
-  std::swap(thread.current, other_fiber_);
+  std::swap(thread.fiber, other_fiber_);
   if (is_sanitized_) [[unlikely]] {
     return jump_under_sanitizers();
   }
@@ -80,13 +76,13 @@ GALPI_ALWAYS_INLINE inline Fiber::Transfer Fiber::switch_sides(Thread& thread) {
 }
 
 GALPI_ALWAYS_INLINE inline Fiber::Transfer Fiber::enter_inline() {
-  Thread& thread = this_thread();
-  if (state_ != State::suspended || other_fiber_ != this || !thread.exceptions) [[unlikely]] {
+  ThreadState* const thread = this_thread_if_attached();
+  if (state_ != State::suspended || other_fiber_ != this || !thread) [[unlikely]] {
     return enter_slow_path();
   }
-  resumed_under_ = *thread.activation;
+  resumed_under_ = thread->innermost;
   state_ = State::running;
-  return switch_sides(thread);
+  return switch_sides(*thread);
 }
 
 GALPI_NOINLINE Fiber::Transfer Fiber::enter() { return enter_inline(); }
@@ -111,9 +107,8 @@ GALPI_NOINLINE Fiber::Transfer Fiber::enter_slow_path() {
     other_registers_ = context::make_fcontext(top, stack_.size(), &start);
     other_view_ = {stack_.bottom(), stack_.size(), has_tsan() ? __tsan_create_fiber(0) : nullptr};
   }
-  Thread& thread = this_thread();
-  thread.prepare();
-  resumed_under_ = *thread.activation;
+  ThreadState& thread = this_thread();
+  resumed_under_ = thread.innermost;
   for (Fiber* inner = other_fiber_; inner != this; inner = inner->other_fiber_) {
     inner->resumed_under_ = resumed_under_;
   }
@@ -122,20 +117,20 @@ GALPI_NOINLINE Fiber::Transfer Fiber::enter_slow_path() {
 }
 
 GALPI_NOINLINE Fiber::Transfer Fiber::leave(void* yielded) {
-  Thread& thread = this_thread();
-  if (thread.current != this || resumed_under_ != *thread.activation) [[unlikely]] {
+  ThreadState* const thread = this_thread_if_attached();
+  if (!thread || thread->fiber != this || resumed_under_ != thread->innermost) [[unlikely]] {
     return leave_slow_path(yielded);
   }
   yielded_ = yielded;
   state_ = State::suspended;
-  return switch_sides(thread);
+  return switch_sides(*thread);
 }
 
 GALPI_NOINLINE Fiber::Transfer Fiber::leave_slow_path(void* yielded) {
-  Thread& thread = this_thread();
-  const Fiber* fiber = thread.current;
+  ThreadState& thread = this_thread();
+  const Fiber* fiber = thread.fiber;
   while (fiber && fiber != this) fiber = fiber->other_fiber_;
-  if (!fiber || resumed_under_ != *thread.activation) {
+  if (!fiber || resumed_under_ != thread.innermost) {
     throw Misuse(
         "a StackfulGenerator can yield only from its body and the plain functions that it calls: "
         "not from a Task, another thread or on_thread_stack. Return the value to the body first");
@@ -174,8 +169,8 @@ GALPI_NOINLINE void Fiber::exit() noexcept {
 }
 
 GALPI_NOINLINE void Fiber::call_on_thread_stack(ThreadStackCall call) {
-  Thread& thread = this_thread();
-  Fiber* outermost = thread.current;
+  ThreadState& thread = this_thread();
+  Fiber* outermost = thread.fiber;
   while (outermost->other_fiber_) outermost = outermost->other_fiber_;
   outermost->pending_call_ = &call;
   outermost->other_registers_ = outermost->switch_sides(thread).fctx;

@@ -98,6 +98,13 @@ TEST(Plugin, AStackGoesBackToTheCopyThatItCameFrom) {
   EXPECT_EQ(mapped_guards(), before);
 }
 
+TEST(Plugin, OneCopyRunsTheFibersOfAnother) {
+  const LoadedPlugin maker("PLUGIN_A");
+  const LoadedPlugin user("PLUGIN_B");
+  EXPECT_EQ(user->sum_and_destroy(maker->make_generator()), 6);
+  maker.call_on_fiber([&] { EXPECT_TRUE(user->is_on_fiber_stack()); });
+}
+
 TEST(Plugin, TellsTheProgramsSanitizerOfASwitch) {
   const auto tsan_fiber =
       reinterpret_cast<void* (*)()>(dlsym(RTLD_DEFAULT, "__tsan_get_current_fiber"));

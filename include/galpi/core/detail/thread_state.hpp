@@ -16,6 +16,7 @@ namespace galpi::detail {
 
 class Activation;
 class BlockingWait;
+class Fiber;
 class RecentErrors;
 class ResumeGuard;
 class StandardDispatchers;
@@ -26,6 +27,7 @@ struct ThreadState {
   Activation* innermost = nullptr;
   ExceptionState* exceptions = nullptr;
   ResumeGuard* guard = nullptr;
+  Fiber* fiber = nullptr;  // The one whose stack the thread is on.
 
   RunQueue unconfined_queue;
   bool is_queueing_unconfined = false;

@@ -8,6 +8,7 @@
 
 #include <galpi/core/detail/activation.hpp>
 #include <galpi/core/detail/fiber_frame.hpp>
+#include <galpi/core/detail/thread_state.hpp>
 #include <galpi/fiber/detail/pooled_stack.hpp>
 #include <galpi/fiber/detail/shadow_stack.hpp>
 #include <galpi/platform/compiler.hpp>
@@ -101,7 +102,6 @@ class GALPI_API Fiber : public FiberSwitch {
 
  private:
   using Transfer = boost::context::detail::transfer_t;
-  struct Thread;
 
   /// The other side, as AddressSanitizer and ThreadSanitizer know it.
   struct SanitizerView {
@@ -110,7 +110,6 @@ class GALPI_API Fiber : public FiberSwitch {
     void* fiber = nullptr;
   };
 
-  static Thread& this_thread() noexcept;
   static void start(Transfer from) noexcept;
 
   Transfer enter();
@@ -119,7 +118,7 @@ class GALPI_API Fiber : public FiberSwitch {
   Transfer leave(void* yielded);
   Transfer leave_slow_path(void* yielded);
   Transfer leave_unchecked();
-  Transfer switch_sides(Thread& thread);
+  Transfer switch_sides(ThreadState& thread);
   Transfer jump_under_sanitizers() noexcept;
   void release_stack() noexcept;
 
