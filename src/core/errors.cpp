@@ -6,6 +6,7 @@
 
 #include <galpi/core/detail/activation.hpp>
 #include <galpi/core/detail/coroutine.hpp>
+#include <galpi/core/detail/error_notes.hpp>
 #include <galpi/platform/exceptions.hpp>
 
 namespace galpi {

@@ -2,7 +2,7 @@
 
 A layer includes only itself and those before it in LAYERS. Those in PUBLIC_API_ONLY are built as a
 user would build them: they neither include the internals of core and job nor name what those
-declare.
+declare. Only platform asks about the system, the ABI or the compiler.
 """
 
 import argparse
@@ -25,6 +25,10 @@ LAYER_OF_HEADER = {"coro": "fiber"}
 
 INTERNAL = re.compile(r"include/galpi/(core|job)/detail/|src/(core|job)/.*\.hpp$")
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
+
+# galpi's own options may be asked about anywhere, and so may the language of a C header.
+CONDITION = re.compile(r"\s*#\s*(el)?if(?!n?def (GALPI_\w+_(FIBERS|H)|__cplusplus)$)")
+EXTENSION = re.compile(r"\b(asm|__attribute__|__builtin_\w+|(gnu|abi)::\w+|typeid|dynamic_cast)\b")
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,13 @@ def include_violations(source: Source, sources: dict[str, Source]) -> Iterator[s
             yield f"{source.path}:{line}: includes {header.path}, which is internal"
 
 
+def platform_violations(source: Source) -> Iterator[str]:
+    for number, line in enumerate(source.text.split("\n"), 1):
+        code = line.partition("//")[0].rstrip()
+        if source.layer != "platform" and (CONDITION.match(code) or EXTENSION.search(code)):
+            yield f"{source.path}:{number}: depends on the platform"
+
+
 def name_violations(sources: list[Source]) -> Iterator[str]:
     internal: set[str] = set()
     for source in sources:
@@ -95,6 +106,7 @@ def violations(root: Path) -> Iterator[str]:
     for source in sources.values():
         if source.layer in LAYERS:
             yield from include_violations(source, sources)
+            yield from platform_violations(source)
         else:
             yield f"{source.path}: belongs to none of the layers"
     yield from name_violations(list(sources.values()))

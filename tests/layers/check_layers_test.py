@@ -5,6 +5,7 @@ import unittest
 from pathlib import Path
 
 from check_layers import violations
+from check_links import RUNTIME, ObjectFile, link_violations
 
 SOUND_TREE = {
     "include/galpi/support/lock.hpp": "namespace galpi::detail { class SpinLock {}; }",
@@ -46,6 +47,23 @@ class Layers(unittest.TestCase):
     def test_including_the_umbrella_from_inside_it(self) -> None:
         self.assertEqual(len(check("src/flow/a.cpp", "#include <galpi/galpi.hpp>")), 1)
         self.assertEqual(check("src/asio/a.cpp", "#include <galpi/galpi.hpp>"), [])
+
+    def test_depending_on_the_platform(self) -> None:
+        for text in ["#ifdef __linux__", "#elif defined(_WIN32)", "[[gnu::cold]]", "typeid(x)"]:
+            [violation] = check("src/job/a.cpp", text)
+            self.assertEqual(violation, "src/job/a.cpp:1: depends on the platform")
+            self.assertEqual(check("src/platform/a.cpp", text), [])
+
+    def test_linking_a_later_layer_or_running_before_main(self) -> None:
+        top = ObjectFile("b/src/galpi.cpp.o", f"0010 T {RUNTIME}\n0020 T dump()\n     U lock()")
+
+        def check_core(symbol: str) -> list[str]:
+            core = ObjectFile("b/src/core/a.cpp.o", f"0010 T lock()\n{symbol}")
+            return list(link_violations([core, top]))
+
+        self.assertEqual(check_core(f"     U {RUNTIME}"), [])
+        self.assertRegex(*check_core("     U dump()"), r"takes dump\(\) from b/src/galpi")
+        self.assertRegex(*check_core("0030 t _GLOBAL__sub_I_a.cpp"), "before main")
 
     def test_including_internals(self) -> None:
         self.assertEqual(
