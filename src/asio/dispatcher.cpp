@@ -60,6 +60,14 @@ class AsioLoop final : public detail::Resident,
     return static_cast<bool>(executor_);
   }
 
+  void drop_spent_work() noexcept override {
+    RunQueue spent;
+    mutex_.lock();
+    queue_.move_spent_to(spent);
+    mutex_.unlock();
+    spent.drop_all();
+  }
+
   [[nodiscard]] TimerQueue& timers() override { return *this; }
 
   [[nodiscard]] Executor* single_thread() noexcept override {

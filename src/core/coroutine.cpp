@@ -15,6 +15,7 @@
 #include <galpi/platform/compiler.hpp>
 
 #include "platform/current_exception.hpp"
+#include "process_state.hpp"
 #include "runtime_link.hpp"
 
 void galpi::Executor::note_thread() noexcept {
@@ -182,8 +183,16 @@ GALPI_NOINLINE Coroutine* Coroutine::advance_inside_hooks(Activation& activation
 
 Coroutine* Coroutine::finish(Activation& activation, Ending ending) noexcept {
   activation.set_running(nullptr);
-  return on_body_end(ending);
+  Coroutine* const caller = on_body_end(ending);
+  // The caller of a plug-in's scope may go on to unload this very code.
+  if (this_copy_can_be_unloaded && caller && caller->copy_of_galpi() != this_copy()) [[unlikely]] {
+    caller->dispatch(DispatchReason::resumed);
+    return nullptr;
+  }
+  return caller;
 }
+
+std::uint64_t Coroutine::copy_of_galpi() const noexcept { return this_copy(); }
 
 Coroutine* Coroutine::enter_scope(Activation& activation) noexcept {
   if (step_ == Step::enter_scope) return inner_;

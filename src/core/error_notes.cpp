@@ -11,6 +11,9 @@
 #include <galpi/core/detail/coroutine.hpp>
 #include <galpi/core/errors.hpp>
 
+#include "process_state.hpp"
+#include "thread_record.hpp"
+
 namespace galpi {
 namespace detail {
 
@@ -47,21 +50,57 @@ namespace {
 
 constexpr std::size_t most_recent_errors = 16;
 
-const RecentErrors* existing_recent_errors(const Coroutine* running) noexcept {
-  if (running) return running->recent_errors();
-  if (Activation::innermost()) return Activation::recent_errors();
-  return this_thread_state().recent_errors;
-}
+/// The recent errors of `running` or, if that is null, of the plain code on this thread.
+class ErrorsOfCaller {
+ public:
+  explicit ErrorsOfCaller(Coroutine* running) noexcept : running_(running) {
+    if (!running && !Activation::innermost()) of_thread_ = place().exchange(nullptr);
+  }
+  ErrorsOfCaller(const ErrorsOfCaller&) = delete;
+  // The destructor of an error that was dropped meanwhile may have left others there.
+  ~ErrorsOfCaller() {
+    if (of_thread_) delete place().exchange(of_thread_);
+  }
 
-RecentErrors& make_recent_errors(Coroutine* running) {
-  if (running) return running->make_recent_errors();
-  if (Activation::innermost()) return Activation::make_recent_errors();
-  RecentErrors*& of_thread = this_thread_state().recent_errors;
-  if (!of_thread) of_thread = new RecentErrors;
-  return *of_thread;
-}
+  [[nodiscard]] const RecentErrors* existing() const noexcept {
+    if (running_) return running_->recent_errors();
+    return Activation::innermost() ? Activation::recent_errors() : of_thread_;
+  }
+
+  [[nodiscard]] RecentErrors& make() {
+    if (running_) return running_->make_recent_errors();
+    if (Activation::innermost()) return Activation::make_recent_errors();
+    if (!of_thread_) of_thread_ = new RecentErrors;
+    return *of_thread_;
+  }
+
+ private:
+  static std::atomic<RecentErrors*>& place() noexcept { return this_thread_record().recent_errors; }
+
+  Coroutine* running_;
+  RecentErrors* of_thread_ = nullptr;
+};
 
 }  // namespace
+
+void drop_recent_errors() noexcept {
+  for (const Activation* entry = Activation::innermost(); entry; entry = entry->outer()) {
+    // A scope's caller holds still meanwhile.
+    for (const Coroutine* holder = entry->running(); holder; holder = holder->scope_caller()) {
+      if (auto* recent = const_cast<RecentErrors*>(holder->recent_errors())) {
+        const RecentErrors dropped = std::exchange(*recent, {});
+      }
+    }
+  }
+  for (;;) {
+    RecentErrors* taken = nullptr;
+    process_state().for_each_thread([&](ThreadRecord& thread) {
+      if (!taken) taken = thread.recent_errors.exchange(nullptr);
+    });
+    if (!taken) return;
+    delete taken;
+  }
+}
 
 RecentErrors& Activation::make_recent_errors() {
   std::optional<Rare>& rare = this_thread_state().innermost->rare_;
@@ -135,21 +174,24 @@ const ErrorNote* ErrorNote::find(const std::exception_ptr& error) const {
 }
 
 ErrorNote ErrorNote::of(const std::exception_ptr& error) noexcept {
-  const RecentErrors* const recent = existing_recent_errors(Activation::running_here());
+  const ErrorsOfCaller errors(Activation::running_here());
+  const RecentErrors* const recent = errors.existing();
   return recent ? recent->note_of(error) : ErrorNote();
 }
 
 void ErrorNote::show(const std::exception_ptr& error) const noexcept try {
-  Coroutine* const running = Activation::running_here();
-  if (empty() && !existing_recent_errors(running)) return;
-  make_recent_errors(running).set(error, *this);
+  ErrorsOfCaller errors(Activation::running_here());
+  if (!empty() || errors.existing()) errors.make().set(error, *this);
 } catch (const std::bad_alloc&) {
   // As in add().
 }
 
 void ErrorNote::show_again(const std::exception_ptr& error) const noexcept {
-  const RecentErrors* const recent = existing_recent_errors(Activation::running_here());
-  if (!recent || !recent->has_been_shown(error, *this)) show(error);
+  {
+    const ErrorsOfCaller errors(Activation::running_here());
+    if (errors.existing() && errors.existing()->has_been_shown(error, *this)) return;
+  }
+  show(error);
 }
 
 bool RecentErrors::has_been_shown(const std::exception_ptr& error,
@@ -200,18 +242,19 @@ void RecentErrors::add(const std::exception_ptr& first, const std::exception_ptr
 // A scope acts for its caller, which holds still meanwhile.
 ErrorNote search_note(const std::exception_ptr& error) {
   const Coroutine* holder = Activation::running_here();
-  do {
-    const RecentErrors* const recent = existing_recent_errors(holder);
+  const ErrorsOfCaller own(Activation::running_here());
+  for (const RecentErrors* recent = own.existing();; recent = holder->recent_errors()) {
     if (const ErrorNote* note = recent ? recent->search(error) : nullptr) return *note;
-  } while (holder && (holder = holder->scope_caller()));
-  return {};
+    holder = holder ? holder->scope_caller() : nullptr;
+    if (!holder) return {};
+  }
 }
 
 }  // namespace detail
 
 void add_suppressed(const std::exception_ptr& first, const std::exception_ptr& later) noexcept try {
   if (!first || !later || first == later) return;
-  detail::make_recent_errors(detail::Activation::running_here()).add(first, later);
+  detail::ErrorsOfCaller(detail::Activation::running_here()).make().add(first, later);
 } catch (const std::bad_alloc&) {
   // The first error still gets through.
 }

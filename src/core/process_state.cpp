@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "platform/copies.hpp"
+#include "platform/process.hpp"
 #include "source_hash.hpp"
 
 namespace galpi::detail {
@@ -21,6 +22,8 @@ std::uint64_t layout_of_this_copy() noexcept {
 
 constinit std::atomic<ProcessState*> joined_process{nullptr};
 
+constinit bool this_copy_can_be_unloaded = false;
+
 std::uint64_t this_copy() noexcept { return bit_of_this_copy; }
 
 GALPI_NOINLINE ProcessState& join_process() noexcept {
@@ -30,6 +33,7 @@ GALPI_NOINLINE ProcessState& join_process() noexcept {
     if (!process || process->copies == UINT64_MAX) process = new_unreplaced<ProcessState>();
     bit_of_this_copy = std::uint64_t{1} << std::countr_one(process->copies.load());
     process->copies |= bit_of_this_copy;
+    this_copy_can_be_unloaded = can_be_unloaded();
     joined_process = process;
     return process;
   });
@@ -52,6 +56,7 @@ void release_process_state() noexcept {
 void ProcessState::lock() noexcept {
   standoffs_mutex.lock();
   roots.lock.lock();
+  stale_tickets_lock.lock();
   for (DirectoryTree& tree : directory) tree.lock.lock();
   threads_lock.lock();
   depot.lock();
@@ -61,6 +66,7 @@ void ProcessState::unlock() noexcept {
   depot.unlock();
   threads_lock.unlock();
   for (DirectoryTree& tree : directory) tree.lock.unlock();
+  stale_tickets_lock.unlock();
   roots.lock.unlock();
   standoffs_mutex.unlock();
 }

@@ -20,6 +20,7 @@
 
 namespace galpi::detail {
 
+class StaleTicket;
 class Standoff;
 struct KnownHelper;
 
@@ -45,6 +46,9 @@ struct ProcessState {
 
   Roots roots;
   IntrusiveList<KnownHelper> helpers;  // Under the lock of the roots.
+
+  SpinLock stale_tickets_lock;
+  IntrusiveList<StaleTicket> stale_tickets;
 
   std::mutex standoffs_mutex;
   IntrusiveList<Standoff> standoffs;
@@ -78,6 +82,9 @@ extern constinit std::atomic<ProcessState*> joined_process;
 
 /// This copy's bit, after process_state().
 [[nodiscard]] std::uint64_t this_copy() noexcept;
+
+/// After process_state().
+extern constinit bool this_copy_can_be_unloaded;
 
 /// For a copy that is being unloaded. The last one frees it.
 void release_process_state() noexcept;

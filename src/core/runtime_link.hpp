@@ -26,6 +26,9 @@ class RuntimeLink : public StandardDispatchers, public ThreadHost {
   /// The block depot has memory worth giving back.
   virtual void trim_later() noexcept = 0;
 
+  /// A library that uses this copy of galpi is about to go.
+  virtual void on_library_unloading() noexcept = 0;
+
   /// The calling thread has begun to use galpi.
   virtual void on_new_thread() noexcept = 0;
   /// The calling thread, which is one of the runtime's, is idle no longer.
@@ -39,6 +42,8 @@ class RuntimeLink : public StandardDispatchers, public ThreadHost {
   virtual void observe_turn(Coroutine& coroutine) noexcept = 0;
   /// The calling code cancels it, or waits for it.
   virtual void observe_need(Coroutine& coroutine) noexcept = 0;
+  /// The calling thread's outermost blocking wait has ended.
+  virtual void observe_end_of_wait() noexcept = 0;
 
   /// dump_coroutines(), for a wait that has to say why it does not end.
   [[nodiscard]] virtual std::string dump() = 0;

@@ -3,9 +3,7 @@
 #include <chrono>
 #include <mutex>
 #include <thread>
-#include <utility>
 
-#include <galpi/core/detail/error_notes.hpp>
 #include <galpi/core/detail/unloading.hpp>
 #include <galpi/core/errors.hpp>
 
@@ -46,7 +44,7 @@ Idle::Idle() noexcept {
 
 Idle::~Idle() { runtime().on_wake(); }
 
-void wait_for_turns(std::uint32_t turns) noexcept {
+void wait_for_turns(std::uint32_t turns, std::uint64_t copies) noexcept {
   ProcessState& process = process_state();
   const std::thread::id self = std::this_thread::get_id();
   const auto began = std::chrono::steady_clock::now();
@@ -55,7 +53,9 @@ void wait_for_turns(std::uint32_t turns) noexcept {
     const auto waited = std::chrono::steady_clock::now() - began;
     bool is_any_busy = false;
     process.for_each_thread([&](const ThreadRecord& thread) {
-      if (thread.id == self || !thread.is_awake) return;
+      if (thread.id == self) return;
+      is_any_busy |= thread.is_surveying;
+      if (!thread.is_awake || (thread.copies & copies) == 0) return;
       if (thread.turns - thread.turns_at_last_look >= turns) return;
       is_any_busy |= thread.kind != ThreadKind::blocking || waited < patience_with_io;
     });
@@ -65,10 +65,7 @@ void wait_for_turns(std::uint32_t turns) noexcept {
 }
 
 void before_library_goes() noexcept {
-  if (!has_process_state() || is_active(Observer::exit)) return;
-  // Their destructors may be in that library.
-  if (attached_thread) delete std::exchange(attached_thread->recent_errors, nullptr);
-  wait_for_turns(1);
+  if (has_process_state()) runtime().on_library_unloading();
 }
 
 }  // namespace galpi::detail

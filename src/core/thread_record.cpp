@@ -22,11 +22,6 @@ namespace {
 constinit SpinLock departure_lock;
 constinit bool has_left_process = false;
 
-void drop_recent_errors(ThreadRecord& thread) noexcept {
-  // An error's destructor is users' code, and may make more.
-  while (thread.recent_errors) delete std::exchange(thread.recent_errors, nullptr);
-}
-
 // Under the lock of the threads. Returns true if no copy has the record any more.
 bool drop_share(ProcessState& process, ThreadRecord& thread) noexcept {
   if ((thread.copies &= ~this_copy()) != 0) return false;
@@ -44,7 +39,7 @@ void detach_thread(void* record) noexcept {
   std::unique_lock departure(departure_lock);
   // Without POSIX, exit() also comes here, perhaps from a coroutine or before a static EventLoop.
   if (has_left_process || thread.innermost || thread.loop) return;
-  while (RecentErrors* errors = std::exchange(thread.recent_errors, nullptr)) {
+  while (RecentErrors* errors = thread.recent_errors.exchange(nullptr)) {
     departure.unlock();
     delete errors;
     departure.lock();
@@ -116,7 +111,6 @@ void unlock_process_after_fork(bool is_child) noexcept {
 }
 
 void leave_process() noexcept {
-  drop_recent_errors(this_thread_record());
   cancel_calls_at_thread_end();
   departure_lock.lock();
   has_left_process = true;
@@ -130,9 +124,6 @@ void leave_process() noexcept {
     if (drop_share(process, thread)) unshared.push_back(thread);
   }
   process.threads_lock.unlock();
-  for (ThreadRecord* thread = unshared.front(); thread; thread = unshared.after(*thread)) {
-    drop_recent_errors(*thread);
-  }
   attached_thread = nullptr;
   while (ThreadRecord* thread = unshared.pop_front()) free_record(*thread);
   release_process_state();

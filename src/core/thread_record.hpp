@@ -14,6 +14,8 @@
 
 namespace galpi::detail {
 
+class RecentErrors;
+
 /// All that galpi has for one thread. It is on the heap, so that it can be shared between copies of
 /// galpi, and freed by whichever thread unloads the last of them.
 struct ThreadRecord : ThreadState, ListLink<ThreadRecord> {
@@ -25,6 +27,10 @@ struct ThreadRecord : ThreadState, ListLink<ThreadRecord> {
   std::atomic<bool> is_awake{false};
   std::atomic<std::uint32_t> turns{0};
   std::atomic<const void*> awaited_job{nullptr};  // Of its outermost blocking wait.
+  std::atomic<bool> is_wait_stuck{false};         // It needs a coroutine that it does not wait for.
+  std::atomic<bool> is_surveying{false};
+  // Those of plain code. Whoever takes them out of here has them to itself.
+  std::atomic<RecentErrors*> recent_errors{nullptr};
 
   // Under the lock of the list of threads.
   std::uint64_t copies = 0;
@@ -41,9 +47,12 @@ struct ThreadRecord : ThreadState, ListLink<ThreadRecord> {
   return static_cast<ThreadRecord&>(this_thread_state());
 }
 
-/// Waits until each other thread that runs galpi's turns is idle, or has ended `turns` of them. It
-/// gives up on one of io() after 100 ms, and on any after a second.
-void wait_for_turns(std::uint32_t turns) noexcept;
+/// Waits until each other thread of galpi's that has used one of `copies` is idle, or has ended
+/// `turns` turns. It gives up on one of io() after 100 ms, and on any after a second.
+void wait_for_turns(std::uint32_t turns, std::uint64_t copies) noexcept;
+
+/// Forgets the errors that plain code on any thread has received, and the coroutines on this one.
+void drop_recent_errors() noexcept;
 
 // Around a fork: nothing that the threads share is half changed in the child. Each copy of
 // galpi is told of the fork, so the second call does nothing if another has made it.

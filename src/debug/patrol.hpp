@@ -19,6 +19,7 @@ class WatchedTurn : public ListLink<WatchedTurn> {
   friend Patrol;
 
   const Turn& turn_;
+  unsigned forks_before_;
   unsigned thread_ = this_thread_number();
   bool is_reported_ = false;
 };

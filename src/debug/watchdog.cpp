@@ -32,6 +32,8 @@ struct alignas(64) Turns {
 
 constinit std::array<Turns, 64> all_turns;
 constinit std::atomic<bool> is_patrolling{false};
+// A child of fork() begins with empty lists, since most of their entries were on other stacks.
+constinit unsigned forks_so_far = 0;
 
 Turns& turns_of(unsigned thread) noexcept { return all_turns[thread % all_turns.size()]; }
 
@@ -53,13 +55,14 @@ void print(const Stall& stall) { std::fprintf(stderr, "galpi: %s\n", stall.descr
 
 }  // namespace
 
-WatchedTurn::WatchedTurn(const Turn& turn) noexcept : turn_(turn) {
+WatchedTurn::WatchedTurn(const Turn& turn) noexcept : turn_(turn), forks_before_(forks_so_far) {
   Turns& turns = turns_of(thread_);
   const std::lock_guard lock(turns.lock);
   turns.list.push_back(*this);
 }
 
 WatchedTurn::~WatchedTurn() {
+  if (forks_before_ != forks_so_far) return;
   Turns& turns = turns_of(thread_);
   const std::lock_guard lock(turns.lock);
   turns.list.remove(*this);
@@ -91,7 +94,8 @@ class Patrol final : public ThreadOwner {
 
   bool forget_threads() noexcept override {
     start_afresh(mutex_, changed_, thread_);
-    for (Turns& turns : all_turns) start_afresh(turns.lock);
+    for (Turns& turns : all_turns) start_afresh(turns);
+    ++forks_so_far;
     set_observer(Observer::watchdog, false);
     return true;
   }

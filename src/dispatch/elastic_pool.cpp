@@ -99,6 +99,11 @@ void ElasticPool::on_exit() noexcept {
   join_last_to_end(lock);
 }
 
+bool ElasticPool::has_queued_work() noexcept {
+  const std::lock_guard lock(mutex_);
+  return !queue_.empty();
+}
+
 bool ElasticPool::forget_threads() noexcept {
   const bool was_idle = timers_.forget_threads() && queue_.empty();
   // Only a busy pool can have been changing the list.

@@ -27,6 +27,7 @@ class ElasticPool final : public Executor, public ThreadOwner {
   [[nodiscard]] std::string name() const override { return "io"; }
 
   bool join_threads() noexcept override;
+  [[nodiscard]] bool has_queued_work() noexcept override;
   bool forget_threads() noexcept override;
   void on_exit() noexcept override;
   [[nodiscard]] const TimerQueue* clock() const noexcept override { return &timers_; }

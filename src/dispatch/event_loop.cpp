@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include <galpi/core/errors.hpp>
+#include <galpi/core/thread_host.hpp>
 #include <galpi/core/thread_loop.hpp>
 #include <galpi/core/timers.hpp>
 #include <galpi/job/cleanups.hpp>
@@ -44,7 +45,7 @@ class LoopExecutor final : public Executor,
   }
 
   void drop_user() noexcept {
-    if (own_loop != this) abort_on_misuse("an EventLoop must be destroyed on its own thread");
+    if (own_loop != this) return outlive_owner();
     if (users_ == 1) close_and_drain();
     --users_;
   }
@@ -63,6 +64,15 @@ class LoopExecutor final : public Executor,
   [[nodiscard]] std::string name() const override { return "event loop"; }
 
   [[nodiscard]] bool needs_calling_thread() const noexcept override { return own_loop == this; }
+
+  void drop_spent_work() noexcept override {
+    RunQueue spent;
+    if (own_loop == this) ready_.move_spent_to(spent);
+    mutex_.lock();
+    inbox_.move_spent_to(spent);
+    mutex_.unlock();
+    spent.drop_all();
+  }
 
   Dispatcher dispatcher() override { return Dispatcher(shared_from_this()); }
 
@@ -85,6 +95,14 @@ class LoopExecutor final : public Executor,
   }
 
  private:
+  // Another thread has called exit(), and this loop's own may still be running it.
+  void outlive_owner() noexcept {
+    if (!ThreadHost::current().is_exiting()) {
+      abort_on_misuse("an EventLoop must be destroyed on its own thread");
+    }
+    kept_past_exit_ = shared_from_this();
+  }
+
   void run(Runnable& runnable) noexcept {
     if (closing_) [[unlikely]] {
       const Cleanups::Collecting collecting(cleanups_);
@@ -156,6 +174,7 @@ class LoopExecutor final : public Executor,
 
   RunQueue ready_;
   std::size_t users_ = 0;
+  std::shared_ptr<LoopExecutor> kept_past_exit_;
   bool closing_ = false;
   Cleanups cleanups_;
   std::atomic<bool> has_inbox_{false};

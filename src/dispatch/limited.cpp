@@ -56,6 +56,19 @@ class LimitedExecutor::Runner final : public Runnable, public Pooled {
 
   void on_rejected() noexcept override { is_rejected_ = true; }
 
+  [[nodiscard]] bool is_spent() const noexcept override {
+    const std::lock_guard lock(owner_.mutex_);
+    return owner_.queue_.empty();
+  }
+
+  void drop() noexcept override {
+    const std::shared_ptr<LimitedExecutor> owner = std::move(share_of_owner_);
+    std::unique_lock lock(owner->mutex_);
+    --owner->runners_;
+    owner->spare_.reset(this);
+    owner->add_runner(lock);
+  }
+
   void run() noexcept override {
     // Once it has retired, it may be gone or at work on another thread.
     std::shared_ptr<LimitedExecutor> share = std::move(share_of_owner_);
@@ -109,6 +122,15 @@ void LimitedExecutor::dispatch(Runnable& runnable, DispatchReason /*reason*/) no
   std::unique_lock lock(mutex_);
   queue_.push(runnable);
   add_runner(lock);
+}
+
+void LimitedExecutor::drop_spent_work() noexcept {
+  RunQueue spent;
+  mutex_.lock();
+  queue_.move_spent_to(spent);
+  mutex_.unlock();
+  spent.drop_all();
+  base_.executor().drop_spent_work();
 }
 
 void LimitedExecutor::set_limit(std::size_t limit) noexcept {

@@ -23,6 +23,7 @@ class LimitedExecutor final : public Executor,
   TimerQueue& timers() override { return base_.executor().timers(); }
   Executor* single_thread() noexcept override;
   [[nodiscard]] bool needs_calling_thread() const noexcept override;
+  void drop_spent_work() noexcept override;
   [[nodiscard]] std::string name() const override { return name_; }
 
   [[nodiscard]] const Dispatcher* base_of_views() const noexcept override {

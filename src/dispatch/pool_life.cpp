@@ -28,8 +28,11 @@ void StealingPool::resize(std::size_t threads) {
   while (workers.size() < threads) {
     workers.push_back(std::make_unique<Worker>(*this, workers.size(), threads));
   }
-  replaced_workers_.reserve(replaced_workers_.size() + workers_.size());
-  std::ranges::move(workers_, std::back_inserter(replaced_workers_));
+  if (next_to_pin_ != 0) {
+    replaced_workers_.reserve(replaced_workers_.size() + workers_.size());
+    std::ranges::move(workers_, std::back_inserter(replaced_workers_));
+    next_to_pin_ = 0;
+  }
   workers_ = std::move(workers);
   has_promised_one_thread_.store(false);
 }
@@ -91,14 +94,23 @@ bool StealingPool::join_threads() noexcept {
 
   lock.lock();
   workers_may_exit_ = false;
-  const auto has_pinned = [](const auto& worker) { return worker->has_pinned_.load(); };
-  if ((shared_.empty() && std::ranges::none_of(workers_, has_pinned))) return true;
+  if (!has_waiting_work()) return true;
   try {
     start_workers();
   } catch (const std::exception&) {
     // What came meanwhile waits for the next piece of work, which tries again.
   }
   return true;
+}
+
+bool StealingPool::has_queued_work() noexcept {
+  const std::lock_guard lock(mutex_);
+  return has_waiting_work() || spares_ != 0;
+}
+
+bool StealingPool::has_waiting_work() const noexcept {
+  const auto has_pinned = [](const auto& worker) { return worker->has_pinned_.load(); };
+  return !shared_.empty() || std::ranges::any_of(workers_, has_pinned);
 }
 
 bool StealingPool::forget_threads() noexcept {

@@ -60,7 +60,7 @@ void StealingPool::take_shared(RunQueue& into, bool takes_batch) noexcept {
 void StealingPool::pin(Worker& worker, Runnable& runnable) noexcept {
   std::unique_lock lock(mutex_);
   if (worker.has_exited_ && !restart(lock)) return reject(runnable);
-  if (worker.has_exited_ && !workers_may_exit_) {
+  if (worker.has_exited_ && !workers_may_exit_) {  // Its thread could not be started.
     lock.unlock();
     return reject(runnable);
   }

@@ -38,6 +38,7 @@ class alignas(cache_line) Worker final : public Executor, public ListLink<Worker
   [[nodiscard]] const Executor* owner() const noexcept override;
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] bool needs_calling_thread() const noexcept override;
+  void drop_spent_work() noexcept override;
 
  private:
   friend StealingPool;
@@ -45,6 +46,8 @@ class alignas(cache_line) Worker final : public Executor, public ListLink<Worker
   class Thread;
   enum class Source : std::uint8_t { woken, started, pinned, shared };
 
+  /// Itself, or the one that has taken its place in a pool of another size.
+  [[nodiscard]] Worker& successor() const noexcept;
   void main() noexcept;
   /// Returns false if it had work left.
   bool forget_thread() noexcept;
@@ -104,6 +107,7 @@ class StealingPool final : public Executor,
   TimerQueue& timers() override { return timers_; }
   Executor* single_thread() noexcept override;
   [[nodiscard]] bool needs_calling_thread() const noexcept override;
+  void drop_spent_work() noexcept override;
   [[nodiscard]] std::string name() const override { return name_; }
 
   /// Starts the threads that are missing.
@@ -115,6 +119,7 @@ class StealingPool final : public Executor,
   void close();
 
   bool join_threads() noexcept override;
+  [[nodiscard]] bool has_queued_work() noexcept override;
   bool forget_threads() noexcept override;
   [[nodiscard]] const TimerQueue* clock() const noexcept override { return &timers_; }
 
@@ -163,6 +168,7 @@ class StealingPool final : public Executor,
 
   // Under mutex_.
   void start_workers();
+  [[nodiscard]] bool has_waiting_work() const noexcept;
   void wake(Worker& worker) noexcept;
   Backlog survey() noexcept;
 

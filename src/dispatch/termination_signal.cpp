@@ -14,6 +14,7 @@
 #include <galpi/platform/compiler.hpp>
 #include <galpi/support/lifetime.hpp>
 
+#include "platform/fork.hpp"
 #include "platform/signals.hpp"
 
 namespace galpi {
@@ -27,6 +28,7 @@ struct SignalBox {
   detail::SignalSemaphore wake;
   SignalBox* next = nullptr;
   bool is_taken = false;
+  std::atomic<bool> has_waiting_thread{false};
 };
 
 constinit std::atomic<SignalBox*> signal_boxes{nullptr};
@@ -40,6 +42,11 @@ void on_termination_signal(int number) {
 /// Keeps both signals caught while any box is taken.
 class SignalBoxes {
  public:
+  SignalBoxes() noexcept {
+    detail::call_around_fork([] { instance().mutex_.lock(); }, [] { instance().mutex_.unlock(); },
+                             [] { instance().forget_waiting_threads(); });
+  }
+
   static SignalBoxes& instance() {
     static detail::NeverDestroyed<SignalBoxes> boxes;
     return *boxes;
@@ -74,6 +81,14 @@ class SignalBoxes {
   }
 
  private:
+  // Or the child of a fork would catch signals for nobody, and could not be stopped.
+  void forget_waiting_threads() noexcept {
+    mutex_.unlock();
+    for (SignalBox* box = signal_boxes; box; box = box->next) {
+      if (box->has_waiting_thread.exchange(false)) give_back(*box);
+    }
+  }
+
   static SignalBox& free_box() {
     for (SignalBox* box = signal_boxes; box; box = box->next) {
       if (!box->is_taken) return *box;
@@ -103,8 +118,10 @@ class SignalCatcher {
   /// Gives the signal's number, or 0 if it is stopped first.
   int block(const std::stop_token& stop) {
     const std::stop_callback interrupt(stop, [this] { box_.wake.post(); });
+    box_.has_waiting_thread = true;
     // A wake-up may be left over from the box's last use.
     while (box_.number == 0 && !stop.stop_requested()) box_.wake.wait();
+    box_.has_waiting_thread = false;
     return box_.number;
   }
 

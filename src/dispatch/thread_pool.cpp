@@ -30,7 +30,9 @@ ThreadPool::~ThreadPool() {
   try {
     close();
   } catch (const Misuse& misuse) {
-    abort_on_misuse(misuse.what());
+    // A coroutine on this pool has called exit(). The runtime has stopped the others.
+    if (!detail::ThreadHost::current().is_exiting()) abort_on_misuse(misuse.what());
+    detail::ThreadHost::current().adopt(std::move(pool_));
   }
 }
 

@@ -50,7 +50,31 @@ class Worker::Thread final : public PoolThread {
 Worker::Worker(StealingPool& pool, std::size_t index, std::size_t pool_size)
     : pool_(pool), index_(index), woken_seen_(pool_size) {}
 
-bool Worker::needs_calling_thread() const noexcept { return worker_of_thread == this; }
+bool Worker::needs_calling_thread() const noexcept { return worker_of_thread == &successor(); }
+
+Worker& Worker::successor() const noexcept {
+  return *pool_.workers_[index_ % pool_.workers_.size()];
+}
+
+void Worker::drop_spent_work() noexcept { pool_.drop_spent_work(); }
+
+// The other workers come to theirs by themselves.
+void StealingPool::drop_spent_work() noexcept {
+  RunQueue spent;
+  RunQueue work;
+  if (Worker* worker = this_worker; worker && &worker->pool_ == this) {
+    worker->take_all(work);
+    const std::lock_guard lock(worker->lock_);
+    worker->pinned_.move_spent_to(spent);
+    worker->has_pinned_.store(!worker->pinned_.empty(), std::memory_order_relaxed);
+  }
+  work.move_spent_to(spent);
+  share_all(work);
+  mutex_.lock();
+  shared_.move_spent_to(spent);
+  mutex_.unlock();
+  spent.drop_all();
+}
 
 TimerQueue& Worker::timers() { return pool_.timers(); }
 
@@ -66,7 +90,7 @@ void StealingPool::dispatch(Runnable& runnable, DispatchReason reason) noexcept 
 }
 
 void Worker::dispatch(Runnable& runnable, DispatchReason /*reason*/) noexcept {
-  if (this_worker != this) return pool_.pin(*this, runnable);
+  if (this_worker != this) return pool_.pin(successor(), runnable);
   const std::lock_guard lock(lock_);
   pinned_.push(runnable);
   has_pinned_.store(true, std::memory_order_relaxed);

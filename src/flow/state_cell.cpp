@@ -8,6 +8,14 @@ namespace {
 
 static_assert(std::is_standard_layout_v<Attendance> && offsetof(Attendance, present) == 0);
 
+struct AttendanceCell : StateCell {
+  static std::shared_ptr<Attendance> make() { return std::make_shared<Attendance>(); }
+
+  AttendanceCell() : StateCell(make()) {}
+
+  std::shared_ptr<Attendance> (*make_value)() = make;  // As in HotValueMaker.
+};
+
 void count_subscriber(StateCell& cell, bool arrives,
                       const std::shared_ptr<Attendance>& wanted) noexcept {
   for (;;) {
@@ -71,14 +79,13 @@ void StateCell::Change::on_cancel() noexcept {
 
 std::string StateCell::Change::describe() const { return "a state flow to change"; }
 
-std::shared_ptr<StateCell> make_attendance_cell() {
-  return std::make_shared<StateCell>(std::make_shared<Attendance>());
-}
+std::shared_ptr<StateCell> make_attendance_cell() { return std::make_shared<AttendanceCell>(); }
 
 Attendee::Attendee(StateCell* attendance) : attendance_(attendance) {
   if (!attendance_) return;
-  after_leaving_ = std::make_shared<Attendance>();
-  count_subscriber(*attendance_, true, std::make_shared<Attendance>());
+  const auto make_value = static_cast<AttendanceCell*>(attendance_)->make_value;
+  after_leaving_ = make_value();
+  count_subscriber(*attendance_, true, make_value());
 }
 
 Attendee::~Attendee() {

@@ -122,9 +122,12 @@ bool AwaitedWork::serve() {
   const std::size_t turns_before = turns_;
   JobWatch::News news = watch_.take_news();
   if (!news.also_awaited.empty()) {
-    also_awaited_.insert(also_awaited_.end(), news.also_awaited.begin(), news.also_awaited.end());
+    // Every survey finds a scope, under the member that awaits it.
+    std::ranges::copy_if(news.also_awaited, std::back_inserter(also_awaited_),
+                         [](const Ref<JobNode>& job) { return !job->is_scope; });
     Survey unused;
     visit_members(std::move(news.also_awaited), unused);
+    access_.forget_out_of_reach();
   }
   for (const Ref<JobNode>& job : news.dispatched) {
     note_thread_work(*job);

@@ -35,6 +35,7 @@ constexpr auto brief_wait = 200us;
 // Surveys and polls are repeated, less and less often while nothing happens.
 constexpr Nanoseconds shortest_pause = 50us;
 constexpr Nanoseconds longest_pause_polling = 1ms;
+constexpr Nanoseconds longest_pause_at_exit = 10ms;
 constexpr Nanoseconds longest_pause_serving = 50ms;
 constexpr Nanoseconds longest_pause = 1s;
 
@@ -67,7 +68,9 @@ class BlockingWait final : private JobWatch::Reader {
     watch_->close(job_);
     if (has_handed_over_) PoolThread::current()->end_blocking();
     if (!outer_) thread_.awaited_job.store(nullptr, std::memory_order_relaxed);
+    thread_.is_wait_stuck.store(false, std::memory_order_relaxed);
     thread_.blocking_wait = outer_;
+    if (!outer_ && is_active(Observer::exit)) runtime().observe_end_of_wait();
   }
 
   [[nodiscard]] static BlockingWait* innermost() noexcept {
@@ -99,6 +102,22 @@ class BlockingWait final : private JobWatch::Reader {
   }
 
  private:
+  /// While it lives, the thread may hold any member, so that a library that is unloaded waits.
+  class Surveying {
+   public:
+    explicit Surveying(BlockingWait& wait) noexcept
+        : wait_(wait), was_surveying_(wait.thread_.is_surveying.exchange(true)) {}
+    Surveying(const Surveying&) = delete;
+    ~Surveying() {
+      wait_.work_.access().forget_out_of_reach();
+      wait_.thread_.is_surveying = was_surveying_;
+    }
+
+   private:
+    BlockingWait& wait_;
+    bool was_surveying_;
+  };
+
   static int depth_above(const BlockingWait* outer) {
     if (!outer) return 1;
     if (outer->work_.waits_on_stack < most_nested_waits) return outer->work_.waits_on_stack + 1;
@@ -117,9 +136,12 @@ class BlockingWait final : private JobWatch::Reader {
     Dispatcher dispatcher = loop_->dispatcher();
     work_.access().served_clock = &dispatcher.executor().timers();
     watch_->report_on(std::move(dispatcher), *this);
-    work_.survey();
+    {
+      const Surveying surveying(*this);
+      work_.survey();
+    }
     if (Activation::innermost() || PoolThread::current() || work_.access().has_any() ||
-        work_.is_polling() || runtime().has_lost_threads()) {
+        work_.is_polling() || runtime().has_lost_threads() || is_active(Observer::exit)) {
       begin_serving();
     }
     loop_->run_until(is_done_);
@@ -157,7 +179,8 @@ class BlockingWait final : private JobWatch::Reader {
       if (!was_polling && work_.is_polling()) return now;
     }
     if (uses_loop_ && !is_serving_) return now;
-    pause_ = std::min(2 * pause_, longest_pause);
+    pause_ =
+        std::min(2 * pause_, is_active(Observer::exit) ? longest_pause_at_exit : longest_pause);
     Instant until = std::min(next_survey_, work_.idle_until(now));
     if (!has_tried_hand_over_ && PoolThread::current())
       until = std::min(until, began_ + brief_wait);
@@ -185,7 +208,9 @@ class BlockingWait final : private JobWatch::Reader {
 
   void survey(Instant now) {
     const bool is_overdue = work_.access().is_overdue = now >= began_ + harmless_wait;
+    const Surveying surveying(*this);
     const AwaitedWork::Survey found = work_.survey();
+    thread_.is_wait_stuck.store(!found.can_move, std::memory_order_relaxed);
     if (is_overdue && runtime().has_lost_threads() && !work_.access().out_of_reach().empty()) {
       throw_threads_lost();
     }

@@ -9,6 +9,7 @@
 
 #include "job_watch.hpp"
 #include "loans.hpp"
+#include "stale_tickets.hpp"
 
 namespace galpi::detail {
 
@@ -17,6 +18,8 @@ struct JobExtras : Pooled {
   // These belong to the thread that runs the job.
   RecentErrors recent_errors;
   Ref<Loans> loans;
+
+  StaleTicket stale_ticket;
 
   // The job's lock guards the rest.
   ErrorNote failure_note;

@@ -167,7 +167,7 @@ void JobNode::share_watches_with(JobNode& other) noexcept try {
 void JobNode::dispatch_watched(DispatchReason reason) noexcept {
   const auto self = Ref<JobNode>::share(this);
   if (renew_stale_ticket()) {
-    release();
+    on_stale_ticket();
   } else {
     enqueue(reason);
   }
@@ -182,6 +182,11 @@ void JobNode::dispatch_watched(DispatchReason reason) noexcept {
 }
 
 bool JobNode::take_turn() noexcept {
+  try {
+    extras().stale_ticket.add(*this);
+  } catch (const std::bad_alloc&) {
+    return false;  // The next survey finds it again.
+  }
   retain();  // For the queue, which may come to the stale ticket at once.
   lock_.lock();
   const bool is_taken = make_ticket_stale();
@@ -190,8 +195,13 @@ bool JobNode::take_turn() noexcept {
     keep_context();
   }
   lock_.unlock();
-  if (!is_taken) release();
+  if (!is_taken) on_stale_ticket();
   return is_taken;
+}
+
+void JobNode::on_stale_ticket() noexcept {
+  existing_extras()->stale_ticket.remove();
+  release();
 }
 
 // Cancelling runs users' callbacks, which have no place in the middle of the code that blocks.

@@ -101,8 +101,11 @@ void LongWait::report_if_harmful(const AwaitedWork::Survey& found, Instant now) 
   Instant last = last_report.load();
   if (!is_harmful || last >= began_ || !last_report.compare_exchange_strong(last, now)) return;
   const std::source_location& where = job_.launched_at();
-  std::string text = is_destructor ? "the destructor of the CoroutineScope made at "
-                                   : "a blocking wait for the job made at ";
+  // As a destructor does, shutdown() waits for what it has cancelled.
+  const bool is_shutdown = is_destructor && !job_.is_bodiless;
+  std::string text = is_shutdown     ? "shutdown(), waiting for the job made at "
+                     : is_destructor ? "the destructor of the CoroutineScope made at "
+                                     : "a blocking wait for the job made at ";
   text += std::string(where.file_name()) + ':' + std::to_string(where.line()) +
           " has blocked its thread for " +
           to_string(std::chrono::floor<std::chrono::seconds>(now - began_)) + ". ";
@@ -111,7 +114,9 @@ void LongWait::report_if_harmful(const AwaitedWork::Survey& found, Instant now) 
   } else if (keeps_loop_ && !found.can_move) {
     text += "It may need another coroutine of this thread, so those will run inside it. ";
   }
-  text += is_destructor ? "Await cancel_and_join() first" : "Suspend with co_await instead";
+  text += is_shutdown     ? "A cleanup cannot count on other coroutines, which are cancelled too"
+          : is_destructor ? "Await cancel_and_join() first"
+                          : "Suspend with co_await instead";
   const Misuse misuse(text + ". The coroutines:\n" + runtime().dump());
   report_unhandled_error({std::make_exception_ptr(misuse), {}, where});
 }

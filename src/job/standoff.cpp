@@ -14,6 +14,19 @@ Standoff::~Standoff() {
   process_state().standoffs.remove(*this);
 }
 
+void Standoff::forget_executors() noexcept {
+  const auto& standoffs = process_state().standoffs;
+  // Each list is destroyed without the lock.
+  for (bool has_found = true; std::exchange(has_found, false);) {
+    std::vector<Context> wanted;
+    const std::lock_guard lock(process_state().standoffs_mutex);
+    for (Standoff* each = standoffs.front(); each && !has_found; each = standoffs.after(*each)) {
+      std::swap(wanted, each->wanted_);
+      has_found = !wanted.empty();
+    }
+  }
+}
+
 bool Standoff::wants_any(const Executors& executors) const noexcept {
   return std::ranges::find_first_of(wanted_, executors, {}, &Context::executor) != wanted_.end();
 }

@@ -21,6 +21,9 @@ class Standoff : public ListLink<Standoff> {
   /// the jobs that are awaited there and need this thread.
   [[nodiscard]] Jobs jobs_held_up(std::vector<Context> wanted, const ThreadAccess& access);
 
+  /// For a library that is being unloaded: no wait holds an executor until its next survey.
+  static void forget_executors() noexcept;
+
  private:
   using Executors = std::vector<const Executor*>;
 

@@ -67,6 +67,13 @@ std::vector<Context> ThreadAccess::out_of_reach() const {
   return contexts;
 }
 
+void ThreadAccess::forget_out_of_reach() noexcept {
+  std::erase_if(known_, [this](const auto& known) {
+    return known.second.access == Access::none &&
+           std::ranges::count(clocks_, &known.second.context.executor()->timers()) == 0;
+  });
+}
+
 void ThreadAccess::forget() noexcept {
   set_aside_.clear();
   clocks_.clear();

@@ -33,6 +33,8 @@ class ThreadAccess {
   [[nodiscard]] Access ask(Executor& executor) const;
   /// The answers may have changed.
   void forget() noexcept;
+  /// Before a sleep, during which a plug-in that owns one of those executors may be unloaded.
+  void forget_out_of_reach() noexcept;
 
   /// A context for each executor that it has met and has no access to.
   [[nodiscard]] std::vector<Context> out_of_reach() const;

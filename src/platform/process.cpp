@@ -60,9 +60,22 @@ bool can_be_unloaded() noexcept {
   return dl_iterate_phdr(look_at, &has_seen_program) != stays;
 }
 
+bool may_have_opened_libraries() noexcept {
+  const auto note_base = [](dl_phdr_info* object, std::size_t /*size*/, void* base) {
+    *static_cast<std::uintptr_t*>(base) = object->dlpi_addr;
+    return 0;
+  };
+  std::uintptr_t base_of_last = 0;
+  dl_iterate_phdr(note_base, &base_of_last);
+  const std::uintptr_t linker = getauxval(AT_BASE);
+  return linker != 0 && base_of_last != linker;
+}
+
 #else
 
 bool can_be_unloaded() noexcept { return false; }
+
+bool may_have_opened_libraries() noexcept { return false; }
 
 #endif
 

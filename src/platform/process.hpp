@@ -16,4 +16,7 @@ namespace galpi::detail {
 /// Whether the library that holds this code may be unloaded before the process ends.
 [[nodiscard]] bool can_be_unloaded() noexcept;
 
+/// False if every library of the process is known to have been loaded with the program.
+[[nodiscard]] bool may_have_opened_libraries() noexcept;
+
 }  // namespace galpi::detail

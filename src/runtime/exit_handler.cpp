@@ -8,6 +8,7 @@
 
 #include <galpi/platform/spin_lock.hpp>
 
+#include "core/process_state.hpp"
 #include "core/thread_record.hpp"
 #include "platform/process.hpp"
 
@@ -28,7 +29,7 @@ constinit std::atomic<std::uint64_t> next_renewal{1};
 // In a plug-in, one that came after the others had run would be called when its code is gone.
 void renew_exit_handler() noexcept {
   const std::lock_guard lock(registration_lock);
-  if (!has_run_exit_handler) std::atexit([] { run_exit_handler(); });
+  if (!has_run_exit_handler) std::atexit(run_exit_handler);
 }
 
 struct ExitWatch {
@@ -49,17 +50,23 @@ void set_exit_handler(void (*handler)()) noexcept {
   renew_exit_handler();
 }
 
-bool run_exit_handler() noexcept {
+void run_exit_handler() noexcept {
   registration_lock.lock();
   const bool is_first = !std::exchange(has_run_exit_handler, true);
   registration_lock.unlock();
   if (is_first && exit_handler) exit_handler();
-  return is_first;
+}
+
+bool has_exit_handler_run() noexcept {
+  const std::lock_guard lock(registration_lock);
+  return has_run_exit_handler;
 }
 
 void watch_thread_for_exit() noexcept {
-  static const bool stays_loaded = !can_be_unloaded();
-  if (!stays_loaded) return;
+  if (this_copy_can_be_unloaded) return;
+  // Making the object takes the dynamic linker's lock. The constructor or destructor of a library
+  // runs under that, and may be waiting for this thread.
+  if (!this_thread_record().is_main && may_have_opened_libraries()) return;
   [[maybe_unused]] thread_local const ExitWatch watch;
 }
 

@@ -12,8 +12,9 @@ namespace galpi::detail {
 /// Has `handler` called once, at exit or when this library is unloaded.
 void set_exit_handler(void (*handler)()) noexcept;
 
-/// Calls that handler now, unless it has been called. Returns false if it has.
-bool run_exit_handler() noexcept;
+/// Calls that handler now, unless it has been called.
+void run_exit_handler() noexcept;
+[[nodiscard]] bool has_exit_handler_run() noexcept;
 
 /// The calling thread may be the one that calls exit().
 void watch_thread_for_exit() noexcept;

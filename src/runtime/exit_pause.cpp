@@ -4,7 +4,6 @@
 #include <new>
 #include <utility>
 
-#include <galpi/core/blocked_thread.hpp>
 #include <galpi/core/detail/observer.hpp>
 #include <galpi/job/detail/job_node.hpp>
 #include <galpi/support/lifetime.hpp>
@@ -16,10 +15,12 @@
 namespace galpi::detail {
 namespace {
 
-// An exit that uses next to no processor time for a period is taken to be waiting. One that does
-// use it may be spinning, and gets longer.
+constexpr std::chrono::milliseconds pause_between_looks{20};
+
+// The exiting thread is taken to be waiting if it blocks, or polls, for a whole period. If it
+// works, sleeps, writes or waits for a job, it may still be waiting, but gets much longer.
 constexpr std::chrono::seconds stall_period{2};
-constexpr std::clock_t busy_time_per_period = CLOCKS_PER_SEC / 5;
+constexpr std::chrono::milliseconds most_cpu_time_of_polling{200};
 constexpr std::chrono::seconds longest_busy_exit{30};
 
 // The exiting thread, or one that is in the turn of a needed coroutine.
@@ -35,27 +36,35 @@ const Coroutine* outer_of(const Coroutine& coroutine) noexcept {
 
 }  // namespace
 
-ExitPause::ExitPause() noexcept : UpkeepThread("galpi exit", stall_period) {}
+ExitPause::ExitPause() noexcept : UpkeepThread("galpi exit", pause_between_looks) {}
 
 void ExitPause::begin() noexcept {
   works_for_exit = true;
   {
     const std::lock_guard lock(mutex_);
     set_observer(Observer::exit, true);
-    process_state().for_each_thread([this](const ThreadRecord& thread) {
-      try {
-        if (may_be_joined(thread) && thread.awaited_job) needed_.insert(thread.awaited_job);
-      } catch (const std::bad_alloc&) {
-        // step() comes to its help.
-      }
-    });
-  }
-  // exit() was called from a coroutine, and its pool will not get this thread back.
-  if (PoolThread* thread = PoolThread::current()) {
-    static_cast<void>(thread->begin_blocking(BlockingCause::call));
+    exiting_thread_ = &this_thread_record();
+    probe_.emplace();
+    note_awaited_jobs();
   }
   // A turn may have begun unobserved just as the one before it was counted.
-  wait_for_turns(2);
+  wait_for_turns(2, this_copy());
+}
+
+// Under mutex_. Returns true if any is new.
+bool ExitPause::note_awaited_jobs() noexcept {
+  bool has_new = false;
+  process_state().for_each_thread([&](const ThreadRecord& thread) {
+    const void* const job = thread.awaited_job;
+    try {
+      if (job && (may_be_joined(thread) || &thread == exiting_thread_)) {
+        has_new |= needed_.insert(job).second;
+      }
+    } catch (const std::bad_alloc&) {
+      // The next step() tries again.
+    }
+  });
+  return has_new;
 }
 
 void ExitPause::note_need(Coroutine& coroutine) noexcept try {
@@ -66,7 +75,7 @@ void ExitPause::note_need(Coroutine& coroutine) noexcept try {
   lock.unlock();
   resume_tree(coroutine);
 } catch (const std::bad_alloc&) {
-  resume_all();
+  give_up();
 }
 
 void ExitPause::take_turn(Coroutine& coroutine, void (*run)(Coroutine&) noexcept) noexcept {
@@ -87,9 +96,10 @@ ExitPause::Verdict ExitPause::judge(Coroutine& coroutine) noexcept try {
       while (caller->scope_caller()) caller = caller->scope_caller();
       needed_.insert(caller);
     }
+    has_run_needed_ = true;
     return Verdict::needed;
   }
-  if (!may_set_aside || has_given_up_) return Verdict::tolerated;
+  if (!may_set_aside || runs_all_for_wait_ || has_given_up_) return Verdict::tolerated;
   set_aside_.insert(&coroutine);
   return Verdict::set_aside;
 } catch (const std::bad_alloc&) {
@@ -108,7 +118,11 @@ void ExitPause::resume_tree(Coroutine& top) {
   for (Jobs pending{Ref<JobNode>::share(&static_cast<JobNode&>(top))}; !pending.empty();) {
     const Ref<JobNode> job = std::move(pending.back());
     pending.pop_back();
-    for (Ref<JobNode>& child : job->children()) pending.push_back(std::move(child));
+    // Marked before it is dispatched, or that would walk its tree again.
+    for (Ref<JobNode>& child : job->children()) {
+      const std::lock_guard lock(mutex_);
+      if (needed_.insert(static_cast<Coroutine*>(child.get())).second) pending.push_back(child);
+    }
     resume_if_set_aside(*job);
   }
 }
@@ -125,42 +139,64 @@ bool ExitPause::resume_on(const TimerQueue& clock) noexcept try {
   for (Coroutine* coroutine : found) coroutine->dispatch(DispatchReason::resumed);
   return !found.empty();
 } catch (const std::bad_alloc&) {
-  resume_all();
+  give_up();
   return true;
 }
 
-void ExitPause::resume_all() noexcept {
-  std::unique_lock lock(mutex_);
+void ExitPause::give_up() noexcept {
+  mutex_.lock();
   has_given_up_ = true;
+  mutex_.unlock();
+  dispatch_all();
+}
+
+void ExitPause::dispatch_all() noexcept {
+  std::unique_lock lock(mutex_);
   const std::unordered_set<Coroutine*> all = std::exchange(set_aside_, {});
   lock.unlock();
   for (Coroutine* coroutine : all) coroutine->dispatch(DispatchReason::resumed);
 }
 
 bool ExitPause::step() noexcept {
-  const Instant now = std::chrono::steady_clock::now();
-  const std::clock_t cpu_time = std::clock();
-  const bool is_first_look = watched_since_ == Instant::max();
-  const bool was_busy =
-      cpu_time - std::exchange(cpu_time_at_last_look_, cpu_time) >= busy_time_per_period;
-  if (is_first_look) watched_since_ = now;
-  {
-    const std::lock_guard lock(mutex_);
-    if (set_aside_.empty()) {
-      watched_since_ = Instant::max();
-      return true;
-    }
-  }
-  if (is_first_look || (was_busy && now < watched_since_ + longest_busy_exit)) return true;
+  std::unique_lock lock(mutex_);
+  // A wait in another copy of galpi tells only that copy.
+  const bool has_new_wait = note_awaited_jobs();
+  runs_all_for_wait_ |= !std::exchange(has_run_needed_, false) && exiting_thread_->is_wait_stuck;
+  const bool dispatches = has_new_wait || runs_all_for_wait_;
+  const bool has_any = !set_aside_.empty();
+  lock.unlock();
+  if (dispatches) dispatch_all();
+  if (!has_any) watched_since_ = Instant::max();
+  if (!has_any || !is_stalled()) return true;
   // Not through the reporter, which may use static objects itself.
   std::fputs(
-      "galpi: a static object's destructor seems to wait for a coroutine, so all of them run "
-      "again, "
-      "and may meet objects that are destroyed. Wait with join_blocking(), or call "
-      "galpi::shutdown() first\n",
+      "galpi: a static object's destructor seems to wait for a coroutine that exit has stopped, so "
+      "all of them run again, and may meet objects that are destroyed. Cancel or join that "
+      "coroutine in the destructor, or call galpi::shutdown() first\n",
       stderr);
-  resume_all();
+  give_up();
   return true;
+}
+
+void ExitPause::note_end_of_wait() noexcept {
+  std::unique_lock lock(mutex_);
+  if (&this_thread_record() != exiting_thread_ || !std::exchange(runs_all_for_wait_, false)) return;
+  lock.unlock();
+  wait_for_turns(2, this_copy());
+}
+
+bool ExitPause::is_stalled() noexcept {
+  const Instant now = std::chrono::steady_clock::now();
+  const bool is_first_look = watched_since_ == Instant::max();
+  if (!is_first_look && now < period_began_ + stall_period) return false;
+  period_began_ = now;
+  const auto cpu_time = probe_->cpu_time();
+  const auto used = cpu_time - std::exchange(cpu_time_then_, cpu_time);
+  const bool was_waiting =
+      used.count() == 0 ? !probe_->is_in_other_system_call() : used < most_cpu_time_of_polling;
+  if (is_first_look) watched_since_ = now;
+  const bool is_unseen_wait = was_waiting && !exiting_thread_->awaited_job;
+  return !is_first_look && (is_unseen_wait || now >= watched_since_ + longest_busy_exit);
 }
 
 void ExitPause::free_memory() noexcept {

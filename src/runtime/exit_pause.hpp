@@ -2,14 +2,16 @@
 
 #include <atomic>
 #include <chrono>
-#include <ctime>
 #include <mutex>
+#include <optional>
 #include <unordered_set>
 #include <vector>
 
 #include <galpi/core/detail/coroutine.hpp>
 #include <galpi/core/duration.hpp>
 
+#include "core/thread_record.hpp"
+#include "platform/thread_probe.hpp"
 #include "upkeep_thread.hpp"
 
 namespace galpi::detail {
@@ -20,8 +22,9 @@ namespace galpi::detail {
 // jobs, with their descendants, that the exiting thread launches, wakes, cancels or waits for; then
 // what those do so to; and what a user's other threads block on, since a destructor may join them.
 //
-// A destructor may also wait where galpi cannot see it, as on a std::latch. So if the exit makes no
-// headway while coroutines are set aside, they all run again.
+// What a destructor waits for may need a coroutine that is set aside, through a channel or a lock.
+// Nobody knows which, so all run until that wait ends. A destructor may also wait where galpi
+// cannot see it, as on a std::latch. If it seems to, they all run again for good.
 class ExitPause final : public UpkeepThread {
  public:
   ExitPause() noexcept;
@@ -31,6 +34,8 @@ class ExitPause final : public UpkeepThread {
 
   /// The calling code dispatches it, cancels it or waits for it.
   void note_need(Coroutine& coroutine) noexcept;
+
+  void note_end_of_wait() noexcept;
 
   /// Calls `run(coroutine)` now, or sets it aside.
   void take_turn(Coroutine& coroutine, void (*run)(Coroutine&) noexcept) noexcept;
@@ -49,18 +54,27 @@ class ExitPause final : public UpkeepThread {
 
   bool step() noexcept override;
   [[nodiscard]] Verdict judge(Coroutine& coroutine) noexcept;
-  void resume_all() noexcept;
+  bool note_awaited_jobs() noexcept;
+  [[nodiscard]] bool is_stalled() noexcept;
+  void give_up() noexcept;
+  /// Each is judged again.
+  void dispatch_all() noexcept;
   void resume_tree(Coroutine& top);
   void resume_if_set_aside(Coroutine& coroutine) noexcept;
 
   std::mutex mutex_;
   std::unordered_set<const void*> needed_;
   std::unordered_set<Coroutine*> set_aside_;
+  const ThreadRecord* exiting_thread_ = nullptr;
+  bool has_run_needed_ = false;  // Since the last step().
+  bool runs_all_for_wait_ = false;
   bool has_given_up_ = false;
 
-  // For step().
+  // For is_stalled().
   Instant watched_since_ = Instant::max();
-  std::clock_t cpu_time_at_last_look_ = 0;
+  Instant period_began_;
+  std::optional<ThreadProbe> probe_;
+  std::chrono::nanoseconds cpu_time_then_{};
 };
 
 }  // namespace galpi::detail

@@ -45,22 +45,30 @@ void Runtime::on_wake() noexcept {
   renew_exit_handler_if_due();
 }
 
+bool Runtime::has_work_for_threads() noexcept {
+  bool has_work = false;
+  process_state().for_each_thread(
+      [&](const ThreadRecord& thread) { has_work |= thread.host == this && thread.is_awake; });
+  for_each_owner([&](ThreadOwner& owner) { has_work = has_work || owner.has_queued_work(); });
+  return has_work;
+}
+
+// If it returns true, is_forking_ is raised.
 bool Runtime::wait_until_idle() noexcept {
   if (has_lost_threads_ || this_thread_record().host == this) return false;
   for (const auto began = std::chrono::steady_clock::now();;) {
+    is_forking_ = true;
+    const bool has_work = has_work_for_threads();
     bool has_timers = false;
     for_each_owner([&](const ThreadOwner& owner) {
       has_timers |= owner.clock() && owner.clock()->peek_deadline() != Instant::max();
     });
-    bool is_any_awake = false;
-    process_state().for_each_thread([&](const ThreadRecord& thread) {
-      is_any_awake |= thread.host == this && thread.is_awake;
-    });
-    if (has_timers || !is_any_awake) return !has_timers;
+    if (has_timers || !has_work) return !has_timers;
+    is_forking_ = false;
     const auto waited = std::chrono::steady_clock::now() - began;
     if (waited >= patience_without_coroutines) return false;
     if (waited >= patience_with_coroutines && has_coroutines()) return false;
-    std::this_thread::sleep_for(pause_during_fork);
+    std::this_thread::sleep_for(2 * pause_during_fork);
   }
 }
 
@@ -68,7 +76,6 @@ void Runtime::before_fork() noexcept {
   unlock_process_after_fork(
       false);  // Another copy may have locked it, and this one's threads need it.
   fork_mutex_.lock();
-  is_forking_ = true;
   was_idle_at_fork_ = wait_until_idle();
   making_mutex_.lock();
   mutex_.lock();

@@ -49,7 +49,6 @@ void Runtime::configure(RuntimeOptions options) {
                  " threads, not " + std::to_string(options.cpu_threads));
   }
   auto given = std::make_shared<const RuntimeOptions>(std::move(options));
-  const std::lock_guard making(making_mutex_);
   std::unique_lock lock(mutex_);
   if (has_standard_threads_) {
     throw Misuse(
@@ -58,8 +57,8 @@ void Runtime::configure(RuntimeOptions options) {
         "their first use, or after shutdown()");
   }
   lock.unlock();
-  if (cpu_) cpu_->resize(cpu_threads_for(given.get()));
-  if (io_) io_->set_limit(io_threads_for(given.get()));
+  if (has_cpu_) cpu_->resize(cpu_threads_for(given.get()));
+  if (has_io_) io_->set_limit(io_threads_for(given.get()));
   lock.lock();
   std::swap(options_, given);
 }
@@ -151,6 +150,8 @@ void Runtime::run_thread(ThreadKind kind, const std::string& name, const Runtime
     thread.host = this;
     on_wake();
   }
+  // The hook may use static objects, and no coroutine counts on such a thread.
+  if (kind == ThreadKind::upkeep && is_active(Observer::exit)) options = nullptr;
   if (options && options->on_thread_start) call_and_report([&] { options->on_thread_start(name); });
   body();
   thread.is_awake = false;

@@ -63,12 +63,15 @@ class Runtime final : public RuntimeLink {
   Reporter reporter() noexcept override;
   Reporter exchange_reporter(Reporter reporter) noexcept override;
   void trim_later() noexcept override { trimmer_.request(); }
+  void on_library_unloading() noexcept override;
   void on_new_thread() noexcept override;
   void on_wake() noexcept override;
   void on_long_run() noexcept override;
   void observe_dispatch(Coroutine& coroutine) noexcept override;
   void observe_turn(Coroutine& coroutine) noexcept override;
   void observe_need(Coroutine& coroutine) noexcept override { exit_pause_.note_need(coroutine); }
+  void observe_end_of_wait() noexcept override { exit_pause_.note_end_of_wait(); }
+  [[nodiscard]] bool is_exiting() const noexcept override { return is_active(Observer::exit); }
   std::string dump() override { return diagnostics_.dump(); }
   [[nodiscard]] bool has_lost_threads() const noexcept override { return has_lost_threads_; }
 
@@ -108,12 +111,14 @@ class Runtime final : public RuntimeLink {
     visit(trimmer_);
   }
 
+  static void let_go_of_library(std::uint64_t copies) noexcept;
   void end_leftovers();
   void join_threads() noexcept;
 
   void before_fork() noexcept;
   void after_fork(bool is_child) noexcept;
   [[nodiscard]] bool wait_until_idle() noexcept;
+  [[nodiscard]] bool has_work_for_threads() noexcept;
 
   const Diagnostics diagnostics_;
   TimerThread timers_{ThreadKind::standard};

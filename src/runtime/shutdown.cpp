@@ -15,6 +15,8 @@
 #include "core/thread_record.hpp"
 #include "exit_handler.hpp"
 #include "job/outsiders.hpp"
+#include "job/stale_tickets.hpp"
+#include "job/standoff.hpp"
 #include "platform/process.hpp"
 #include "runtime.hpp"
 
@@ -27,7 +29,8 @@ constinit bool is_being_unloaded = false;
 
 // At exit, the handler has run before this does. At dlclose() it has not.
 GALPI_BEFORE_UNLOADING void before_static_objects_go() {
-  is_being_unloaded = run_exit_handler() && can_be_unloaded();
+  is_being_unloaded = !has_exit_handler_run() && can_be_unloaded();
+  run_exit_handler();
 }
 
 GALPI_AFTER_UNLOADING void after_static_objects_have_gone() {
@@ -110,7 +113,10 @@ class Runtime::Leftovers {
 // A cleanup may launch more.
 void Runtime::end_leftovers() {
   for (Jobs jobs; !(jobs = Leftovers(*this).cancel()).empty();) {
-    for (Ref<JobNode>& job : jobs) Job(std::move(job)).join_blocking();
+    for (const Ref<JobNode>& job : jobs) {
+      job->start();
+      block_on(*job, BlockingCause::destructor);
+    }
   }
 }
 
@@ -141,8 +147,24 @@ void Runtime::shut_down() {
 void Runtime::watch_for_unloading(Runtime& made) noexcept { made_runtime = &made; }
 
 void Runtime::begin_exit() noexcept {
+  // If a coroutine has called exit(), its pool will not get this thread back.
+  if (PoolThread* thread = PoolThread::current(); thread && !is_being_unloaded) {
+    static_cast<void>(thread->begin_blocking(BlockingCause::call));
+  }
   exit_pause_.begin();
   for_each_owner([](ThreadOwner& owner) { owner.on_exit(); });
+}
+
+// Whatever else still points to the library's code, though its coroutines have ended.
+void Runtime::let_go_of_library(std::uint64_t copies) noexcept {
+  drop_spent_tickets();
+  drop_recent_errors();
+  wait_for_turns(1, copies);
+  Standoff::forget_executors();
+}
+
+void Runtime::on_library_unloading() noexcept {
+  if (!is_active(Observer::exit)) let_go_of_library(UINT64_MAX);
 }
 
 void Runtime::unload() noexcept {
@@ -152,8 +174,7 @@ void Runtime::unload() noexcept {
   trimmer_.disable();
   call_and_report([this] { end_leftovers(); });
   join_threads();
-  // Another copy's thread may still be leaving one of this one's jobs.
-  wait_for_turns(1);
+  let_go_of_library(this_copy());
 
   exit_pause_.free_memory();
   has_cpu_ = has_io_ = false;

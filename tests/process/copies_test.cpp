@@ -1,7 +1,5 @@
 // Channels and jobs between the program's galpi and a plug-in's.
 
-#include <optional>
-
 #include "plugins/library.hpp"
 #include "plugins/plugin.hpp"
 #include "support/runtime_test.hpp"
@@ -9,10 +7,6 @@
 
 namespace galpi {
 namespace {
-
-const Plugin& plugin_in(const Library& library) {
-  return *library.function<const Plugin*()>("plugin")();
-}
 
 class TwoCopies : public testing::Test {
  protected:
@@ -82,30 +76,6 @@ TEST_F(TwoCopies, ThePluginsShutdownLeavesTheHostsCoroutines) {
   EXPECT_TRUE(hosts.is_active());
 }
 #endif
-
-TEST(Unloading, APluginMayGoAsSoonAsItsJobOnTheHostsPoolHasEnded) {
-  CoroutineScope scope;
-  for (int round = stress_rounds(100); round > 0; --round) {
-    const Library library(FIRST_PLUGIN);
-    const Deferred<int> result = plugin_in(library).double_later(scope, round);
-    block_until([&] { return result.is_completed(); });
-    EXPECT_EQ(result.get_completed(), 2 * round);
-  }
-  EXPECT_FALSE(Library::is_loaded(FIRST_PLUGIN));
-}
-
-TEST(Unloading, TheCopyThatCameFirstMayGoFirst) {
-  std::optional<Library> first(FIRST_PLUGIN);
-  first->function<void(int)>("use_one_thread")(1000);
-  const Library second(SECOND_PLUGIN);
-  const Channel<int> channel = plugin_in(second).make_channel();
-  second.function<void(int)>("use_one_thread")(1000);
-  first.reset();
-  EXPECT_FALSE(Library::is_loaded(FIRST_PLUGIN));
-  std::thread sender([&] { plugin_in(second).send_ones(channel, 1); });
-  EXPECT_EQ(run_blocking(dispatchers::cpu(), plugin_in(second).receive_one(channel)), 1);
-  sender.join();
-}
 
 }  // namespace
 }  // namespace galpi

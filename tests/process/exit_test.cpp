@@ -9,8 +9,10 @@
 #include <galpi/job/future.hpp>
 #include <galpi/job/try_finally.hpp>
 #include <galpi/runtime/runtime.hpp>
+#include <galpi/sync/mutex.hpp>
 #include <galpi/time/timeout.hpp>
 
+#include "plugins/plugin.hpp"
 #include "support/on_exit.hpp"
 #include "support/runtime_test.hpp"
 
@@ -196,6 +198,71 @@ TEST_F(ExitDeathTest, AWaitThatGalpiCannotSeeIsNamedAndEnds) {
     std::exit(0);
   };
   EXPECT_EXIT(leave(), ExitedWithCode(0), "seems to wait for a coroutine");
+}
+
+TEST_F(ExitDeathTest, ADestructorThatOnlySleepsRestartsNothing) {
+  const auto leave = [] {
+    static const OnExit slow([] {
+      std::this_thread::sleep_for(4500ms);
+      say_whether_steps_have_stopped();
+    });
+    keep_busy(leaked_scope());
+    std::exit(0);
+  };
+  EXPECT_EXIT(leave(), ExitedWithCode(0), "^stopped$");
+}
+
+TEST_F(ExitDeathTest, AWaitThatNeedsAStoppedCoroutineGetsItUntilItEnds) {
+  const auto leave = [] {
+    static Mutex& mutex = *new Mutex;
+    static std::atomic<bool> may_unlock = false;
+    static const OnExit flush([] {
+      may_unlock = true;
+      run_blocking(dispatchers::cpu(), []() -> Task<> { const auto held = co_await mutex.lock(); });
+      say_whether_steps_have_stopped();
+    });
+    leaked_scope().launch(CoroutineStart::undispatched, []() -> Task<> {
+      const auto held = co_await mutex.lock();
+      while (!may_unlock) co_await delay(1ms);
+    });
+    keep_busy(leaked_scope());
+    std::exit(0);
+  };
+  EXPECT_EXIT(leave(), ExitedWithCode(0), "^stopped$");
+}
+
+TEST_F(ExitDeathTest, AStaticScopeEndsAPluginsCoroutine) {
+  const auto leave = [] {
+    static const Plugin& plugin = plugin_in(*new Library(FIRST_PLUGIN));
+    static CoroutineScope scope;
+    scope.launch([](Scope& inner) -> Task<> {
+      for (;;) co_await plugin.double_later(inner, 1).await();
+    });
+    run_blocking(delay(20ms));
+    std::exit(0);
+  };
+  EXPECT_EXIT(leave(), ExitedWithCode(0), "^$");
+}
+
+TEST_F(ExitDeathTest, ACoroutineMayExitOnAStaticPoolBesideAStaticLoop) {
+  const auto leave = [] {
+    static const EventLoop loop;
+    static const ThreadPool pool(2);
+    run_blocking(pool.dispatcher(), [] { std::exit(3); });
+  };
+  EXPECT_EXIT(leave(), ExitedWithCode(3), "^$");
+}
+
+TEST_F(ExitDeathTest, TheHookIsNotCalledForExitsOwnThread) {
+  const auto leave = [] {
+    configure({.on_thread_start = [](const std::string& name) {
+      say(name == "galpi exit" ? "late " : "");
+    }});
+    keep_busy(leaked_scope());
+    make_late_static();
+    std::exit(0);
+  };
+  EXPECT_EXIT(leave(), ExitedWithCode(0), "^stopped$");
 }
 
 TEST_F(ExitDeathTest, ADestructorMayCallShutdown) {

@@ -4,11 +4,13 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <cstdlib>
 #include <latch>
 
 #include <galpi/channel/channel.hpp>
 #include <galpi/debug/watchdog.hpp>
+#include <galpi/dispatch/termination_signal.hpp>
 #include <galpi/runtime/runtime.hpp>
 
 #include "plugins/library.hpp"
@@ -147,6 +149,26 @@ TEST_F(Fork, AnotherThreadsLoopAndASecondCopyHoldNoLockInTheChild) {
   }
   is_done = true;
   other.join();
+}
+
+TEST_F(Fork, WhatAWaitInACoroutineLeavesQueuedIsNoWork) {
+  for (int round = stress_rounds(100); round > 0; --round) {
+    run_blocking(dispatchers::cpu(),
+                 [](Scope& scope) { scope.launch(delay(300us)).join_blocking(); });
+    ASSERT_TRUE(holds_in_child([] { EXPECT_EQ(thrown_by(dispatchers::io), "nothing"); }));
+  }
+}
+
+TEST_F(Fork, AChildIsNotLeftCatchingSignalsForItsParentsWait) {
+  CoroutineScope scope;
+  scope.launch(await_termination_signal());
+  const auto dies_of_signal = [] {
+    if (fork() == 0) _exit(raise(SIGTERM));
+    int status = 0;
+    return wait(&status) > 0 && WIFSIGNALED(status);
+  };
+  // Until the wait has begun, the task may yet be awaited in the child.
+  block_until(dies_of_signal);
 }
 
 TEST_F(Fork, AChildMayDestroyItsParentsWatchdog) {

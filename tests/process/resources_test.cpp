@@ -1,6 +1,5 @@
 // The cores and the memory that galpi takes.
 
-#include <dlfcn.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -26,8 +25,7 @@ const Files* cgroup_files = nullptr;
 // What std::ifstream opens files with.
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 extern "C" FILE* fopen64(const char* path, const char* mode) {
-  if (!cgroup_files)
-    return reinterpret_cast<decltype(&fopen64)>(dlsym(RTLD_NEXT, "fopen64"))(path, mode);
+  if (!cgroup_files) return std::fopen(path, mode);
   const auto found = cgroup_files->find(path);
   if (found == cgroup_files->end()) return nullptr;
   const int file = memfd_create("cgroup", 0);

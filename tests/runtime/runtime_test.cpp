@@ -96,6 +96,30 @@ TEST_F(Runtime, AScopeMadeEarlierStartsNoThreadAndFollowsConfigure) {
   EXPECT_EQ(width_of(*early.context().dispatcher(), 7), 7);
 }
 
+TEST_F(Runtime, OneThreadOfCpuStaysUsableInAPoolOfAnotherSize) {
+  configure({.cpu_threads = 3});
+  static_cast<void>(dispatchers::cpu().single_thread());
+  const Dispatcher second = *dispatchers::cpu().single_thread();
+  shutdown();
+  configure({.cpu_threads = 1});
+  EXPECT_EQ(run_blocking(second, give_after(1ms, 42)), 42);
+}
+
+TEST_F(Runtime, AShutdownThatACleanupHoldsUpIsNamed) {
+  const ErrorReports reports;
+  const Channel<int> unread;
+  CoroutineScope scope;
+  scope.launch(CoroutineStart::undispatched, try_finally(await_cancellation(), unread.send(1)));
+  std::thread rescuer([&] {
+    block_until([&] { return !reports.messages().empty(); });
+    EXPECT_EQ(unread.try_receive(), 1);
+  });
+  shutdown();
+  rescuer.join();
+  EXPECT_THAT(reports.messages(), ElementsAre(testing::AllOf(HasSubstr("shutdown(), waiting for"),
+                                                             HasSubstr("room in a channel"))));
+}
+
 TEST_F(Runtime, ConfigureNamesItsMisuse) {
   EXPECT_THAT(thrown_by([] { configure({.cpu_threads = 4097}); }), names_misuse("at most 4096"));
   run_blocking(dispatchers::io(), [] {});

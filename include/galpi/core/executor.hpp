@@ -34,6 +34,11 @@ class GALPI_API Runnable {
   /// inside non_cancellable().
   virtual void on_rejected() noexcept {}
 
+  /// For one that is queued: true if it has nothing left to do, such as a job that a blocked thread
+  /// has run to its end. Any thread may then take it out of the queue and call drop() for run().
+  [[nodiscard]] virtual bool is_spent() const noexcept { return false; }
+  virtual void drop() noexcept { run(); }
+
  protected:
   ~Runnable() = default;
 
@@ -76,6 +81,19 @@ class RunQueue {
     (head_ ? tail_->next_runnable_ : head_) = std::exchange(other.head_, nullptr);
     tail_ = other.tail_;
     size_ += std::exchange(other.size_, 0);
+  }
+
+  /// Moves those that are spent to `spent`, and keeps the order of the others.
+  void move_spent_to(RunQueue& spent) noexcept {
+    for (std::size_t left = size_; left > 0; --left) {
+      Runnable& runnable = *pop();
+      (runnable.is_spent() ? spent : *this).push(runnable);
+    }
+  }
+
+  /// Empties a queue of spent ones. Hold no lock.
+  void drop_all() noexcept {
+    while (Runnable* runnable = pop()) runnable->drop();
   }
 
  private:
@@ -131,6 +149,10 @@ class GALPI_API Executor {
 
   /// Calls `thread.run_awaited(*this)` if it can get inside this executor without waiting.
   virtual void poll(BlockedThread& /*thread*/) noexcept {}
+
+  /// A library is being unloaded, and runnables that are spent may be its own. An executor whose
+  /// queue may not move meanwhile, as on the calling thread's loop, drops them now.
+  virtual void drop_spent_work() noexcept {}
 
   /// What limited_parallelism() makes its views of, if they may be wider than this executor.
   [[nodiscard]] virtual const Dispatcher* base_of_views() const noexcept { return nullptr; }

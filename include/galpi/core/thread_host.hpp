@@ -30,6 +30,9 @@ class ThreadOwner {
   /// Lets its threads finish what is queued, and joins them. Returns false if there were none.
   virtual bool join_threads() noexcept = 0;
 
+  /// Whether it has work that none of its threads has taken yet.
+  [[nodiscard]] virtual bool has_queued_work() noexcept { return false; }
+
   /// In the child of a fork, where its threads are gone and its locks may be held. Returns false
   /// if they had work left.
   virtual bool forget_threads() noexcept = 0;
@@ -66,6 +69,9 @@ class ThreadHost {
 
   /// Has a thread for every piece of work, such as to replace one that is blocked.
   [[nodiscard]] virtual Executor& spare_threads() = 0;
+
+  /// Whether static objects are being destroyed, perhaps by a coroutine that has called exit().
+  [[nodiscard]] virtual bool is_exiting() const noexcept = 0;
 
   /// For an executor that is closing: dispatches again those of its coroutines that exit has set
   /// aside. Returns false if there were none.

@@ -96,12 +96,12 @@ class MutableSharedFlow : public SharedFlow<T> {
   /// Cancellation: cancellable, which withdraws the element from those who have not taken it. A
   ///   call that need not suspend does not check.
   [[nodiscard]] auto emit(T element) const {
-    return detail::Publish(this->buffer(), std::make_shared<const T>(std::move(element)));
+    return detail::Publish(this->buffer(), make_value_(std::move(element)));
   }
 
   /// Returns false, and drops `element`, where emit() would suspend.
   bool try_emit(T element) const {
-    return detail::try_publish(*this->buffer(), std::make_shared<const T>(std::move(element)));
+    return detail::try_publish(*this->buffer(), make_value_(std::move(element)));
   }
 
   /// Forgets the replayed elements. Those who have subscribed still get them.
@@ -113,6 +113,9 @@ class MutableSharedFlow : public SharedFlow<T> {
   [[nodiscard]] StateFlow<std::size_t> subscription_count() const {
     return {attendance_of(*this), nullptr};
   }
+
+ private:
+  detail::HotValueMaker<T> make_value_;
 };
 
 }  // namespace galpi

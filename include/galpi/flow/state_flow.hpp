@@ -82,8 +82,9 @@ template <class T>
 class MutableStateFlow : public StateFlow<T> {
  public:
   explicit MutableStateFlow(T initial)
-      : StateFlow<T>(std::make_shared<detail::StateCell>(hold(std::move(initial))),
-                     detail::make_attendance_cell()) {}
+      : StateFlow<T>(
+            std::make_shared<detail::StateCell>(detail::HotValueMaker<T>::make(std::move(initial))),
+            detail::make_attendance_cell()) {}
 
   void set(T value) const {
     const detail::HotValue wanted = hold(std::move(value));
@@ -122,12 +123,14 @@ class MutableStateFlow : public StateFlow<T> {
   }
 
  private:
-  static detail::HotValue hold(T value) { return std::make_shared<const T>(std::move(value)); }
+  [[nodiscard]] detail::HotValue hold(T value) const { return make_value_(std::move(value)); }
 
   bool try_replace(const detail::HotValue& current, const detail::HotValue& wanted) const {
     return detail::hot_cast<T>(current) == detail::hot_cast<T>(wanted) ||
            this->cell().replace(current, wanted);
   }
+
+  detail::HotValueMaker<T> make_value_;
 };
 
 }  // namespace galpi

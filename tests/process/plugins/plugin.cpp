@@ -51,6 +51,29 @@ class OwnGalpi final : public Plugin {
         scope.launch(CoroutineStart::atomic, try_finally(await_cancellation(), cleanup));
     co_await child.join();
   }
+  void work_until_unloaded(const Dispatcher& place) const override {
+    const auto cleanup = [] { return with_context(dispatchers::io(), delay(100us)); };
+    background().launch(place, CoroutineStart::undispatched,
+                        try_finally(await_cancellation(), cleanup));
+  }
+  void launch_and_join(const Dispatcher& place) const override {
+    run_blocking(place, yield());
+    if (!place.executor().is_unconfined()) run_blocking(place.limited_parallelism(1), yield());
+  }
+  [[nodiscard]] Task<> wait_in_scopes() const override {
+    co_await with_context(dispatchers::cpu(), yield());
+    co_await with_timeout(1h, delay(100us));
+  }
+  void touch(const MutableStateFlow<int>& state,
+             const MutableSharedFlow<int>& events) const override {
+    state.set(run_blocking(state | flows::first()) + 1);
+    events.try_emit(state.value());
+    run_blocking(events | flows::first());
+  }
+  void catch_errors() const override {
+    struct Own : std::exception {};
+    add_suppressed(std::make_exception_ptr(Own()), std::make_exception_ptr(Own()));
+  }
   void shut_down() const override { shutdown(); }
 };
 

@@ -5,6 +5,8 @@
 
 #include <galpi/galpi.hpp>
 
+#include "library.hpp"
+
 namespace galpi::testing_support {
 
 /// What a host with a galpi of its own can ask of the plug-in's.
@@ -17,10 +19,22 @@ struct Plugin {
   [[nodiscard]] virtual Task<std::string> read_name() const = 0;
   /// Launches a child that borrows a local, and says whether that outlived the child's cleanup.
   [[nodiscard]] virtual Task<> lend_local(Scope& scope, bool& has_outlived) const = 0;
+  /// Launches work with a cleanup in a static scope.
+  virtual void work_until_unloaded(const Dispatcher& place) const = 0;
+  virtual void launch_and_join(const Dispatcher& place) const = 0;
+  [[nodiscard]] virtual Task<> wait_in_scopes() const = 0;
+  virtual void touch(const MutableStateFlow<int>& state,
+                     const MutableSharedFlow<int>& events) const = 0;
+  /// Catches an error of its own type, which has a suppressed one.
+  virtual void catch_errors() const = 0;
   virtual void shut_down() const = 0;
 
  protected:
   ~Plugin() = default;
 };
+
+inline const Plugin& plugin_in(const Library& library) {
+  return *library.function<const Plugin*()>("plugin")();
+}
 
 }  // namespace galpi::testing_support

@@ -158,6 +158,9 @@ class GALPI_API Coroutine : public Runnable {
     const QueueTicket ticket = ticket_.load(std::memory_order_relaxed);
     return ticket == QueueTicket::queued || ticket == QueueTicket::queued_locally;
   }
+  [[nodiscard]] bool has_stale_ticket() const noexcept {
+    return ticket_.load(std::memory_order_relaxed) == QueueTicket::stale;
+  }
 
   /// While it runs: lets a cancellation that is on its way arrive now. Returns true if there is
   /// one.
@@ -249,9 +252,6 @@ class GALPI_API Coroutine : public Runnable {
   // The changes of a ticket that involve `stale`. Each returns true if it has made its change.
   [[nodiscard]] bool make_ticket_stale() noexcept;
   [[nodiscard]] bool renew_stale_ticket() noexcept;
-  [[nodiscard]] bool has_stale_ticket() const noexcept {
-    return ticket_.load(std::memory_order_relaxed) == QueueTicket::stale;
-  }
   virtual void dispatch_watched(DispatchReason reason) noexcept { enqueue(reason); }
   virtual void on_stale_ticket() noexcept {}
 
@@ -269,6 +269,8 @@ class GALPI_API Coroutine : public Runnable {
   }
 
   [[nodiscard]] bool is_coroutine() const noexcept final { return true; }
+  /// Tells the copy of galpi that has made it from others in the process.
+  [[nodiscard]] virtual std::uint64_t copy_of_galpi() const noexcept;
   void run_in(const Executor* turn_of) noexcept;
   void resume_loop(const Executor* turn_of) noexcept;
   Coroutine* advance(Activation& activation) noexcept;

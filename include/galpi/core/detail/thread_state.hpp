@@ -17,7 +17,6 @@ namespace galpi::detail {
 class Activation;
 class BlockingWait;
 class Fiber;
-class RecentErrors;
 class ResumeGuard;
 class StandardDispatchers;
 class UnconfinedPause;
@@ -36,7 +35,6 @@ struct ThreadState {
   ThreadLoop* loop = nullptr;
   PoolThread* pool_thread = nullptr;
   StandardDispatchers* dispatchers = nullptr;
-  RecentErrors* recent_errors = nullptr;  // Those of plain code. The thread owns them.
 
   BlockingWait* blocking_wait = nullptr;
   BlockedThread* serving = nullptr;

@@ -6,7 +6,7 @@
 
 namespace galpi::detail {
 
-/// Returns once galpi's threads have left the turns that they are in, or look stuck in them.
+/// Has galpi's queues and threads let go of the jobs that have ended.
 GALPI_API void before_library_goes() noexcept;
 
 // A job tells whoever waits for it before its thread has left the code that destroys it. That code

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include <galpi/core/waiter.hpp>
 #include <galpi/platform/compiler.hpp>
@@ -15,6 +16,20 @@ namespace galpi::detail {
 /// An element of a hot flow. It never changes, so it is copied, compared and destroyed outside any
 /// lock, and for as long as it is held its address tells it from every other.
 using HotValue = std::shared_ptr<const void>;
+
+/// Makes the elements of one flow, with the code of the library that has made the flow. So a
+/// plug-in that gives it a value leaves nothing of its own behind.
+template <class T>
+class HotValueMaker {
+ public:
+  [[nodiscard]] static HotValue make(T&& value) {
+    return std::make_shared<const T>(std::move(value));
+  }
+  HotValue operator()(T&& value) const { return make_(std::move(value)); }
+
+ private:
+  HotValue (*make_)(T&&) = make;
+};
 
 /// A waiter in a hot flow's list.
 class HotWaiter : public Waiter, public ListLink<HotWaiter> {

@@ -316,7 +316,8 @@ class GALPI_API JobNode : public Coroutine,
   [[nodiscard]] bool wait_for_loans(Step afterwards) noexcept;
 
   void dispatch_watched(DispatchReason reason) noexcept final;
-  void on_stale_ticket() noexcept final { release(); }
+  void on_stale_ticket() noexcept final;
+  [[nodiscard]] bool is_spent() const noexcept final { return is_completed(); }
   [[nodiscard]] bool put_off_timeout() noexcept;
 
   RefCount owners_;

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <chrono>
+#include <ctime>
+
+namespace galpi::detail {
+
+/// Lets other threads guess whether the thread that has made it is waiting for one of them.
+class ThreadProbe {
+ public:
+  ThreadProbe() noexcept;
+
+  /// Its processor time so far, or else the whole process's.
+  [[nodiscard]] std::chrono::nanoseconds cpu_time() const noexcept;
+
+  /// Whether it is known to be in a system call, such as a sleep or a write, that is not a wait for
+  /// a lock, a condition or a thread.
+  [[nodiscard]] bool is_in_other_system_call() const noexcept;
+
+ private:
+  [[maybe_unused]] long id_ = 0;
+  [[maybe_unused]] int clock_ = 0;
+};
+
+}  // namespace galpi::detail
