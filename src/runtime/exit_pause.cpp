@@ -4,6 +4,7 @@
 #include <new>
 #include <utility>
 
+#include <galpi/core/detail/activation.hpp>
 #include <galpi/core/detail/observer.hpp>
 #include <galpi/job/detail/job_node.hpp>
 #include <galpi/support/lifetime.hpp>
@@ -17,10 +18,10 @@ namespace {
 
 constexpr std::chrono::milliseconds pause_between_looks{20};
 
-// The exiting thread is taken to be waiting if it blocks, or polls, for a whole period. If it
+// The exiting thread is taken to be waiting if it blocks, or polls, for two periods. If it
 // works, sleeps, writes or waits for a job, it may still be waiting, but gets much longer.
-constexpr std::chrono::seconds stall_period{2};
-constexpr std::chrono::milliseconds most_cpu_time_of_polling{200};
+constexpr std::chrono::seconds stall_period{1};
+constexpr std::chrono::milliseconds most_cpu_time_of_polling{100};
 constexpr std::chrono::seconds longest_busy_exit{30};
 
 // The exiting thread, or one that is in the turn of a needed coroutine.
@@ -28,6 +29,11 @@ constinit thread_local bool works_for_exit = false;
 
 // The main thread only waits for exit() itself to end the process.
 bool may_be_joined(const ThreadRecord& thread) noexcept { return !thread.is_main && !thread.host; }
+
+bool is_caller_needed() noexcept {
+  const ThreadRecord& thread = this_thread_record();
+  return works_for_exit || (may_be_joined(thread) && thread.blocking_wait);
+}
 
 const Coroutine* outer_of(const Coroutine& coroutine) noexcept {
   if (const Coroutine* caller = coroutine.scope_caller()) return caller;
@@ -44,6 +50,7 @@ void ExitPause::begin() noexcept {
     const std::lock_guard lock(mutex_);
     set_observer(Observer::exit, true);
     exiting_thread_ = &this_thread_record();
+    activation_at_exit_ = Activation::innermost();
     probe_.emplace();
     note_awaited_jobs();
   }
@@ -67,9 +74,24 @@ bool ExitPause::note_awaited_jobs() noexcept {
   return has_new;
 }
 
+// A logger that drains its channel wakes senders, which have no business running.
+void ExitPause::note_dispatch(Coroutine& coroutine) noexcept try {
+  if (!is_caller_needed()) return;
+  std::unique_lock lock(mutex_);
+  const bool is_by_destructor =
+      &this_thread_record() == exiting_thread_ && Activation::innermost() == activation_at_exit_;
+  if (!is_by_destructor && coroutine.step() > Step::start_checked) {
+    if (!needed_.contains(&coroutine)) woken_by_needed_.insert(&coroutine);
+    return;
+  }
+  lock.unlock();
+  note_need(coroutine);
+} catch (const std::bad_alloc&) {
+  give_up();
+}
+
 void ExitPause::note_need(Coroutine& coroutine) noexcept try {
-  const ThreadRecord& thread = this_thread_record();
-  if (!works_for_exit && !(may_be_joined(thread) && thread.blocking_wait)) return;
+  if (!is_caller_needed()) return;
   std::unique_lock lock(mutex_);
   if (!needed_.insert(&coroutine).second || set_aside_.empty()) return;
   lock.unlock();
@@ -161,8 +183,7 @@ bool ExitPause::step() noexcept {
   std::unique_lock lock(mutex_);
   // A wait in another copy of galpi tells only that copy.
   const bool has_new_wait = note_awaited_jobs();
-  runs_all_for_wait_ |= !std::exchange(has_run_needed_, false) && exiting_thread_->is_wait_stuck;
-  const bool dispatches = has_new_wait || runs_all_for_wait_;
+  const bool dispatches = help_waiting_destructor() || has_new_wait;
   const bool has_any = !set_aside_.empty();
   lock.unlock();
   if (dispatches) dispatch_all();
@@ -178,9 +199,25 @@ bool ExitPause::step() noexcept {
   return true;
 }
 
+// Under mutex_. Returns true if more may run now.
+bool ExitPause::help_waiting_destructor() noexcept try {
+  if (std::exchange(has_run_needed_, false)) return false;
+  const bool is_stuck = exiting_thread_->is_wait_stuck;
+  if (woken_by_needed_.empty()) return runs_all_for_wait_ |= is_stuck;
+  if (!is_stuck && (exiting_thread_->awaited_job || probe_->is_in_other_system_call()))
+    return false;
+  needed_.merge(woken_by_needed_);
+  woken_by_needed_.clear();
+  return true;
+} catch (const std::bad_alloc&) {
+  return false;
+}
+
 void ExitPause::note_end_of_wait() noexcept {
   std::unique_lock lock(mutex_);
-  if (&this_thread_record() != exiting_thread_ || !std::exchange(runs_all_for_wait_, false)) return;
+  if (&this_thread_record() != exiting_thread_) return;
+  woken_by_needed_.clear();
+  if (!std::exchange(runs_all_for_wait_, false)) return;
   lock.unlock();
   wait_for_turns(2, this_copy());
 }
@@ -195,13 +232,15 @@ bool ExitPause::is_stalled() noexcept {
   const bool was_waiting =
       used.count() == 0 ? !probe_->is_in_other_system_call() : used < most_cpu_time_of_polling;
   if (is_first_look) watched_since_ = now;
-  const bool is_unseen_wait = was_waiting && !exiting_thread_->awaited_job;
-  return !is_first_look && (is_unseen_wait || now >= watched_since_ + longest_busy_exit);
+  const bool is_unseen_wait = !is_first_look && was_waiting && !exiting_thread_->awaited_job;
+  return (std::exchange(waited_in_last_period_, is_unseen_wait) && is_unseen_wait) ||
+         now >= watched_since_ + longest_busy_exit;
 }
 
 void ExitPause::free_memory() noexcept {
   disable();
   needed_ = decltype(needed_)();
+  woken_by_needed_ = decltype(woken_by_needed_)();
   set_aside_ = decltype(set_aside_)();
 }
 

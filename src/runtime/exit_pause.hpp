@@ -19,12 +19,16 @@ namespace galpi::detail {
 // Keeps coroutines from static objects that are being destroyed, at exit or when galpi is unloaded.
 //
 // From begin() on, galpi's threads set aside every coroutine that is not *needed*. Needed are the
-// jobs, with their descendants, that the exiting thread launches, wakes, cancels or waits for; then
-// what those do so to; and what a user's other threads block on, since a destructor may join them.
+// jobs, with their descendants, that a destructor wakes; those that it or a needed coroutine
+// launches, cancels or waits for; and what a user's other threads block on, since a destructor may
+// join them.
 //
-// What a destructor waits for may need a coroutine that is set aside, through a channel or a lock.
-// Nobody knows which, so all run until that wait ends. A destructor may also wait where galpi
-// cannot see it, as on a std::latch. If it seems to, they all run again for good.
+// A destructor's wait may depend on others, through a channel or a lock. While it cannot move, it
+// gets help in this order:
+//
+//   1. The coroutines that needed ones have woken become needed.
+//   2. All run until the wait ends. If galpi cannot see the wait, as on a std::latch, they run for
+//      good, and only after a stall.
 class ExitPause final : public UpkeepThread {
  public:
   ExitPause() noexcept;
@@ -32,7 +36,8 @@ class ExitPause final : public UpkeepThread {
   /// On the exiting thread. Returns once the turns that were under way have ended, or look stuck.
   void begin() noexcept;
 
-  /// The calling code dispatches it, cancels it or waits for it.
+  void note_dispatch(Coroutine& coroutine) noexcept;
+  /// The calling code cancels it or waits for it.
   void note_need(Coroutine& coroutine) noexcept;
 
   void note_end_of_wait() noexcept;
@@ -55,6 +60,7 @@ class ExitPause final : public UpkeepThread {
   bool step() noexcept override;
   [[nodiscard]] Verdict judge(Coroutine& coroutine) noexcept;
   bool note_awaited_jobs() noexcept;
+  [[nodiscard]] bool help_waiting_destructor() noexcept;
   [[nodiscard]] bool is_stalled() noexcept;
   void give_up() noexcept;
   /// Each is judged again.
@@ -64,8 +70,10 @@ class ExitPause final : public UpkeepThread {
 
   std::mutex mutex_;
   std::unordered_set<const void*> needed_;
+  std::unordered_set<const void*> woken_by_needed_;
   std::unordered_set<Coroutine*> set_aside_;
   const ThreadRecord* exiting_thread_ = nullptr;
+  const void* activation_at_exit_ = nullptr;
   bool has_run_needed_ = false;  // Since the last step().
   bool runs_all_for_wait_ = false;
   bool has_given_up_ = false;
@@ -73,6 +81,7 @@ class ExitPause final : public UpkeepThread {
   // For is_stalled().
   Instant watched_since_ = Instant::max();
   Instant period_began_;
+  bool waited_in_last_period_ = false;
   std::optional<ThreadProbe> probe_;
   std::chrono::nanoseconds cpu_time_then_{};
 };

@@ -175,7 +175,7 @@ RuntimeLink::Reporter Runtime::exchange_reporter(Reporter reporter) noexcept {
 }
 
 void Runtime::observe_dispatch(Coroutine& coroutine) noexcept {
-  if (is_active(Observer::exit)) exit_pause_.note_need(coroutine);
+  if (is_active(Observer::exit)) exit_pause_.note_dispatch(coroutine);
   diagnostics_.observe_dispatch(coroutine);
 }
 

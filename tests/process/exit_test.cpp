@@ -146,6 +146,51 @@ TEST_F(ExitDeathTest, ADestructorDrainsWhatWasQueued) {
   EXPECT_EXIT(leave(), ExitedWithCode(0), "^50$");
 }
 
+TEST_F(ExitDeathTest, DrainingALoggerDoesNotRestartItsSenders) {
+  const auto leave = [] {
+    static const Channel<int> lines(4);
+    static const Job writer = leaked_scope().launch([]() -> Task<> {
+      while (co_await lines.next()) co_await delay(1ms);
+    });
+    static const OnExit flush([] {
+      const long before = steps;
+      lines.close();
+      writer.join_blocking();
+      say(steps == before ? "stopped" : "restarted");
+    });
+    for (int count = 0; count < 20; ++count) {
+      leaked_scope().launch([]() -> Task<> {
+        for (;; ++steps) co_await lines.send(1);
+      });
+    }
+    block_until([] { return steps > 10; });
+    std::exit(0);
+  };
+  EXPECT_EXIT(leave(), ExitedWithCode(0), "^stopped$");
+}
+
+TEST_F(ExitDeathTest, ACleanupGetsItsAnswerFromAnActor) {
+  const auto leave = [] {
+    static const Channel<CompletableDeferred<>> requests;
+    static CoroutineScope scope;
+    leaked_scope().launch(CoroutineStart::undispatched, []() -> Task<> {
+      for (;;) {
+        const CompletableDeferred<> answer = co_await requests.receive();
+        answer.complete();
+      }
+    });
+    scope.launch(CoroutineStart::undispatched, try_finally(await_cancellation(), []() -> Task<> {
+                   const CompletableDeferred<> answer;
+                   co_await requests.send(answer);
+                   co_await answer.await();
+                   say("answered");
+                 }));
+    keep_busy(leaked_scope());
+    std::exit(0);
+  };
+  EXPECT_EXIT(leave(), ExitedWithCode(0), "^answered$");
+}
+
 TEST_F(ExitDeathTest, ADestructorWaitsInAnyWayForWhatItLaunchesOrCancels) {
   const auto leave = [] {
     static std::latch has_unwound(1);
@@ -203,7 +248,7 @@ TEST_F(ExitDeathTest, AWaitThatGalpiCannotSeeIsNamedAndEnds) {
 TEST_F(ExitDeathTest, ADestructorThatOnlySleepsRestartsNothing) {
   const auto leave = [] {
     static const OnExit slow([] {
-      std::this_thread::sleep_for(4500ms);
+      std::this_thread::sleep_for(2500ms);
       say_whether_steps_have_stopped();
     });
     keep_busy(leaked_scope());
