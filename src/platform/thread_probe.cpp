@@ -1,7 +1,6 @@
 #include "thread_probe.hpp"
 
 #include <fstream>
-#include <locale>
 #include <new>
 #include <string>
 
@@ -27,17 +26,15 @@ std::chrono::nanoseconds ThreadProbe::cpu_time() const noexcept {
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
-bool ThreadProbe::is_in_other_system_call() const noexcept try {
-  std::ifstream file("/proc/self/task/" + std::to_string(id_) + "/syscall");
-  file.imbue(std::locale::classic());
-  long call = 0;
+bool ThreadProbe::may_wait_for_thread() const noexcept try {
+  std::string call;  // Its number, or "running".
+  if (!(std::ifstream("/proc/self/task/" + std::to_string(id_) + "/syscall") >> call)) return true;
 #ifdef SYS_futex_time64
-  return file >> call && call != SYS_futex && call != SYS_futex_time64;
-#else
-  return file >> call && call != SYS_futex;
+  if (call == std::to_string(SYS_futex_time64)) return true;
 #endif
+  return call == std::to_string(SYS_futex);
 } catch (const std::bad_alloc&) {
-  return false;
+  return true;
 }
 
 #else
@@ -49,7 +46,7 @@ std::chrono::nanoseconds ThreadProbe::cpu_time() const noexcept {
   return std::chrono::duration_cast<std::chrono::nanoseconds>(time);
 }
 
-bool ThreadProbe::is_in_other_system_call() const noexcept { return false; }
+bool ThreadProbe::may_wait_for_thread() const noexcept { return true; }
 
 #endif
 

@@ -13,9 +13,9 @@ class ThreadProbe {
   /// Its processor time so far, or else the whole process's.
   [[nodiscard]] std::chrono::nanoseconds cpu_time() const noexcept;
 
-  /// Whether it is known to be in a system call, such as a sleep or a write, that is not a wait for
-  /// a lock, a condition or a thread.
-  [[nodiscard]] bool is_in_other_system_call() const noexcept;
+  /// False if it is known to be running, or in another system call than a wait for a lock, a
+  /// condition or a thread.
+  [[nodiscard]] bool may_wait_for_thread() const noexcept;
 
  private:
   [[maybe_unused]] long id_ = 0;

@@ -4,7 +4,6 @@
 #include <new>
 #include <utility>
 
-#include <galpi/core/detail/activation.hpp>
 #include <galpi/core/detail/observer.hpp>
 #include <galpi/job/detail/job_node.hpp>
 #include <galpi/support/lifetime.hpp>
@@ -50,7 +49,6 @@ void ExitPause::begin() noexcept {
     const std::lock_guard lock(mutex_);
     set_observer(Observer::exit, true);
     exiting_thread_ = &this_thread_record();
-    activation_at_exit_ = Activation::innermost();
     probe_.emplace();
     note_awaited_jobs();
   }
@@ -76,16 +74,10 @@ bool ExitPause::note_awaited_jobs() noexcept {
 
 // A logger that drains its channel wakes senders, which have no business running.
 void ExitPause::note_dispatch(Coroutine& coroutine) noexcept try {
+  if (coroutine.step() <= Step::start_checked) return note_need(coroutine);
   if (!is_caller_needed()) return;
-  std::unique_lock lock(mutex_);
-  const bool is_by_destructor =
-      &this_thread_record() == exiting_thread_ && Activation::innermost() == activation_at_exit_;
-  if (!is_by_destructor && coroutine.step() > Step::start_checked) {
-    if (!needed_.contains(&coroutine)) woken_by_needed_.insert(&coroutine);
-    return;
-  }
-  lock.unlock();
-  note_need(coroutine);
+  const std::lock_guard lock(mutex_);
+  if (!needed_.contains(&coroutine)) woken_by_needed_.insert(&coroutine);
 } catch (const std::bad_alloc&) {
   give_up();
 }
@@ -204,8 +196,7 @@ bool ExitPause::help_waiting_destructor() noexcept try {
   if (std::exchange(has_run_needed_, false)) return false;
   const bool is_stuck = exiting_thread_->is_wait_stuck;
   if (woken_by_needed_.empty()) return runs_all_for_wait_ |= is_stuck;
-  if (!is_stuck && (exiting_thread_->awaited_job || probe_->is_in_other_system_call()))
-    return false;
+  if (!is_stuck && (exiting_thread_->awaited_job || !probe_->may_wait_for_thread())) return false;
   needed_.merge(woken_by_needed_);
   woken_by_needed_.clear();
   return true;
@@ -230,7 +221,7 @@ bool ExitPause::is_stalled() noexcept {
   const auto cpu_time = probe_->cpu_time();
   const auto used = cpu_time - std::exchange(cpu_time_then_, cpu_time);
   const bool was_waiting =
-      used.count() == 0 ? !probe_->is_in_other_system_call() : used < most_cpu_time_of_polling;
+      used.count() == 0 ? probe_->may_wait_for_thread() : used < most_cpu_time_of_polling;
   if (is_first_look) watched_since_ = now;
   const bool is_unseen_wait = !is_first_look && was_waiting && !exiting_thread_->awaited_job;
   return (std::exchange(waited_in_last_period_, is_unseen_wait) && is_unseen_wait) ||

@@ -19,14 +19,13 @@ namespace galpi::detail {
 // Keeps coroutines from static objects that are being destroyed, at exit or when galpi is unloaded.
 //
 // From begin() on, galpi's threads set aside every coroutine that is not *needed*. Needed are the
-// jobs, with their descendants, that a destructor wakes; those that it or a needed coroutine
-// launches, cancels or waits for; and what a user's other threads block on, since a destructor may
-// join them.
+// jobs, with their descendants, that a destructor or a needed coroutine launches, cancels or waits
+// for, and what a user's other threads block on, since a destructor may join them.
 //
 // A destructor's wait may depend on others, through a channel or a lock. While it cannot move, it
 // gets help in this order:
 //
-//   1. The coroutines that needed ones have woken become needed.
+//   1. The coroutines that a destructor or a needed one has woken become needed.
 //   2. All run until the wait ends. If galpi cannot see the wait, as on a std::latch, they run for
 //      good, and only after a stall.
 class ExitPause final : public UpkeepThread {
@@ -73,7 +72,6 @@ class ExitPause final : public UpkeepThread {
   std::unordered_set<const void*> woken_by_needed_;
   std::unordered_set<Coroutine*> set_aside_;
   const ThreadRecord* exiting_thread_ = nullptr;
-  const void* activation_at_exit_ = nullptr;
   bool has_run_needed_ = false;  // Since the last step().
   bool runs_all_for_wait_ = false;
   bool has_given_up_ = false;

@@ -210,6 +210,25 @@ TEST_F(ExitDeathTest, ADestructorWaitsInAnyWayForWhatItLaunchesOrCancels) {
   EXPECT_EXIT(leave(), ExitedWithCode(0), "^flushed stopped$");
 }
 
+TEST_F(ExitDeathTest, WhatADestructorWakesRunsOnlyIfThatThenWaits) {
+  const auto leave = [] {
+    static const Channel<int> gate;
+    static std::latch has_passed(1);
+    static const OnExit open([] {
+      gate.close();
+      std::this_thread::sleep_for(100ms);
+      say(has_passed.try_wait() ? "at once" : "later");
+      has_passed.wait();
+    });
+    leaked_scope().launch(CoroutineStart::undispatched, []() -> Task<> {
+      co_await gate.next();
+      has_passed.count_down();
+    });
+    std::exit(0);
+  };
+  EXPECT_EXIT(leave(), ExitedWithCode(0), "^later$");
+}
+
 TEST_F(ExitDeathTest, ADestructorJoinsAThreadThatBlocksOnCoroutines) {
   const auto leave = [] {
     static std::atomic<bool> is_stopping = false;
