@@ -70,10 +70,10 @@ std::shared_ptr<const RuntimeOptions> Runtime::options() noexcept {
 
 StealingPool& Runtime::cpu_pool() {
   if (has_cpu_.load(std::memory_order_acquire)) return *cpu_;
-  const std::lock_guard making(making_mutex_);
-  if (has_cpu_) return *cpu_;
   auto pool =
       std::make_shared<StealingPool>(cpu_threads_for(options().get()), "cpu", ThreadKind::standard);
+  const std::lock_guard making(making_mutex_);
+  if (has_cpu_) return *cpu_;
   add(pool);
   cpu_ = std::move(pool);
   has_cpu_ = true;
