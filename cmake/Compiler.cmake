@@ -2,14 +2,17 @@
 
 include(${CMAKE_CURRENT_LIST_DIR}/galpi-compiler-check.cmake)
 
-# libc++ 19 has std::stop_token only behind a flag, which galpi then passes on to its users.
-include(CheckCXXSymbolExists)
+# libc++ 19 has std::stop_token only behind a flag, which galpi then passes on to its users. With an
+# older one, galpi brings its own.
+include(CheckCXXSourceCompiles)
 set(GALPI_STOP_TOKEN_FLAG "")
 block(PROPAGATE GALPI_STOP_TOKEN_FLAG)
   set(CMAKE_CXX_STANDARD 20)
   set(CMAKE_REQUIRED_QUIET ON)
-  check_cxx_symbol_exists(__cpp_lib_jthread version GALPI_HAS_STOP_TOKEN)
-  if(NOT GALPI_HAS_STOP_TOKEN AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  check_cxx_source_compiles("#include <version>
+                             static_assert(_LIBCPP_VERSION / 10000 == 19);
+                             int main() {}" GALPI_HAS_LIBCXX_19)
+  if(GALPI_HAS_LIBCXX_19)
     set(GALPI_STOP_TOKEN_FLAG -fexperimental-library)
   endif()
 endblock()

@@ -116,8 +116,8 @@ class SignalCatcher {
   ~SignalCatcher() { SignalBoxes::instance().give_back(box_); }
 
   /// Gives the signal's number, or 0 if it is stopped first.
-  int block(const std::stop_token& stop) {
-    const std::stop_callback interrupt(stop, [this] { box_.wake.post(); });
+  int block(const stop_token& stop) {
+    const stop_callback interrupt(stop, [this] { box_.wake.post(); });
     box_.has_waiting_thread = true;
     // A wake-up may be left over from the box's last use.
     while (box_.number == 0 && !stop.stop_requested()) box_.wake.wait();
@@ -133,7 +133,7 @@ Task<int> wait_for_signal(std::unique_ptr<SignalCatcher> catcher) {
   // A view has its own limit, so this wait never queues behind other blocking calls.
   const Dispatcher own_thread = dispatchers::io().limited_parallelism(1);
   co_return co_await run_interruptible(
-      own_thread, [&](const std::stop_token& stop) { return catcher->block(stop); });
+      own_thread, [&](const stop_token& stop) { return catcher->block(stop); });
 }
 
 }  // namespace

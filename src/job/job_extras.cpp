@@ -46,10 +46,10 @@ void JobNode::destroy_objects() noexcept {
 
 }  // namespace detail
 
-std::stop_token stop_token_of(const Job& job) {
+stop_token stop_token_of(const Job& job) {
   detail::JobNode& node = node_of(job);
-  std::optional<std::stop_source>& kept = node.extras().stop_source;
-  std::optional<std::stop_source> source;
+  std::optional<stop_source>& kept = node.extras().stop;
+  std::optional<stop_source> source;
   node.look_inside([&](const auto& /*children*/) { source = kept; });
   if (source) return source->get_token();
 

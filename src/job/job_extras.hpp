@@ -24,7 +24,7 @@ struct JobExtras : Pooled {
   // The job's lock guards the rest.
   ErrorNote failure_note;
   ScopeObject* newest_object = nullptr;
-  std::optional<std::stop_source> stop_source;
+  std::optional<stop_source> stop;
   Ref<ThreadWork> thread_work;
   std::vector<Ref<JobWatch>> watches;
   std::vector<Ref<JobNode>> dependencies;

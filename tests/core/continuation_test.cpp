@@ -3,6 +3,7 @@
 
 #include <galpi/core/start_coroutine.hpp>
 
+#include "support/joining_thread.hpp"
 #include "support/runtime_test.hpp"
 
 namespace galpi {
@@ -51,10 +52,10 @@ TEST(SuspendCoroutine, AResumeInsideTheBlockCostsNoDispatch) {
 }
 
 TEST(SuspendCoroutine, ComesBackOnItsOwnThread) {
-  std::jthread other;
+  std::optional<JoiningThread> other;
   const auto thread = run_blocking([&]() -> Task<std::thread::id> {
     co_await suspend_coroutine(
-        [&](Continuation<> next) { other = std::jthread([next] { next.resume(); }); });
+        [&](Continuation<> next) { other.emplace([next] { next.resume(); }); });
     co_return std::this_thread::get_id();
   });
   EXPECT_EQ(thread, std::this_thread::get_id());

@@ -1,7 +1,9 @@
 #include <coroutine>
 #include <memory>
+#include <optional>
 #include <utility>
 
+#include "support/joining_thread.hpp"
 #include "support/runtime_test.hpp"
 
 namespace galpi {
@@ -193,9 +195,9 @@ TEST(ForeignAwaitable, WorksInEveryForm) {
 }
 
 TEST(ForeignAwaitable, ComesBackOnTheCallersDispatcher) {
-  std::jthread other;
+  std::optional<JoiningThread> other;
   const auto thread = run_blocking([&]() -> Task<std::thread::id> {
-    co_await Foreign([&](std::coroutine_handle<> handle) { other = std::jthread(handle); });
+    co_await Foreign([&](std::coroutine_handle<> handle) { other.emplace(handle); });
     co_return std::this_thread::get_id();
   });
   EXPECT_EQ(thread, std::this_thread::get_id());

@@ -52,7 +52,7 @@ TEST(SuppressedErrors, AreKeptInOrderWithoutRepeats) {
 
 TEST(SuppressedErrors, AThreadRemembersOnlyTheLatest) {
   const auto token = std::make_shared<int>();
-  std::jthread([&] {
+  std::thread([&] {
     for (int round = 0; round < 1000; ++round) {
       add_suppressed(counted_error(token), counted_error(token));
     }
@@ -63,7 +63,7 @@ TEST(SuppressedErrors, AThreadRemembersOnlyTheLatest) {
 
 TEST(SuppressedErrors, AResultTakesThemToAnotherThreadAndMayBeAddedTo) {
   std::optional<Result<>> result;
-  std::jthread([&] {
+  std::thread([&] {
     const auto first = make_error("first");
     add_suppressed(first, make_error("second"));
     result = Result<>::failure(first);
@@ -75,7 +75,7 @@ TEST(SuppressedErrors, AResultTakesThemToAnotherThreadAndMayBeAddedTo) {
 
 TEST(SuppressedErrors, OneThatKeptTheFirstIsNeitherLostNorLeaked) {
   const auto token = std::make_shared<int>();
-  std::jthread([&] {
+  std::thread([&] {
     const auto first = counted_error(token);
     const auto middle = counted_error(token);
     const auto later = counted_error(token);
@@ -90,7 +90,7 @@ TEST(SuppressedErrors, OneThatKeptTheFirstIsNeitherLostNorLeaked) {
 
 TEST(SuppressedErrors, ALongChainIsDescribedBrieflyAndFreedInALoop) {
   const auto token = std::make_shared<int>();
-  std::jthread([&] {
+  std::thread([&] {
     std::exception_ptr chain;
     for (int length = 0; length < 100'000; ++length) {
       const auto next = counted_error(token);
@@ -181,7 +181,7 @@ TEST(BlockPool, GivesSeparateAlignedBlocksOfEverySizeThatAnyThreadMayFree) {
       blocks.emplace_back(block, size);
     }
   }
-  std::jthread([&] {
+  std::thread([&] {
     unsigned char mark = 0;
     for (const auto& [block, size] : blocks) {
       EXPECT_TRUE(block[0] == mark && block[size - 1] == mark) << size;

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "helpers.hpp"
+#include "support/joining_thread.hpp"
 #include "support/stress.hpp"
 
 namespace galpi::flow_tests {
@@ -88,8 +89,8 @@ TEST(StateFlow, LosesNoUpdateAndNoFinalValueAcrossThreads) {
         if (step % 64 == 0) std::this_thread::yield();
       }
     };
-    const std::jthread one(count_up);
-    const std::jthread other(count_up);
+    const testing_support::JoiningThread one(count_up);
+    const testing_support::JoiningThread other(count_up);
     for (const Job& stayer : stayers) co_await stayer.join();
     scope.job().cancel_children();
   });

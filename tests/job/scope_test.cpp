@@ -157,10 +157,10 @@ TEST(RunInterruptible, GivesItsValueOrStopsItsTokenAndWaitsForTheBlock) {
   std::latch entered(1);
   run_blocking([&](Scope& scope) -> Task<> {
     const bool stopped =
-        co_await run_interruptible([](std::stop_token token) { return token.stop_requested(); });
+        co_await run_interruptible([](stop_token token) { return token.stop_requested(); });
     EXPECT_FALSE(stopped);
     const Job job = scope.launch(CoroutineStart::undispatched,
-                                 run_interruptible(dispatchers::io(), [&](std::stop_token token) {
+                                 run_interruptible(dispatchers::io(), [&](stop_token token) {
                                    entered.count_down();
                                    block_until([&] { return token.stop_requested(); });
                                    log.add("stopped");

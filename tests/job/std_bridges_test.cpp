@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <stdexcept>
-#include <stop_token>
 #include <thread>
 
 #include <galpi/job/cancel_on_stop.hpp>
@@ -32,10 +31,10 @@ TEST(AsFuture, ThrowsTheErrorOrAbandoned) {
 }
 
 TEST(CancelOnStop, CancelsAtTheRequestOrAtOnceAfterIt) {
-  const std::stop_source source;
+  stop_source source;
   const CompletableDeferred<> before;
   cancel_on_stop(before, source.get_token());
-  const std::stop_token onward = stop_token_of(before);
+  const stop_token onward = stop_token_of(before);
   EXPECT_FALSE(before.is_cancelled());
   source.request_stop();
   EXPECT_TRUE(before.is_cancelled());
@@ -49,7 +48,7 @@ TEST(CancelOnStop, CancelsAtTheRequestOrAtOnceAfterIt) {
 TEST(CancelOnStop, RequestRacesCompletion) {
   for (int round = 0; round < testing_support::stress_rounds(200); ++round) {
     const CompletableDeferred<> job;
-    const std::stop_source source;
+    stop_source source;
     cancel_on_stop(job, source.get_token());
     std::thread stopper([&] { source.request_stop(); });
     const bool completed = job.complete();

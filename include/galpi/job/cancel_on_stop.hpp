@@ -11,6 +11,6 @@ namespace galpi {
 /// stop_token_of().
 ///
 /// Threading: callable from any thread.
-GALPI_API void cancel_on_stop(const Job& job, const std::stop_token& token);
+GALPI_API void cancel_on_stop(const Job& job, const stop_token& token);
 
 }  // namespace galpi
