@@ -42,7 +42,7 @@ std::size_t append_special(std::string& out, std::string_view text) {
 void append_quoted(std::string& out, std::string_view text) {
   out += '"';
   while (!text.empty()) {
-    const auto* const special = std::find_if_not(text.begin(), text.end(), [](char byte) {
+    const auto special = std::find_if_not(text.begin(), text.end(), [](char byte) {
       return is_plain(static_cast<unsigned char>(byte));
     });
     const auto plain = static_cast<std::size_t>(special - text.begin());

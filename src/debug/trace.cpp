@@ -34,7 +34,8 @@ void report_errno(const std::string& path) {
 
 void append_number(std::string& out, std::uint64_t number, int base = 10) {
   std::array<char, 20> digits{};
-  const char* const end = std::to_chars(digits.begin(), digits.end(), number, base).ptr;
+  const char* const end =
+      std::to_chars(digits.data(), digits.data() + digits.size(), number, base).ptr;
   out.append(digits.data(), static_cast<std::size_t>(end - digits.data()));
 }
 
