@@ -2,12 +2,14 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <cstdio>
 #include <cstring>
 #include <mutex>
 #include <span>
 
 #include <galpi/platform/compiler.hpp>
+#include <galpi/platform/spin_lock.hpp>
 
 #include "itanium_abi.hpp"
 
@@ -15,7 +17,9 @@
 #include <link.h>
 #elif defined(GALPI_POSIX) && defined(__APPLE__)
 #include <mach-o/dyld.h>
-#include <mach-o/getsect.h>
+// Declared in Apple's <mach-o/getsect.h>, which zig's headers for macOS lack.
+extern "C" std::uint8_t* getsectiondata(const mach_header_64* image, const char* segment,
+                                        const char* section, unsigned long* size);
 #endif
 
 namespace galpi::detail {
@@ -137,9 +141,9 @@ void meet_other_copies(std::uint64_t layout, void* (*choose)(void*) noexcept) no
 
 // Standard C++ has no libraries to look through, so each copy stays alone.
 void meet_other_copies(std::uint64_t /*layout*/, void* (*choose)(void*) noexcept) noexcept {
-  static constinit std::mutex mutex;
+  static constinit SpinLock meeting_lock;
   static constinit void* published = nullptr;
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(meeting_lock);
   published = choose(published);
 }
 

@@ -60,8 +60,12 @@ std::string name_of_current_exception() {
   if (!std::current_exception()) return "unknown";
   try {
     throw;
-  } catch (const std::exception& known) {
+  } catch ([[maybe_unused]] const std::exception& known) {
+#ifdef __cpp_rtti
     return typeid(known).name();
+#else
+    return "std::exception";
+#endif
   } catch (...) {
     return "unknown";
   }
