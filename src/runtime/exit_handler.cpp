@@ -19,7 +19,7 @@ namespace {
 constexpr int most_renewals_by_other_threads = 1024;
 
 constinit SpinLock registration_lock;
-constinit void (*exit_handler)() = nullptr;
+void (*exit_handler)() = nullptr;  // GCC 12 refuses constinit on this declarator.
 constinit bool has_run_exit_handler = false;
 
 constinit std::atomic<int> renewals_by_other_threads{0};
