@@ -1,7 +1,7 @@
 galpi_leave_out_unless(Python3_FOUND "Python 3.11")
 
 # The installed GoogleTest and RapidCheck fit only the system's own platform and standard library.
-# Only tests/channel needs the latter.
+# Only tests/channel/model_test.cpp needs the latter.
 set(GALPI_GTEST_SOURCES "" CACHE PATH "GoogleTest's sources, to build instead of the installed one")
 if(GALPI_GTEST_SOURCES)
   set(gtest ${GALPI_GTEST_SOURCES}/googletest)
@@ -25,6 +25,7 @@ add_library(galpi_gtest INTERFACE)
 target_include_directories(galpi_gtest INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(galpi_gtest INTERFACE ${frameworks} Threads::Threads)
 target_compile_options(galpi_gtest INTERFACE ${GALPI_STOP_TOKEN_FLAG})
+target_compile_definitions(galpi_gtest INTERFACE $<$<BOOL:${GALPI_PORTABLE}>:GALPI_PORTABLE>)
 # ccache can reuse a precompiled header only if it holds no timestamp.
 target_compile_options(
   galpi_gtest INTERFACE "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")

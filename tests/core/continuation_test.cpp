@@ -82,7 +82,8 @@ TEST(SuspendCoroutine, IsAbandonedWithItsLastHandle) {
     co_await yield();
     kept.reset();
     co_await job.join();
-    EXPECT_THAT(describe_error(job.outcome()->error()), HasSubstr("galpi::Abandoned"));
+    EXPECT_THAT(describe_error(job.outcome()->error()),
+                HasSubstr(name_of_type<Abandoned>("galpi::Abandoned")));
   });
 }
 

@@ -51,7 +51,7 @@ TEST(Task, ThrowsItsErrorInTheCallerAndDestroysAValueThatADestructorSpoils) {
     co_return Tracked(counter);
   };
   EXPECT_EQ(thrown_by([&] { run_test([&]() -> Task<> { co_await spoiled(); }); }),
-            "std::runtime_error: spoiled");
+            described("spoiled"));
   EXPECT_EQ(counter.live(), 0);
 }
 
@@ -123,14 +123,17 @@ TEST(Unwinding, ACoroutineRunInlineFromADestructorHasItsOwnCount) {
       throw std::runtime_error("real");
     }));
   });
-  EXPECT_EQ(counts, (std::vector{0, 1, 1, 0, 1, 1}));
+  // Standard C++ cannot hide the thread's count, so there the coroutine's adds to it.
+  const int outer = is_portable ? 1 : 0;
+  EXPECT_EQ(counts, (std::vector{outer, outer + 1, 1, outer, outer + 1, 1}));
 }
 
 TEST(Unwinding, ACoroutineRunInsideAHandlerDoesNotSeeItsException) {
   try {
     throw std::runtime_error("outside");
   } catch (...) {
-    EXPECT_FALSE(run_blocking([] { return static_cast<bool>(std::current_exception()); }));
+    const bool sees_it = run_blocking([] { return static_cast<bool>(std::current_exception()); });
+    EXPECT_EQ(sees_it, is_portable);  // Standard C++ cannot hide it.
     EXPECT_EQ(message_of(std::current_exception()), "outside");
   }
 }
@@ -230,7 +233,8 @@ TEST(ForeignAwaitable, ThatThrowsOrDestroysItsHandleGivesAnError) {
         co_await outcome_of(Foreign([](Handle /*handle*/) { throw std::runtime_error("no"); }));
     EXPECT_EQ(ending_of(thrown), "no");
     const auto dropped = co_await outcome_of(Foreign([](Handle handle) { handle.destroy(); }));
-    EXPECT_THAT(describe_error(dropped.error()), HasSubstr("galpi::Abandoned"));
+    EXPECT_THAT(describe_error(dropped.error()),
+                HasSubstr(name_of_type<Abandoned>("galpi::Abandoned")));
   });
 }
 

@@ -43,11 +43,10 @@ TEST(SuppressedErrors, AreKeptInOrderWithoutRepeats) {
     add_suppressed(first, later);
   }
   EXPECT_EQ(suppressed_messages(first), (Texts{"second", "third"}));
-  EXPECT_EQ(describe_error(first),
-            "std::runtime_error: first\n"
-            "  suppressed: std::runtime_error: second\n"
-            "    suppressed: int\n"
-            "  suppressed: std::runtime_error: third");
+  const std::string number = is_portable ? "unknown" : "int";
+  EXPECT_EQ(describe_error(first), described("first") + "\n  suppressed: " + described("second") +
+                                       "\n    suppressed: " + number +
+                                       "\n  suppressed: " + described("third"));
 }
 
 TEST(SuppressedErrors, AThreadRemembersOnlyTheLatest) {
@@ -106,8 +105,7 @@ TEST(SuppressedErrors, ALongChainIsDescribedBrieflyAndFreedInALoop) {
 
 TEST(UnhandledError, IsPrintedWithItsCoroutinesNameIfNoReporterTakesIt) {
   const UnhandledError report{make_error("lost"), CoroutineName("upload"), {}};
-  const std::string line =
-      "galpi: unhandled error in coroutine \"upload\": std::runtime_error: lost";
+  const std::string line = "galpi: unhandled error in coroutine \"upload\": " + described("lost");
   testing::internal::CaptureStderr();
   report_unhandled_error(report);
   const auto previous = set_unhandled_error_reporter(
@@ -115,7 +113,7 @@ TEST(UnhandledError, IsPrintedWithItsCoroutinesNameIfNoReporterTakesIt) {
   report_unhandled_error(report);
   set_unhandled_error_reporter(previous);
   EXPECT_EQ(testing::internal::GetCapturedStderr(),
-            line + '\n' + line + "\n  suppressed: std::runtime_error: broken reporter\n");
+            line + '\n' + line + "\n  suppressed: " + described("broken reporter") + '\n');
 }
 
 Generator<int> count_from_zero(EventLog& log) {
@@ -173,6 +171,7 @@ TEST(Generator, ThrowsTheBodysErrorAndEnds) {
 }
 
 TEST(BlockPool, GivesSeparateAlignedBlocksOfEverySizeThatAnyThreadMayFree) {
+  constexpr std::size_t alignment = __STDCPP_DEFAULT_NEW_ALIGNMENT__;
   std::vector<std::pair<unsigned char*, std::size_t>> blocks;
   for (std::size_t size = 1; size < 2200; size += 7) {
     for (int copy = 0; copy < 20; ++copy) {
@@ -185,7 +184,8 @@ TEST(BlockPool, GivesSeparateAlignedBlocksOfEverySizeThatAnyThreadMayFree) {
     unsigned char mark = 0;
     for (const auto& [block, size] : blocks) {
       EXPECT_TRUE(block[0] == mark && block[size - 1] == mark) << size;
-      EXPECT_TRUE(size < 16 || reinterpret_cast<std::uintptr_t>(block) % 16 == 0) << size;
+      EXPECT_TRUE(size < alignment || reinterpret_cast<std::uintptr_t>(block) % alignment == 0)
+          << size;
       detail::pool_free(block, size);
       ++mark;
     }

@@ -112,7 +112,7 @@ TEST(ThreadPool, AllItsThreadsSleepWhenItIsIdle) {
     before = switches_of_threads("idler");
     std::this_thread::sleep_for(100ms);
   } while (before < 0 || switches_of_threads("idler") != before);
-  EXPECT_GT(before, 0);
+  EXPECT_EQ(before > 0, !is_portable);  // Standard C++ cannot name a thread, so none is found.
 }
 
 TEST(ThreadPool, CanKeepACoroutineOnOneThread) {
@@ -147,8 +147,9 @@ TEST(ThreadPool, ClosingItCancelsWhatIsQueuedDelayedOrComesLater) {
   jobs.push_back(scope.launch([] { ADD_FAILURE(); }));
   jobs.push_back(scope.launch(here, delay(1h)));
   for (const Job& job : jobs) EXPECT_EQ(ending_of(job), "cancelled") << &job - jobs.data();
-  EXPECT_THAT(thrown_by([&] { run_blocking(with_context(dispatcher, yield())); }),
-              HasSubstr("galpi::Abandoned: with_context was cancelled"));
+  EXPECT_THAT(
+      thrown_by([&] { run_blocking(with_context(dispatcher, yield())); }),
+      HasSubstr(name_of_type<Abandoned>("galpi::Abandoned") + ": with_context was cancelled"));
 }
 
 TEST(ThreadPoolDeathTest, ClosingItFromInsideIsNamed) {

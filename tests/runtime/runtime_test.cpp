@@ -214,7 +214,7 @@ TEST_F(Runtime, ShutdownInterruptsABlockingCallAndAnotherThreadsWait) {
   is_blocked.wait();
   shutdown();
   other.join();
-  EXPECT_THAT(ending, HasSubstr("Cancelled"));
+  EXPECT_THAT(ending, HasSubstr(is_portable ? "unknown" : "Cancelled"));
   EXPECT_EQ(live_threads, 0);
 }
 

@@ -23,6 +23,7 @@
 #include "support/error_reports.hpp"
 #include "support/event_log.hpp"
 #include "support/live_counter.hpp"
+#include "support/portable.hpp"
 
 namespace galpi {
 namespace testing_support {
@@ -78,9 +79,15 @@ std::string thrown_by(F action) {
   return "nothing";
 }
 
+/// How describe_error() begins for what make_error(message) makes.
+inline std::string described(const char* message) {
+  return name_of_type<std::runtime_error>("std::runtime_error") + ": " + message;
+}
+
 /// Matches describe_error() of a Misuse that says `text`.
 inline ::testing::Matcher<const std::string&> names_misuse(const char* text) {
-  return ::testing::AllOf(::testing::StartsWith("galpi::Misuse: "), ::testing::HasSubstr(text));
+  return ::testing::AllOf(::testing::StartsWith(name_of_type<Misuse>("galpi::Misuse") + ": "),
+                          ::testing::HasSubstr(text));
 }
 
 /// Blocks until `condition()` holds. If it never does, the test's own timeout says so.

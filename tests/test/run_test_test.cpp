@@ -56,7 +56,7 @@ TEST(RunTest, ThrowsEveryErrorThatReachedNoHandler) {
     return fail_after(2s, "body");
   };
   EXPECT_EQ(thrown_by([&] { run_test(body); }),
-            "std::runtime_error: background\n  suppressed: std::runtime_error: body");
+            described("background") + "\n  suppressed: " + described("body"));
   EXPECT_THROW(run_test(unwind()), Cancelled);
   EXPECT_THAT(thrown_by([] { run_test({.context = dispatchers::unconfined()}, yield()); }),
               names_misuse("its own dispatcher"));
@@ -76,7 +76,8 @@ TEST(RunTest, OneThatCanNeverFinishListsWhoWaitsAndUnwindsThem) {
     co_await with_context(view, non_cancellable(CompletableDeferred<>().await()));
   };
   const std::string report = thrown_by([&] { run_test(body); });
-  EXPECT_THAT(report, HasSubstr("galpi::TestStuck: the test can never finish. At 3 s"));
+  EXPECT_THAT(report, HasSubstr(name_of_type<TestStuck>("galpi::TestStuck") +
+                                ": the test can never finish. At 3 s"));
   EXPECT_THAT(report, HasSubstr("coroutine \"sleeper\" on test, from " __FILE__));
   EXPECT_THAT(report, HasSubstr("waits for cancellation\n        at " __FILE__ ":" + line));
   EXPECT_THAT(report, HasSubstr("is lazy"));

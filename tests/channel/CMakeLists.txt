@@ -1,0 +1,6 @@
+galpi_glob(sources .)
+if(NOT TARGET rapidcheck)
+  message(STATUS "galpi: leaving out tests/channel/model_test.cpp: this build has no RapidCheck")
+  list(FILTER sources EXCLUDE REGEX "/model_test\\.cpp$")
+endif()
+galpi_add_gtest(channel SOURCES ${sources})
