@@ -1,0 +1,3 @@
+if(EMSCRIPTEN)
+  galpi_add_example(js_loop)
+endif()
