@@ -201,7 +201,7 @@ TEST(BlockPool, TakesBackWhatAThreadKeptWhenItEnds) {
 }
 
 TEST(BlockPool, GivesUnusedMemoryBack) {
-#if defined(__SANITIZE_ADDRESS__) || defined(__MINGW32__)
+#if defined(__SANITIZE_ADDRESS__)
   constexpr bool is_bypassed = true;
 #elif defined(__clang__)
   constexpr bool is_bypassed = __has_feature(address_sanitizer);
