@@ -34,8 +34,8 @@ typedef enum galpi_coro_status {
  * `*coro`, or NULL on an error. A `stack_size` of 0 means 256 KiB.
  *
  * Errors: ARGUMENT if `coro` or `function` is NULL, or `stack_size` is over 1 GiB; NO_STACK. */
-GALPI_C_API galpi_coro_status galpi_coro_create(galpi_coro** coro, void (*function)(void* user), void* user,
-                                    size_t stack_size);
+GALPI_C_API galpi_coro_status galpi_coro_create(galpi_coro** coro, void (*function)(void* user),
+                                                void* user, size_t stack_size);
 
 /* Runs `coro` until it yields, which gives GALPI_CORO_OK and stores the value in `*value`, or until
  * its function returns, which gives GALPI_CORO_RETURNED. `value` may be NULL.

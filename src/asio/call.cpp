@@ -6,8 +6,8 @@
 #include <galpi/core/errors.hpp>
 #include <galpi/core/unhandled.hpp>
 
+#include "context_client.hpp"
 #include "nested_poll.hpp"
-#include "resident.hpp"
 
 namespace galpi::detail {
 namespace {

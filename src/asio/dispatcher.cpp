@@ -12,8 +12,8 @@
 #include <galpi/core/timers.hpp>
 #include <galpi/core/unhandled.hpp>
 
+#include "context_client.hpp"
 #include "nested_poll.hpp"
-#include "resident.hpp"
 
 namespace galpi {
 namespace {
@@ -23,7 +23,7 @@ namespace asio = boost::asio;
 /// Runnables wait in this object's queue, and Asio gets a handler for each that runs the oldest. So
 /// nothing is lost with the handlers that a context destroys. Every use of the context is made
 /// under the lock, which its destructor takes too.
-class AsioLoop final : public detail::Resident,
+class AsioLoop final : public detail::ContextClient,
                        public detail::TurnPoster,
                        public Executor,
                        private TimerQueue {
@@ -37,16 +37,16 @@ class AsioLoop final : public detail::Resident,
   /// Asio's handlers keep the object alive; the last Dispatcher only frees it from the context.
   static Dispatcher make(const asio::any_io_executor& executor, AsioThreads threads) {
     const auto loop = std::make_shared<AsioLoop>(executor, threads);
-    loop->move_in(executor);
+    loop->register_with(executor);
     return Dispatcher(std::shared_ptr<Executor>(loop.get(), [loop](Executor* /*unused*/) {
-      loop->evict();
-      loop->move_out();
+      loop->release_context();
+      loop->unregister();
     }));
   }
 
   void dispatch(Runnable& runnable, DispatchReason /*reason*/) noexcept override {
     std::unique_lock lock(mutex_);
-    if (evicted_) {
+    if (has_released_context_) {
       lock.unlock();
       return reject(runnable);
     }
@@ -107,7 +107,7 @@ class AsioLoop final : public detail::Resident,
                                                       : "asio";
   }
 
-  void give_notice() noexcept override {
+  void stop_posting() noexcept override {
     {
       const std::lock_guard lock(mutex_);
       timer_.reset();
@@ -116,18 +116,18 @@ class AsioLoop final : public detail::Resident,
     close();
   }
 
-  bool settle() noexcept override {
+  bool finish_pending() noexcept override {
     while (Runnable* runnable = take_oldest()) reject(*runnable);
     return true;
   }
 
-  void evict() noexcept override {
-    give_notice();
+  void release_context() noexcept override {
+    stop_posting();
     {
       const std::lock_guard lock(mutex_);
-      evicted_ = true;
+      has_released_context_ = true;
     }
-    settle();
+    finish_pending();
   }
 
  private:
@@ -183,7 +183,7 @@ class AsioLoop final : public detail::Resident,
   asio::any_io_executor executor_;  // Empty once the context is going.
   std::optional<asio::steady_timer> timer_;
   RunQueue queue_;
-  bool evicted_ = false;
+  bool has_released_context_ = false;
 };
 
 }  // namespace

@@ -16,7 +16,7 @@
 #include <galpi/core/errors.hpp>
 #include <galpi/core/unhandled.hpp>
 
-#include "resident.hpp"
+#include "context_client.hpp"
 
 #ifdef GALPI_ASIO_HAS_FIBERS
 #include <galpi/fiber/stackful_generator.hpp>

@@ -13,7 +13,7 @@
 #include <galpi/core/errors.hpp>
 #include <galpi/job/owned_scope.hpp>
 
-#include "resident.hpp"
+#include "context_client.hpp"
 
 namespace galpi {
 
@@ -23,7 +23,7 @@ namespace detail {
 namespace {
 
 /// The scope of one async_run. Its own completion callback owns it, so it never blocks.
-class RootJob final : public Resident {
+class RootJob final : public ContextClient {
  public:
   RootJob(const Context& context, std::source_location where)
       : root_(supervising, context, where) {}
@@ -31,14 +31,14 @@ class RootJob final : public Resident {
   void start(const asio::any_io_executor& executor,
              const Callback<Callback<void()>(Scope&)>& launch) {
     completion_ = launch(root_);
-    move_in(executor);
+    register_with(executor);
     const Job root = root_.close();
     root.invoke_on_completion(
         [this, owner = shared_from_this()](const Result<>& /*outcome*/) { complete(); });
     for (const Job& child : root.children()) child.start();
   }
 
-  void give_notice() noexcept override {
+  void stop_posting() noexcept override {
     {
       const std::lock_guard lock(mutex_);
       has_notice_ = true;
@@ -46,21 +46,21 @@ class RootJob final : public Resident {
     root_.cancel();
   }
 
-  bool settle() noexcept override {
+  bool finish_pending() noexcept override {
     if (!root_.job().is_completed()) return false;
     // Another root job may be waiting, through an asio::awaitable, for this one's handler to go.
     completion_ = {};
     return true;
   }
 
-  void evict() noexcept override { completion_ = {}; }
+  void release_context() noexcept override { completion_ = {}; }
 
  private:
   void complete() {
     const std::lock_guard lock(mutex_);
     if (has_notice_) return;
     std::exchange(completion_, {})();
-    move_out();
+    unregister();
   }
 
   std::mutex mutex_;

@@ -43,8 +43,8 @@ bool ChannelCore::close(const Refusal& cause) noexcept {
   std::unique_lock lock(lock_);
   if (cause_) return false;
   cause_ = cause;
-  IntrusiveList<Party> receivers;
-  while (Party* receiver = claim_first(receivers_)) {
+  IntrusiveList<ChannelRequest> receivers;
+  while (ChannelRequest* receiver = claim_first(receivers_)) {
     receiver->refusal = cause;
     receivers.push_back(*receiver);
   }
@@ -104,41 +104,44 @@ bool ChannelCore::is_closed() noexcept {
   return static_cast<bool>(cause_);
 }
 
-ChannelCore::Unlinked ChannelCore::unlink_newest(IntrusiveList<Party>& waiting) noexcept {
-  for (Party* party = waiting.back(); party; party = waiting.before(*party)) {
-    const bool is_claimed = party->claim();
-    if (!is_claimed && !party->clause) continue;
-    waiting.remove(*party);
-    return {party, is_claimed};
+ChannelCore::Unlinked ChannelCore::unlink_newest(IntrusiveList<ChannelRequest>& waiting) noexcept {
+  for (ChannelRequest* request = waiting.back(); request; request = waiting.before(*request)) {
+    const bool is_claimed = request->claim();
+    if (!is_claimed && !request->clause) continue;
+    waiting.remove(*request);
+    return {request, is_claimed};
   }
   return {nullptr, false};
 }
 
-bool ChannelCore::has_partner_for_clause(const IntrusiveList<Party>& waiting,
+bool ChannelCore::has_partner_for_clause(const IntrusiveList<ChannelRequest>& waiting,
                                          const Clause& clause) noexcept {
-  for (const Party* party = waiting.front(); party; party = waiting.after(*party)) {
-    if (!party->clause || !party->clause->is_beside(clause)) return true;
+  for (const ChannelRequest* request = waiting.front(); request;
+       request = waiting.after(*request)) {
+    if (!request->clause || !request->clause->is_beside(clause)) return true;
   }
   return false;
 }
 
 // A select that has been won withdraws only on its turn, so its clauses are unlinked here rather
 // than passed over again and again.
-Party* ChannelCore::claim_past(IntrusiveList<Party>& waiting, Party& dead) noexcept {
-  for (Party* party = &dead;;) {
-    Party* const next = waiting.after(*party);
-    if (party->clause) waiting.remove(*party);
-    party = next;
-    if (!party) return nullptr;
-    if (!party->claim()) continue;
-    waiting.remove(*party);
-    return party;
+ChannelRequest* ChannelCore::claim_past(IntrusiveList<ChannelRequest>& waiting,
+                                        ChannelRequest& dead) noexcept {
+  for (ChannelRequest* request = &dead;;) {
+    ChannelRequest* const next = waiting.after(*request);
+    if (request->clause) waiting.remove(*request);
+    request = next;
+    if (!request) return nullptr;
+    if (!request->claim()) continue;
+    waiting.remove(*request);
+    return request;
   }
 }
 
-void ChannelCore::withdraw(IntrusiveList<Party>& waiting, Party& party) noexcept {
+void ChannelCore::withdraw(IntrusiveList<ChannelRequest>& waiting,
+                           ChannelRequest& request) noexcept {
   lock_.lock();
-  if (party.is_linked()) waiting.remove(party);
+  if (request.is_linked()) waiting.remove(request);
   unlock_and_delete_if_unused();
 }
 
@@ -174,12 +177,12 @@ void ChannelCore::unlock_and_delete_if_unused() noexcept {
   if (is_last) delete this;
 }
 
-Clause::Entry entry_after(Attempt attempt, const Party& party) noexcept {
+Clause::Entry entry_after(Attempt attempt, const ChannelRequest& request) noexcept {
   using Entry = Clause::Entry;
   if (attempt == Attempt::would_wait) return Entry::registered;
   if (attempt == Attempt::beaten) return Entry::beaten;
   if (attempt == Attempt::again) return Entry::again;
-  return party.refusal.kind() == Refusal::Kind::cancelled ? Entry::won_checked : Entry::won;
+  return request.refusal.kind() == Refusal::Kind::cancelled ? Entry::won_checked : Entry::won;
 }
 
 void throw_empty_channel() {

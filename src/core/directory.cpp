@@ -41,10 +41,10 @@ void DirectoryEntry::unlist() noexcept {
   while ((*leaf)->below_[0] || (*leaf)->below_[1]) {
     leaf = &(*leaf)->below_[(*leaf)->below_[0] ? 0 : 1];
   }
-  DirectoryEntry* const heir = std::exchange(*leaf, nullptr);
-  if (heir == this) return;
-  heir->below_ = below_;
-  place = heir;
+  DirectoryEntry* const replacement = std::exchange(*leaf, nullptr);
+  if (replacement == this) return;
+  replacement->below_ = below_;
+  place = replacement;
 }
 
 DirectoryEntry* DirectoryEntry::find(Serial serial, bool (*retain)(DirectoryEntry&)) noexcept {

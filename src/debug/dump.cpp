@@ -20,7 +20,7 @@ struct Wording {
   const char* text;
 };
 
-// In the order of Sighting's Kind and State.
+// In the order of CoroutineInfo's Kind and State.
 constexpr std::array kinds{Wording{"coroutine", "coroutine"}, Wording{"scope", "scope"},
                            Wording{"owned_scope", "CoroutineScope"},
                            Wording{"jobless", "jobless coroutine"}};
@@ -33,8 +33,10 @@ constexpr std::array states{Wording{"waiting", nullptr},
                             Wording{"open", nullptr},
                             Wording{"completing", "is completing"}};
 
-Wording kind_of(const Sighting& seen) { return kinds.at(static_cast<std::size_t>(seen.kind)); }
-Wording state_of(const Sighting& seen) { return states.at(static_cast<std::size_t>(seen.state)); }
+Wording kind_of(const CoroutineInfo& seen) { return kinds.at(static_cast<std::size_t>(seen.kind)); }
+Wording state_of(const CoroutineInfo& seen) {
+  return states.at(static_cast<std::size_t>(seen.state));
+}
 
 template <class T, class F>
 std::string joined(const std::vector<T>& items, F write) {
@@ -46,7 +48,7 @@ std::string joined(const std::vector<T>& items, F write) {
 // ---- Text ----
 
 std::string heading(const OutlineEntry& entry) {
-  const Sighting& seen = *entry.first;
+  const CoroutineInfo& seen = *entry.first;
   std::string text = kind_of(seen).text;
   if (entry.count > 1) text = std::to_string(entry.count) + " x " + text;
   if (!entry.names.empty()) text += ' ' + joined(entry.names, in_quotes);
@@ -77,7 +79,7 @@ std::string as_text(const std::vector<OutlineEntry>& outline) {
   std::string text;
   std::size_t number = 0;
   for (const OutlineEntry& entry : outline) {
-    const Sighting& seen = *entry.first;
+    const CoroutineInfo& seen = *entry.first;
     const std::string indent(2 * std::min(entry.depth, deepest_indent), ' ');
     const auto add_line = [&](const std::string& line) {
       text.append(indent).append("    ").append(line) += '\n';
@@ -119,7 +121,7 @@ std::string call_json(const SuspendedCall& call) {
 }
 
 std::string entry_json(const OutlineEntry& entry, std::size_t number) {
-  const Sighting& seen = *entry.first;
+  const CoroutineInfo& seen = *entry.first;
   std::string text = "{\"id\": " + std::to_string(number);
   const auto add = [&](const char* key, const std::string& value) {
     text.append(", \"").append(key).append("\": ").append(value);

@@ -12,9 +12,9 @@
 #include <galpi/job/detail/job_node.hpp>
 
 #include "gdb_layout.hpp"
-#include "patrol.hpp"
 #include "platform/process.hpp"
 #include "trace.hpp"
+#include "watched_turn.hpp"
 
 namespace galpi::detail {
 namespace {

@@ -19,11 +19,11 @@ constexpr std::size_t most_holders_apart = 32;
 
 using Members = std::vector<std::size_t>;
 
-std::string dispatcher_of(const Sighting& seen) {
+std::string dispatcher_of(const CoroutineInfo& seen) {
   return seen.context.executor() ? seen.context.executor()->name() : std::string();
 }
 
-std::string folding_key(const Sighting& seen) {
+std::string folding_key(const CoroutineInfo& seen) {
   std::string key{static_cast<char>(seen.kind), static_cast<char>(seen.state),
                   static_cast<char>(seen.is_cancelling)};
   key += dispatcher_of(seen) + '\n' + place_of(seen.launched_at);
@@ -47,8 +47,8 @@ class Outliner {
   Outliner(const Snapshot& snapshot, bool fold)
       : snapshot_(snapshot), fold_(fold), children_(snapshot.size()), numbers_(snapshot.size()) {
     for (std::size_t index = 0; index < snapshot.size(); ++index) {
-      const Sighting& seen = snapshot[index];
-      (seen.parent == Sighting::no_parent ? roots_ : children_[seen.parent]).push_back(index);
+      const CoroutineInfo& seen = snapshot[index];
+      (seen.parent == CoroutineInfo::no_parent ? roots_ : children_[seen.parent]).push_back(index);
       indexes_.emplace(seen.address, index);
     }
     // A deadlock is made of holders that wait for holders, often at one place. They come first.
@@ -71,7 +71,7 @@ class Outliner {
 
  private:
   void set_holders_apart(bool only_if_waiting_for_holder) {
-    for (const Sighting& seen : snapshot_) {
+    for (const CoroutineInfo& seen : snapshot_) {
       const auto holder = indexes_.find(seen.holder);
       if (holder == indexes_.end() || apart_.size() == most_holders_apart) continue;
       if (!only_if_waiting_for_holder || snapshot_[holder->second].holder) {
@@ -111,11 +111,11 @@ class Outliner {
     push_groups(children, entries_.size());
   }
 
-  void add_details(const Sighting& seen, OutlineEntry& entry) const {
+  void add_details(const CoroutineInfo& seen, OutlineEntry& entry) const {
     if (const std::string* name = name_in(seen.context)) {
       entry.has_more_names |= !add_variant(entry.names, *name);
     }
-    if (seen.state != Sighting::State::waiting) return;
+    if (seen.state != CoroutineInfo::State::waiting) return;
     OutlineEntry::Wait wait{seen.awaited, seen.holder != nullptr};
     if (const auto holder = indexes_.find(seen.holder); holder != indexes_.end()) {
       wait.holder = numbers_[holder->second];

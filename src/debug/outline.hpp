@@ -23,7 +23,7 @@ struct OutlineEntry {
     bool operator==(const Wait&) const = default;
   };
 
-  const Sighting* first = nullptr;
+  const CoroutineInfo* first = nullptr;
   std::size_t count = 0;
   std::size_t parent = 0;  // 0 for a root.
   std::size_t depth = 0;

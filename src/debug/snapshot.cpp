@@ -23,8 +23,8 @@
 namespace galpi::detail {
 namespace {
 
-using Kind = Sighting::Kind;
-using State = Sighting::State;
+using Kind = CoroutineInfo::Kind;
+using State = CoroutineInfo::State;
 
 constexpr std::size_t most_calls_listed = 64;
 
@@ -33,7 +33,7 @@ bool is_same_place(const std::source_location& left, const std::source_location&
          std::string_view(left.file_name()) == right.file_name();
 }
 
-void read_stack(const Coroutine& coroutine, Sighting& seen) {
+void read_stack(const Coroutine& coroutine, CoroutineInfo& seen) {
   for (const Frame* frame = coroutine.innermost_frame(); frame; frame = frame->caller()) {
     if (seen.stack.size() == most_calls_listed) {
       ++seen.calls_left_out;
@@ -45,7 +45,7 @@ void read_stack(const Coroutine& coroutine, Sighting& seen) {
   }
 }
 
-void read_if_parked(Coroutine& coroutine, Sighting& seen) {
+void read_if_parked(Coroutine& coroutine, CoroutineInfo& seen) {
   if (!coroutine.wait_state().pin()) {
     if (Activation::is_running_here(coroutine)) seen.state = State::running;
     return;
@@ -61,8 +61,8 @@ void read_if_parked(Coroutine& coroutine, Sighting& seen) {
   read_stack(coroutine, seen);
 }
 
-Sighting unread(JobNode& job, std::size_t parent) {
-  Sighting seen;
+CoroutineInfo unread(JobNode& job, std::size_t parent) {
+  CoroutineInfo seen;
   seen.address = &job;
   seen.job = Ref<JobNode>::share(&job);
   seen.parent = parent;
@@ -76,7 +76,7 @@ void read_roots(Snapshot& snapshot) {
   for (FreeRoot* root = roots.jobless.front(); root; root = roots.jobless.after(*root)) {
     Coroutine& coroutine = root->coroutine();
     jobless.emplace(&coroutine, snapshot.size());
-    Sighting& seen = snapshot.emplace_back();
+    CoroutineInfo& seen = snapshot.emplace_back();
     seen.address = &coroutine;
     seen.kind = Kind::jobless;
     seen.context = coroutine.context();
@@ -86,7 +86,7 @@ void read_roots(Snapshot& snapshot) {
   for (JobNode* job = roots.jobs.front(); job; job = roots.jobs.after(*job)) {
     const auto caller = jobless.find(job->scope_caller());
     snapshot.push_back(
-        unread(*job, caller == jobless.end() ? Sighting::no_parent : caller->second));
+        unread(*job, caller == jobless.end() ? CoroutineInfo::no_parent : caller->second));
     if (caller == jobless.end()) continue;
     snapshot[caller->second].state = State::in_scope;
     read_stack(*caller->first, snapshot[caller->second]);
@@ -101,7 +101,7 @@ State state_of(const JobNode& job) {
 }
 
 // Returns its children, unread.
-Snapshot read_job(Sighting& seen, std::size_t index) {
+Snapshot read_job(CoroutineInfo& seen, std::size_t index) {
   JobNode& job = *seen.job;
   if (job.is_scope) seen.kind = Kind::scope;
   if (job.is_bodiless) seen.kind = Kind::owned_scope;

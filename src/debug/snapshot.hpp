@@ -19,7 +19,7 @@ struct SuspendedCall {
 };
 
 /// One coroutine or job, as it was when it was looked at.
-struct Sighting {
+struct CoroutineInfo {
   enum class Kind : std::uint8_t { coroutine, scope, owned_scope, jobless };
   enum class State : std::uint8_t {
     waiting,     ///< For `awaited`.
@@ -49,7 +49,7 @@ struct Sighting {
 };
 
 /// A parent comes before its children, and an older sibling before a younger.
-using Snapshot = std::vector<Sighting>;
+using Snapshot = std::vector<CoroutineInfo>;
 
 /// Every coroutine of the process. Callable from any thread.
 [[nodiscard]] GALPI_API Snapshot take_snapshot();

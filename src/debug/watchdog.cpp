@@ -15,8 +15,8 @@
 #include <galpi/platform/spin_lock.hpp>
 #include <galpi/support/lifetime.hpp>
 
-#include "patrol.hpp"
 #include "text.hpp"
+#include "watched_turn.hpp"
 
 namespace galpi {
 namespace detail {
@@ -31,7 +31,7 @@ struct alignas(64) Turns {
 };
 
 constinit std::array<Turns, 64> all_turns;
-constinit std::atomic<bool> is_patrolling{false};
+constinit std::atomic<bool> has_watchdog{false};
 // A child of fork() begins with empty lists, since most of their entries were on other stacks.
 constinit unsigned forks_so_far = 0;
 
@@ -69,9 +69,9 @@ WatchedTurn::~WatchedTurn() {
 }
 
 /// A Watchdog's thread. It lives as long as the Watchdog does, whatever shutdown() does.
-class Patrol final : public ThreadOwner {
+class WatchdogThread final : public ThreadOwner {
  public:
-  Patrol(Duration limit, Watchdog::Reporter reporter)
+  WatchdogThread(Duration limit, Watchdog::Reporter reporter)
       : limit_(limit.nanoseconds()), reporter_(std::move(reporter)) {}
 
   void start() {
@@ -155,16 +155,16 @@ Watchdog::Watchdog(Duration limit, Reporter reporter) {
   if (limit.nanoseconds() < std::chrono::milliseconds(1)) {
     throw Misuse("a Watchdog needs a limit of at least 1 ms, but was given " + to_string(limit));
   }
-  if (detail::is_patrolling.exchange(true)) {
+  if (detail::has_watchdog.exchange(true)) {
     throw Misuse("another Watchdog is alive, and one watches the whole process; destroy it first");
   }
   try {
-    patrol_ =
-        std::make_shared<detail::Patrol>(limit, reporter ? std::move(reporter) : detail::print);
-    detail::ThreadHost::current().add(patrol_);
-    patrol_->start();
+    thread_ = std::make_shared<detail::WatchdogThread>(
+        limit, reporter ? std::move(reporter) : detail::print);
+    detail::ThreadHost::current().add(thread_);
+    thread_->start();
   } catch (...) {
-    detail::is_patrolling = false;
+    detail::has_watchdog = false;
     throw;
   }
   detail::set_observer(detail::Observer::watchdog, true);
@@ -172,8 +172,8 @@ Watchdog::Watchdog(Duration limit, Reporter reporter) {
 
 Watchdog::~Watchdog() {
   detail::set_observer(detail::Observer::watchdog, false);
-  patrol_->stop();
-  detail::is_patrolling = false;
+  thread_->stop();
+  detail::has_watchdog = false;
 }
 
 }  // namespace galpi

@@ -61,7 +61,7 @@ class LimitedExecutor::Runner final : public Runnable, public Pooled {
     return owner_.queue_.empty();
   }
 
-  void drop() noexcept override {
+  void drop_spent() noexcept override {
     const std::shared_ptr<LimitedExecutor> owner = std::move(share_of_owner_);
     std::unique_lock lock(owner->mutex_);
     --owner->runners_;

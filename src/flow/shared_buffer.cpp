@@ -27,8 +27,8 @@ class SharedBuffer {
         capacity_(extra > unlimited - replay ? unlimited : replay + extra),
         overflow_(overflow) {}
 
-  [[nodiscard]] const std::shared_ptr<StateCell>& attendance() const noexcept {
-    return attendance_;
+  [[nodiscard]] const std::shared_ptr<StateCell>& subscriber_count() const noexcept {
+    return subscriber_count_;
   }
 
   [[nodiscard]] std::vector<HotValue> replayed() {
@@ -204,7 +204,7 @@ class SharedBuffer {
   const std::size_t replay_;
   const std::size_t capacity_;
   const BufferOverflow overflow_;
-  const std::shared_ptr<StateCell> attendance_ = make_attendance_cell();
+  const std::shared_ptr<StateCell> subscriber_count_ = make_subscriber_count();
 
   SpinLock lock_;
   std::deque<HotValue> elements_;
@@ -227,8 +227,8 @@ std::shared_ptr<SharedBuffer> make_shared_buffer(std::size_t replay, std::size_t
   return std::make_shared<SharedBuffer>(replay, extra, overflow);
 }
 
-const std::shared_ptr<StateCell>& attendance_in(const SharedBuffer& buffer) noexcept {
-  return buffer.attendance();
+const std::shared_ptr<StateCell>& subscriber_count_in(const SharedBuffer& buffer) noexcept {
+  return buffer.subscriber_count();
 }
 
 std::vector<HotValue> replay_in(SharedBuffer& buffer) { return buffer.replayed(); }

@@ -10,8 +10,11 @@ namespace galpi::detail {
 /// subscriber counts even if it has left before this coroutine has had its turn.
 class Sharer {
  public:
-  Sharer(SharingStarted started, std::shared_ptr<StateCell> attendance, Callback<Task<>()> collect)
-      : started_(started), attendance_(std::move(attendance)), collect_(std::move(collect)) {}
+  Sharer(SharingStarted started, std::shared_ptr<StateCell> subscriber_count,
+         Callback<Task<>()> collect)
+      : started_(started),
+        subscriber_count_(std::move(subscriber_count)),
+        collect_(std::move(collect)) {}
 
   Task<> operator()(Scope& scope) const {
     if (started_.mode_ == SharingStarted::Mode::while_subscribed)
@@ -42,28 +45,30 @@ class Sharer {
 
   Task<> arrival_after(std::uint64_t arrivals) const {
     for (;;) {
-      const HotValue seen = attendance_->load();
-      if (hot_cast<Attendance>(seen).arrivals > arrivals) co_return;
-      co_await StateCell::Change(*attendance_, seen);
+      const HotValue seen = subscriber_count_->load();
+      if (hot_cast<SubscriberCount>(seen).arrivals > arrivals) co_return;
+      co_await StateCell::Change(*subscriber_count_, seen);
     }
   }
 
   Task<std::uint64_t> arrivals_once_empty() const {
     for (;;) {
-      const HotValue seen = attendance_->load();
-      if (hot_cast<Attendance>(seen).present == 0) co_return hot_cast<Attendance>(seen).arrivals;
-      co_await StateCell::Change(*attendance_, seen);
+      const HotValue seen = subscriber_count_->load();
+      if (hot_cast<SubscriberCount>(seen).present == 0)
+        co_return hot_cast<SubscriberCount>(seen).arrivals;
+      co_await StateCell::Change(*subscriber_count_, seen);
     }
   }
 
   SharingStarted started_;
-  std::shared_ptr<StateCell> attendance_;
+  std::shared_ptr<StateCell> subscriber_count_;
   Callback<Task<>()> collect_;
 };
 
-void start_sharing(Scope& scope, SharingStarted started, std::shared_ptr<StateCell> attendance,
-                   Callback<Task<>()> collect, std::source_location where) {
-  scope.launch(Sharer(started, std::move(attendance), std::move(collect)), where);
+void start_sharing(Scope& scope, SharingStarted started,
+                   std::shared_ptr<StateCell> subscriber_count, Callback<Task<>()> collect,
+                   std::source_location where) {
+  scope.launch(Sharer(started, std::move(subscriber_count), std::move(collect)), where);
 }
 
 }  // namespace galpi::detail

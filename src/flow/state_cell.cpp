@@ -6,21 +6,22 @@
 namespace galpi::detail {
 namespace {
 
-static_assert(std::is_standard_layout_v<Attendance> && offsetof(Attendance, present) == 0);
+static_assert(std::is_standard_layout_v<SubscriberCount> &&
+              offsetof(SubscriberCount, present) == 0);
 
-struct AttendanceCell : StateCell {
-  static std::shared_ptr<Attendance> make() { return std::make_shared<Attendance>(); }
+struct SubscriberCountCell : StateCell {
+  static std::shared_ptr<SubscriberCount> make() { return std::make_shared<SubscriberCount>(); }
 
-  AttendanceCell() : StateCell(make()) {}
+  SubscriberCountCell() : StateCell(make()) {}
 
-  std::shared_ptr<Attendance> (*make_value)() = make;  // As in HotValueMaker.
+  std::shared_ptr<SubscriberCount> (*make_value)() = make;  // As in HotValueMaker.
 };
 
 void count_subscriber(StateCell& cell, bool arrives,
-                      const std::shared_ptr<Attendance>& wanted) noexcept {
+                      const std::shared_ptr<SubscriberCount>& wanted) noexcept {
   for (;;) {
     const HotValue current = cell.load();
-    *wanted = *static_cast<const Attendance*>(current.get());
+    *wanted = *static_cast<const SubscriberCount*>(current.get());
     if (arrives) {
       ++wanted->present;
       ++wanted->arrivals;
@@ -79,17 +80,20 @@ void StateCell::Change::on_cancel() noexcept {
 
 std::string StateCell::Change::describe() const { return "a state flow to change"; }
 
-std::shared_ptr<StateCell> make_attendance_cell() { return std::make_shared<AttendanceCell>(); }
-
-Attendee::Attendee(StateCell* attendance) : attendance_(attendance) {
-  if (!attendance_) return;
-  const auto make_value = static_cast<AttendanceCell*>(attendance_)->make_value;
-  after_leaving_ = make_value();
-  count_subscriber(*attendance_, true, make_value());
+std::shared_ptr<StateCell> make_subscriber_count() {
+  return std::make_shared<SubscriberCountCell>();
 }
 
-Attendee::~Attendee() {
-  if (attendance_) count_subscriber(*attendance_, false, after_leaving_);
+CountedSubscriber::CountedSubscriber(StateCell* subscriber_count)
+    : subscriber_count_(subscriber_count) {
+  if (!subscriber_count_) return;
+  const auto make_value = static_cast<SubscriberCountCell*>(subscriber_count_)->make_value;
+  after_leaving_ = make_value();
+  count_subscriber(*subscriber_count_, true, make_value());
+}
+
+CountedSubscriber::~CountedSubscriber() {
+  if (subscriber_count_) count_subscriber(*subscriber_count_, false, after_leaving_);
 }
 
 }  // namespace galpi::detail

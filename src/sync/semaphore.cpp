@@ -37,16 +37,16 @@ std::size_t Semaphore::available_permits() const noexcept {
 // A waiter whose claim is lost is being cancelled, and unlinks itself.
 void Semaphore::give_back() noexcept {
   std::unique_lock lock(lock_);
-  Acquire* heir = waiters_.front();
-  while (heir && !heir->claim()) heir = waiters_.after(*heir);
-  if (!heir) {
+  Acquire* next_holder = waiters_.front();
+  while (next_holder && !next_holder->claim()) next_holder = waiters_.after(*next_holder);
+  if (!next_holder) {
     ++available_;
     return;
   }
-  waiters_.remove(*heir);
-  last_taker_.store(heir->caller_id_, std::memory_order_relaxed);
+  waiters_.remove(*next_holder);
+  last_taker_.store(next_holder->caller_id_, std::memory_order_relaxed);
   lock.unlock();
-  heir->commit();
+  next_holder->commit();
 }
 
 bool Semaphore::Acquire::suspend(Caller caller) noexcept {

@@ -14,18 +14,19 @@ Survey::Survey(const TimerQueue& clock, const JobNode* awaited) : clock_(clock),
   std::vector<std::size_t> root_of(all.size());
   std::vector<bool> is_wanted(all.size());
   for (std::size_t index = 0; index < all.size(); ++index) {
-    const Sighting& seen = all[index];
-    root_of[index] = seen.parent == Sighting::no_parent ? index : root_of[seen.parent];
-    const bool is_own = seen.kind != Sighting::Kind::owned_scope && is_on_clock(seen);
-    const bool is_under_own = seen.parent != Sighting::no_parent && is_on_clock(all[seen.parent]);
+    const CoroutineInfo& seen = all[index];
+    root_of[index] = seen.parent == CoroutineInfo::no_parent ? index : root_of[seen.parent];
+    const bool is_own = seen.kind != CoroutineInfo::Kind::owned_scope && is_on_clock(seen);
+    const bool is_under_own =
+        seen.parent != CoroutineInfo::no_parent && is_on_clock(all[seen.parent]);
     if (is_own || is_under_own || seen.address == awaited) is_wanted[root_of[index]] = true;
   }
   std::vector<std::size_t> new_index(all.size());
   for (std::size_t index = 0; index < all.size(); ++index) {
     if (!is_wanted[root_of[index]]) continue;
     new_index[index] = trees_.size();
-    Sighting& seen = trees_.emplace_back(std::move(all[index]));
-    if (seen.parent != Sighting::no_parent) seen.parent = new_index[seen.parent];
+    CoroutineInfo& seen = trees_.emplace_back(std::move(all[index]));
+    if (seen.parent != CoroutineInfo::no_parent) seen.parent = new_index[seen.parent];
   }
 }
 
@@ -34,14 +35,14 @@ std::string Survey::dump() const { return render(trees_); }
 // A thread that wakes a coroutine or ends a job does so before it passes that on. So whatever waits
 // for nothing, and is not beneath the calling code, is about to be moved by another thread.
 bool Survey::involves_other_threads() const {
-  using State = Sighting::State;
+  using State = CoroutineInfo::State;
   std::vector<bool> has_children(trees_.size());
-  for (const Sighting& seen : trees_) {
-    if (seen.parent != Sighting::no_parent) has_children[seen.parent] = true;
+  for (const CoroutineInfo& seen : trees_) {
+    if (seen.parent != CoroutineInfo::no_parent) has_children[seen.parent] = true;
   }
   for (std::size_t index = 0; index < trees_.size(); ++index) {
-    const Sighting& seen = trees_[index];
-    if (seen.kind != Sighting::Kind::owned_scope && !is_on_clock(seen)) return true;
+    const CoroutineInfo& seen = trees_[index];
+    if (seen.kind != CoroutineInfo::Kind::owned_scope && !is_on_clock(seen)) return true;
     if (seen.state == State::active || (seen.waiter && seen.waiter->is_external())) return true;
     if (seen.state == State::joining && !has_children[index]) return true;
     if (seen.state == State::lazy && seen.is_cancelling) return true;
@@ -50,14 +51,14 @@ bool Survey::involves_other_threads() const {
 }
 
 void Survey::cancel_all() const {
-  for (const Sighting& seen : trees_) {
-    if (seen.job && seen.kind != Sighting::Kind::owned_scope && is_on_clock(seen)) {
+  for (const CoroutineInfo& seen : trees_) {
+    if (seen.job && seen.kind != CoroutineInfo::Kind::owned_scope && is_on_clock(seen)) {
       seen.job->cancel();
     }
   }
 }
 
-bool Survey::is_on_clock(const Sighting& seen) const {
+bool Survey::is_on_clock(const CoroutineInfo& seen) const {
   Executor* const executor = seen.context.executor();
   return executor && &executor->timers() == &clock_;
 }

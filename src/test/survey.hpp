@@ -24,7 +24,7 @@ class Survey {
   void cancel_all() const;
 
  private:
-  [[nodiscard]] bool is_on_clock(const Sighting& seen) const;
+  [[nodiscard]] bool is_on_clock(const CoroutineInfo& seen) const;
 
   const TimerQueue& clock_;
   const JobNode* awaited_;

@@ -66,7 +66,7 @@ class Sending {
   ///
   /// Throws: only what moving or copying the element throws.
   [[nodiscard]] ChannelStatus try_send(T&& element) const {
-    Party sender;
+    ChannelRequest sender;
     sender.element = std::addressof(element);
     const Attempt attempt = state().send(sender);
     if (attempt == Attempt::would_wait) return ChannelStatus::would_wait;
@@ -136,7 +136,7 @@ class Receiving {
   /// Throws: only what moving the element throws.
   [[nodiscard]] ChannelResult<T> try_receive() const {
     ChannelResult<T> result;
-    Party receiver;
+    ChannelRequest receiver;
     receiver.element = static_cast<std::optional<T>*>(&result);
     const Attempt attempt = state().receive(receiver);
     if (receiver.refusal.is_of_move()) receiver.refusal.raise();

@@ -15,8 +15,9 @@ namespace galpi {
 
 namespace detail {
 
-/// How a select goes on after `party` has made `attempt`.
-[[nodiscard]] GALPI_API Clause::Entry entry_after(Attempt attempt, const Party& party) noexcept;
+/// How a select goes on after `request` has made `attempt`.
+[[nodiscard]] GALPI_API Clause::Entry entry_after(Attempt attempt,
+                                                  const ChannelRequest& request) noexcept;
 
 /// `Held` is T, or T& for an element that stays with the sender unless the clause wins.
 template <class T, class Held>
@@ -50,7 +51,7 @@ class SendClause final : public Clause {
   [[nodiscard]] std::string describe() const override { return "room in a channel"; }
 
   Ref<ChannelState<T>> channel_;
-  Party party_;
+  ChannelRequest party_;
   Held element_;
 };
 
@@ -75,7 +76,7 @@ class ReceiveClause final : public Clause {
   [[nodiscard]] std::string describe() const override { return "an element from a channel"; }
 
   Ref<ChannelState<T>> channel_;
-  Party party_;
+  ChannelRequest party_;
   std::optional<T> slot_;
 };
 

@@ -35,9 +35,10 @@ class GALPI_API Runnable {
   virtual void on_rejected() noexcept {}
 
   /// For one that is queued: true if it has nothing left to do, such as a job that a blocked thread
-  /// has run to its end. Any thread may then take it out of the queue and call drop() for run().
+  /// has run to its end. Any thread may then take it out of the queue and call drop_spent() for
+  /// run().
   [[nodiscard]] virtual bool is_spent() const noexcept { return false; }
-  virtual void drop() noexcept { run(); }
+  virtual void drop_spent() noexcept { run(); }
 
  protected:
   ~Runnable() = default;
@@ -93,7 +94,7 @@ class RunQueue {
 
   /// Empties a queue of spent ones. Hold no lock.
   void drop_all() noexcept {
-    while (Runnable* runnable = pop()) runnable->drop();
+    while (Runnable* runnable = pop()) runnable->drop_spent();
   }
 
  private:

@@ -13,7 +13,7 @@
 namespace galpi {
 
 namespace detail {
-class Patrol;
+class WatchdogThread;
 }
 
 /// A coroutine has kept its thread for too long without suspending.
@@ -44,7 +44,7 @@ class GALPI_API Watchdog {
   ~Watchdog();
 
  private:
-  std::shared_ptr<detail::Patrol> patrol_;
+  std::shared_ptr<detail::WatchdogThread> thread_;
 };
 
 }  // namespace galpi

@@ -31,7 +31,7 @@ class SharedSource : public FlowOf<T> {
   Task<> feed(S sink) const {
     // In this order, so that whoever sees the count rise can reach the new subscriber.
     SharedCursor cursor(*buffer_);
-    const Attendee attendee(attendance_in(*buffer_).get());
+    const CountedSubscriber subscriber(subscriber_count_in(*buffer_).get());
     for (;;) {
       co_await ensure_active();
       if (const HotValue element = cursor.try_take()) {
@@ -43,8 +43,8 @@ class SharedSource : public FlowOf<T> {
     }
   }
 
-  friend const std::shared_ptr<StateCell>& attendance_of(const SharedSource& flow) noexcept {
-    return attendance_in(*flow.buffer_);
+  friend const std::shared_ptr<StateCell>& subscriber_count_of(const SharedSource& flow) noexcept {
+    return subscriber_count_in(*flow.buffer_);
   }
 
  protected:
@@ -111,7 +111,7 @@ class MutableSharedFlow : public SharedFlow<T> {
 
   /// How many are collecting this flow.
   [[nodiscard]] StateFlow<std::size_t> subscription_count() const {
-    return {attendance_of(*this), nullptr};
+    return {subscriber_count_of(*this), nullptr};
   }
 
  private:

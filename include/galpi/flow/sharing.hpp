@@ -48,10 +48,10 @@ class SharingStarted {
 
 namespace detail {
 
-/// Launches the coroutine that calls `collect` whenever `started` and `attendance` say so.
+/// Launches the coroutine that calls `collect` whenever `started` and `subscriber_count` say so.
 GALPI_API void start_sharing(Scope& scope, SharingStarted started,
-                             std::shared_ptr<StateCell> attendance, Callback<Task<>()> collect,
-                             std::source_location where);
+                             std::shared_ptr<StateCell> subscriber_count,
+                             Callback<Task<>()> collect, std::source_location where);
 
 template <class T>
 struct SetSink {
@@ -79,20 +79,20 @@ namespace flows {
 template <class V>
 auto state_in(Scope& scope, SharingStarted started, V initial,
               std::source_location where = std::source_location::current()) {
-  return detail::Pipeable(
-      [&scope, started, where, initial = std::move(initial)]<class Up>(Up upstream) mutable {
-        using T = FlowElement<Up>;
-        constexpr bool fits = std::convertible_to<V, T>;
-        static_assert(fits, "galpi: flows::state_in needs an initial value of the elements' type");
-        if constexpr (fits) {
-          const MutableStateFlow<T> state(std::move(initial));
-          auto collect = [upstream = std::move(upstream), state] {
-            return upstream.feed(detail::SetSink<T>{state});
-          };
-          detail::start_sharing(scope, started, attendance_of(state), std::move(collect), where);
-          return state.as_state_flow();
-        }
-      });
+  return detail::Pipeable([&scope, started, where,
+                           initial = std::move(initial)]<class Up>(Up upstream) mutable {
+    using T = FlowElement<Up>;
+    constexpr bool fits = std::convertible_to<V, T>;
+    static_assert(fits, "galpi: flows::state_in needs an initial value of the elements' type");
+    if constexpr (fits) {
+      const MutableStateFlow<T> state(std::move(initial));
+      auto collect = [upstream = std::move(upstream), state] {
+        return upstream.feed(detail::SetSink<T>{state});
+      };
+      detail::start_sharing(scope, started, subscriber_count_of(state), std::move(collect), where);
+      return state.as_state_flow();
+    }
+  });
 }
 
 /// Gives a SharedFlow that replays `replay` elements, and is fed by a child of `scope` that
@@ -107,7 +107,7 @@ inline auto share_in(Scope& scope, SharingStarted started, std::size_t replay = 
     auto collect = [upstream = std::move(upstream), shared] {
       return upstream.feed(detail::PublishSink<T>{shared});
     };
-    detail::start_sharing(scope, started, attendance_of(shared), std::move(collect), where);
+    detail::start_sharing(scope, started, subscriber_count_of(shared), std::move(collect), where);
     return shared.as_shared_flow();
   });
 }

@@ -26,8 +26,8 @@ class StateSource : public FlowOf<T> {
                 "galpi: a state flow needs a value that can be copied, and compared with ==");
 
  public:
-  StateSource(std::shared_ptr<StateCell> cell, std::shared_ptr<StateCell> attendance) noexcept
-      : cell_(std::move(cell)), attendance_(std::move(attendance)) {}
+  StateSource(std::shared_ptr<StateCell> cell, std::shared_ptr<StateCell> subscriber_count) noexcept
+      : cell_(std::move(cell)), subscriber_count_(std::move(subscriber_count)) {}
 
   // Moving copies, so that no handle is ever empty.
   StateSource(const StateSource&) = default;
@@ -35,7 +35,7 @@ class StateSource : public FlowOf<T> {
 
   template <class S>
   Task<> feed(S sink) const {
-    const Attendee attendee(attendance_.get());
+    const CountedSubscriber subscriber(subscriber_count_.get());
     co_await ensure_active();
     for (HotValue seen;;) {
       const HotValue before = std::exchange(seen, cell_->load());
@@ -46,8 +46,8 @@ class StateSource : public FlowOf<T> {
     }
   }
 
-  friend const std::shared_ptr<StateCell>& attendance_of(const StateSource& flow) noexcept {
-    return flow.attendance_;
+  friend const std::shared_ptr<StateCell>& subscriber_count_of(const StateSource& flow) noexcept {
+    return flow.subscriber_count_;
   }
 
  protected:
@@ -55,7 +55,7 @@ class StateSource : public FlowOf<T> {
 
  private:
   std::shared_ptr<StateCell> cell_;
-  std::shared_ptr<StateCell> attendance_;
+  std::shared_ptr<StateCell> subscriber_count_;
 };
 
 }  // namespace detail
@@ -84,7 +84,7 @@ class MutableStateFlow : public StateFlow<T> {
   explicit MutableStateFlow(T initial)
       : StateFlow<T>(
             std::make_shared<detail::StateCell>(detail::HotValueMaker<T>::make(std::move(initial))),
-            detail::make_attendance_cell()) {}
+            detail::make_subscriber_count()) {}
 
   void set(T value) const {
     const detail::HotValue wanted = hold(std::move(value));
@@ -119,7 +119,7 @@ class MutableStateFlow : public StateFlow<T> {
 
   /// How many are collecting this flow.
   [[nodiscard]] StateFlow<std::size_t> subscription_count() const {
-    return {attendance_of(*this), nullptr};
+    return {subscriber_count_of(*this), nullptr};
   }
 
  private:

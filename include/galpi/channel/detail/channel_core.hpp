@@ -41,7 +41,7 @@ class GALPI_API Refusal {
   [[noreturn]] void raise() const;
 
  private:
-  // Every waiting party has a Refusal, so the rare Result is kept apart.
+  // Every waiting request has a Refusal, so the rare Result is kept apart.
   struct SharedFailure {
     void retain() noexcept { owners.add(); }
     void release() noexcept {
@@ -59,7 +59,7 @@ class GALPI_API Refusal {
 
 /// A sender or a receiver: a plain operation's waiter, a select's clause, or neither if it cannot
 /// wait. Whoever claims it unlinks it, and fills in its element or refusal.
-struct Party : ListLink<Party> {
+struct ChannelRequest : ListLink<ChannelRequest> {
   [[nodiscard]] bool claim() const noexcept { return clause ? clause->claim() : waiter->claim(); }
 
   /// An error reaches a cancelled caller too. Abandoned, and the end of next(), do not.
@@ -85,14 +85,14 @@ struct Party : ListLink<Party> {
 // The half of a channel that does not depend on its elements' type.
 //
 // One lock guards everything. Receivers wait only while the buffer is empty, and senders only
-// while it is full. A party is claimed under the lock and committed after it; no handler runs under
-// it. Once a thread has dropped the lock it may not touch the channel without a share, since the
-// party that it served may destroy it.
+// while it is full. A request is claimed under the lock and committed after it; no handler runs
+// under it. Once a thread has dropped the lock it may not touch the channel without a share, since
+// the request that it served may destroy it.
 //
 // Handles count as owners. A plain operation only borrows, which spares each call two atomic
-// writes: a channel with no owner lives on while any party is linked, and the last to leave deletes
-// it. So a plain party that has lost its claim stays linked until it withdraws. One that has
-// been served, and must give its element back, comes as a visitor, who keeps the channel too.
+// writes: a channel with no owner lives on while any request is linked, and the last to leave
+// deletes it. So a plain request that has lost its claim stays linked until it withdraws. One that
+// has been served, and must give its element back, comes as a visitor, who keeps the channel too.
 class GALPI_API ChannelCore : public DirectoryEntry, public Pooled {
  public:
   ChannelCore(std::size_t capacity, BufferOverflow overflow) noexcept;
@@ -117,25 +117,25 @@ class GALPI_API ChannelCore : public DirectoryEntry, public Pooled {
   /// The job's end closes the channel, and cancelling the channel cancels the job.
   void tie_to_producer(const Job& job);
 
-  /// Unlinks a party that is giving up. The channel may be gone afterwards.
-  void withdraw_sender(Party& sender) noexcept { withdraw(senders_, sender); }
-  void withdraw_receiver(Party& receiver) noexcept { withdraw(receivers_, receiver); }
+  /// Unlinks a request that is giving up. The channel may be gone afterwards.
+  void withdraw_sender(ChannelRequest& sender) noexcept { withdraw(senders_, sender); }
+  void withdraw_receiver(ChannelRequest& receiver) noexcept { withdraw(receivers_, receiver); }
 
   [[nodiscard]] bool drops() const noexcept { return overflow_ != BufferOverflow::suspend; }
 
  protected:
   void cancel_producers() noexcept;
 
-  /// Whether `waiting` has a party that `active` could meet.
-  [[nodiscard]] static bool has_partner(const IntrusiveList<Party>& waiting,
-                                        const Party& active) noexcept {
+  /// Whether `waiting` has a request that `active` could meet.
+  [[nodiscard]] static bool has_partner(const IntrusiveList<ChannelRequest>& waiting,
+                                        const ChannelRequest& active) noexcept {
     return !waiting.empty() && (!active.clause || has_partner_for_clause(waiting, *active.clause));
   }
 
-  /// Claims and unlinks the first party that can be, or gives null.
-  [[nodiscard]] GALPI_ALWAYS_INLINE static Party* claim_first(
-      IntrusiveList<Party>& waiting) noexcept {
-    Party* const first = waiting.front();
+  /// Claims and unlinks the first request that can be, or gives null.
+  [[nodiscard]] GALPI_ALWAYS_INLINE static ChannelRequest* claim_first(
+      IntrusiveList<ChannelRequest>& waiting) noexcept {
+    ChannelRequest* const first = waiting.front();
     if (!first) return nullptr;
     if (!first->claim()) [[unlikely]] {
       return claim_past(waiting, *first);
@@ -145,15 +145,15 @@ class GALPI_API ChannelCore : public DirectoryEntry, public Pooled {
   }
 
   struct Unlinked {
-    Party* party;
+    ChannelRequest* request;
     bool is_claimed;
   };
 
-  /// Unlinks the last party that can be claimed or is a clause, if there is one.
-  [[nodiscard]] static Unlinked unlink_newest(IntrusiveList<Party>& waiting) noexcept;
+  /// Unlinks the last request that can be claimed or is a clause, if there is one.
+  [[nodiscard]] static Unlinked unlink_newest(IntrusiveList<ChannelRequest>& waiting) noexcept;
 
-  static void commit_all(IntrusiveList<Party>& claimed) noexcept {
-    while (const Party* party = claimed.pop_front()) party->commit();
+  static void commit_all(IntrusiveList<ChannelRequest>& claimed) noexcept {
+    while (const ChannelRequest* request = claimed.pop_front()) request->commit();
   }
 
   SpinLock lock_;
@@ -163,16 +163,17 @@ class GALPI_API ChannelCore : public DirectoryEntry, public Pooled {
   const std::size_t capacity_;
   std::size_t
       room_;  // The capacity, less the returned elements that drop_oldest counts against it.
-  IntrusiveList<Party> senders_;
-  IntrusiveList<Party> receivers_;
+  IntrusiveList<ChannelRequest> senders_;
+  IntrusiveList<ChannelRequest> receivers_;
   Refusal cause_;
 
  private:
   void forget_finished_producer() noexcept;
-  static bool has_partner_for_clause(const IntrusiveList<Party>& waiting,
+  static bool has_partner_for_clause(const IntrusiveList<ChannelRequest>& waiting,
                                      const Clause& clause) noexcept;
-  static Party* claim_past(IntrusiveList<Party>& waiting, Party& dead) noexcept;
-  void withdraw(IntrusiveList<Party>& waiting, Party& party) noexcept;
+  static ChannelRequest* claim_past(IntrusiveList<ChannelRequest>& waiting,
+                                    ChannelRequest& dead) noexcept;
+  void withdraw(IntrusiveList<ChannelRequest>& waiting, ChannelRequest& request) noexcept;
   void orphan() noexcept;
   [[nodiscard]] bool is_unused() const noexcept;
   void unlock_and_delete_if_unused() noexcept;

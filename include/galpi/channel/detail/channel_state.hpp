@@ -19,14 +19,14 @@ namespace galpi::detail {
 enum class Attempt : std::uint8_t {
   moved,       ///< The element has changed hands.
   dropped,     ///< A full drop_latest channel has accepted the element without taking it.
-  refused,     ///< The party's refusal says why.
+  refused,     ///< The request's refusal says why.
   would_wait,  ///< It has been linked, if it can wait.
   beaten,      ///< Its select has been won by another clause.
   again,       ///< Its select is claimed, but the partner had gone.
 };
 
 /// A channel's elements, and the rules by which they move. If an element's move throws, the element
-/// stays where it was, and each party that had been committed to that move gets the error.
+/// stays where it was, and each request that had been committed to that move gets the error.
 ///
 /// Elements that have come back are received before the buffer's. They take none of its room, so
 /// senders do not notice them, except that drop_oldest counts them and drops them first.
@@ -46,7 +46,7 @@ class ChannelState final : public ChannelCore {
   void report(T& element) const noexcept {
     if (on_undelivered_) call_and_report([&] { on_undelivered_(std::move(element)); });
   }
-  void report_if_owed(Party& sender) const noexcept {
+  void report_if_owed(ChannelRequest& sender) const noexcept {
     if (std::exchange(sender.owes_report, false)) report(element_of(sender));
   }
 
@@ -57,7 +57,7 @@ class ChannelState final : public ChannelCore {
     call_and_report([&] { put_back(std::make_unique<Returned>(std::move(element), ticket)); });
   }
 
-  Attempt send(Party& sender) noexcept {
+  Attempt send(ChannelRequest& sender) noexcept {
     std::unique_lock lock(lock_);
     const bool has_room = buffer_.size() < room_;
     const bool is_ready = cause_ || has_room || drops() || has_partner(receivers_, sender);
@@ -66,7 +66,7 @@ class ChannelState final : public ChannelCore {
     if (cause_) [[unlikely]] {
       return refuse(sender, cause_);
     }
-    if (Party* receiver = claim_first(receivers_)) {
+    if (ChannelRequest* receiver = claim_first(receivers_)) {
       const Attempt attempt = hand_over(sender, *receiver);
       lock.unlock();
       receiver->commit();
@@ -78,7 +78,7 @@ class ChannelState final : public ChannelCore {
     return sender.clause ? Attempt::again : link(senders_, sender);
   }
 
-  Attempt receive(Party& receiver) noexcept {
+  Attempt receive(ChannelRequest& receiver) noexcept {
     std::unique_lock lock(lock_);
     if (!returned_.empty()) [[unlikely]] {
       return receiver.clause && !receiver.claim() ? Attempt::beaten : pop_returned(receiver);
@@ -87,7 +87,7 @@ class ChannelState final : public ChannelCore {
     if (!is_ready) return link(receivers_, receiver);
     if (receiver.clause && !receiver.claim()) return Attempt::beaten;
     if (!buffer_.empty()) return pop(receiver, lock);
-    if (Party* sender = claim_first(senders_)) {
+    if (ChannelRequest* sender = claim_first(senders_)) {
       const Attempt attempt = hand_over(*sender, receiver);
       lock.unlock();
       sender->commit();
@@ -114,7 +114,7 @@ class ChannelState final : public ChannelCore {
     buffer_.move_into(buffered);
     returned_.move_into(returned);
     lock_.unlock();
-    IntrusiveList<Party> refused;
+    IntrusiveList<ChannelRequest> refused;
     while (discard_newest_sender(refused)) {
     }
     discard(buffered);
@@ -130,32 +130,34 @@ class ChannelState final : public ChannelCore {
   using Lock = std::unique_lock<SpinLock>;
   using Returned = typename ReturnedElements<T>::Entry;
 
-  static T& element_of(const Party& sender) noexcept { return *static_cast<T*>(sender.element); }
-  static std::optional<T>& slot_of(const Party& receiver) noexcept {
+  static T& element_of(const ChannelRequest& sender) noexcept {
+    return *static_cast<T*>(sender.element);
+  }
+  static std::optional<T>& slot_of(const ChannelRequest& receiver) noexcept {
     return *static_cast<std::optional<T>*>(receiver.element);
   }
 
-  static Attempt link(IntrusiveList<Party>& waiting, Party& party) noexcept {
-    if (party.waiter || party.clause) waiting.push_back(party);
+  static Attempt link(IntrusiveList<ChannelRequest>& waiting, ChannelRequest& request) noexcept {
+    if (request.waiter || request.clause) waiting.push_back(request);
     return Attempt::would_wait;
   }
 
-  static Attempt refuse(Party& party, Refusal why) noexcept {
-    party.refusal = std::move(why);
+  static Attempt refuse(ChannelRequest& request, Refusal why) noexcept {
+    request.refusal = std::move(why);
     return Attempt::refused;
   }
 
-  /// Runs `move`, and refuses `party` with what that throws.
-  static Attempt try_move(Party& party, auto move) noexcept {
+  /// Runs `move`, and refuses `request` with what that throws.
+  static Attempt try_move(ChannelRequest& request, auto move) noexcept {
     try {
       move();
       return Attempt::moved;
     } catch (...) {
-      return refuse(party, Refusal(Refusal::Kind::failed_move, current_error()));
+      return refuse(request, Refusal(Refusal::Kind::failed_move, current_error()));
     }
   }
 
-  Attempt hand_over(Party& sender, Party& receiver) noexcept {
+  Attempt hand_over(ChannelRequest& sender, ChannelRequest& receiver) noexcept {
     const Attempt attempt = try_move(sender, [&] {
       slot_of(receiver).emplace(std::move(element_of(sender)));
       sender.owes_report = false;
@@ -164,14 +166,14 @@ class ChannelState final : public ChannelCore {
     return attempt == Attempt::moved ? attempt : refuse(receiver, sender.refusal);
   }
 
-  Attempt push(Party& sender) noexcept {
+  Attempt push(ChannelRequest& sender) noexcept {
     return try_move(sender, [&] {
       buffer_.push_back(std::move(element_of(sender)));
       sender.owes_report = false;
     });
   }
 
-  Attempt push_out_oldest(Party& sender, Lock& lock) noexcept {
+  Attempt push_out_oldest(ChannelRequest& sender, Lock& lock) noexcept {
     if (!returned_.empty()) [[unlikely]] {
       return push_out_returned(sender, lock);
     }
@@ -186,14 +188,14 @@ class ChannelState final : public ChannelCore {
     return attempt;
   }
 
-  Attempt pop(Party& receiver, Lock& lock) noexcept {
+  Attempt pop(ChannelRequest& receiver, Lock& lock) noexcept {
     const Attempt attempt =
         try_move(receiver, [&] { slot_of(receiver).emplace(std::move(buffer_.front())); });
     if (attempt != Attempt::moved) return attempt;
     buffer_.pop_front();
     receiver.ticket = next_ticket_++;
-    IntrusiveList<Party> served;
-    while (Party* sender = claim_first(senders_)) {
+    IntrusiveList<ChannelRequest> served;
+    while (ChannelRequest* sender = claim_first(senders_)) {
       served.push_back(*sender);
       if (push(*sender) == Attempt::moved) break;
     }
@@ -211,8 +213,8 @@ class ChannelState final : public ChannelCore {
     if (is_cancelled_ || is_stale) return;
     returned_.insert(std::move(entry));
     if (drops_oldest && buffer_.size() >= room_--) entry = unlink_returned();
-    IntrusiveList<Party> served;
-    while (Party* receiver = returned_.empty() ? nullptr : claim_first(receivers_)) {
+    IntrusiveList<ChannelRequest> served;
+    while (ChannelRequest* receiver = returned_.empty() ? nullptr : claim_first(receivers_)) {
       served.push_back(*receiver);
       pop_returned(*receiver);
     }
@@ -225,21 +227,21 @@ class ChannelState final : public ChannelCore {
     return returned_.pop_front();
   }
 
-  GALPI_NOINLINE Attempt pop_returned(Party& receiver) noexcept {
+  GALPI_NOINLINE Attempt pop_returned(ChannelRequest& receiver) noexcept {
     return try_move(receiver, [&] {
       slot_of(receiver).emplace(std::move(returned_.front().element));
       receiver.ticket = unlink_returned()->ticket;
     });
   }
 
-  GALPI_NOINLINE Attempt push_out_returned(Party& sender, Lock& lock) noexcept {
+  GALPI_NOINLINE Attempt push_out_returned(ChannelRequest& sender, Lock& lock) noexcept {
     const Attempt attempt = push(sender);
     const auto oldest = attempt == Attempt::moved ? unlink_returned() : nullptr;
     lock.unlock();
     return attempt;
   }
 
-  bool discard_newest_sender(IntrusiveList<Party>& refused) noexcept {
+  bool discard_newest_sender(IntrusiveList<ChannelRequest>& refused) noexcept {
     Lock lock(lock_);
     const auto [sender, is_claimed] = unlink_newest(senders_);
     if (!sender) return false;
@@ -251,7 +253,7 @@ class ChannelState final : public ChannelCore {
     } else if (sender->owes_report && reports()) {
       // Its select has been won elsewhere, and may go on as soon as the lock is dropped.
       std::optional<T> element;
-      Party unused;
+      ChannelRequest unused;
       try_move(unused, [&] { element.emplace(std::move(element_of(*sender))); });
       sender->owes_report = !element;
       lock.unlock();

@@ -37,7 +37,8 @@ class ChannelLoan {
 
 /// What a receive gives: T, or for next() an optional that is empty after a plain close.
 template <class T, bool EndsQuietly>
-auto finish_receive(const Party& receiver, std::optional<T>& slot, ChannelState<T>* reporter) {
+auto finish_receive(const ChannelRequest& receiver, std::optional<T>& slot,
+                    ChannelState<T>* reporter) {
   using Result = std::conditional_t<EndsQuietly, std::optional<T>, T>;
   if (receiver.refusal) [[unlikely]] {
     if constexpr (EndsQuietly) {
@@ -106,7 +107,7 @@ class [[nodiscard("nothing happens without co_await")]] Send final : private Wai
   [[nodiscard]] std::string describe() const override { return "room in a channel"; }
 
   ChannelLoan<T> channel_;
-  Party party_;
+  ChannelRequest party_;
   T element_;
 };
 
@@ -161,7 +162,7 @@ class [[nodiscard("nothing happens without co_await")]] Receive final : private 
 
   ChannelLoan<T> channel_;
   ChannelCore::Serial serial_ = 0;
-  Party party_;
+  ChannelRequest party_;
   std::optional<T> slot_;
 };
 

@@ -19,7 +19,7 @@ class SharedBuffer;
 [[nodiscard]] GALPI_API std::shared_ptr<SharedBuffer> make_shared_buffer(std::size_t replay,
                                                                          std::size_t extra,
                                                                          BufferOverflow overflow);
-[[nodiscard]] GALPI_API const std::shared_ptr<StateCell>& attendance_in(
+[[nodiscard]] GALPI_API const std::shared_ptr<StateCell>& subscriber_count_in(
     const SharedBuffer& buffer) noexcept;
 [[nodiscard]] GALPI_API std::vector<HotValue> replay_in(SharedBuffer& buffer);
 GALPI_API void reset_replay_in(SharedBuffer& buffer);

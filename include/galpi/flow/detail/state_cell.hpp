@@ -89,24 +89,24 @@ class [[nodiscard]] GALPI_API StateCell::Change final : private HotWaiter {
 
 /// The value of a cell that counts subscribers. Its address is also that of `present`, so the same
 /// cell serves as a state flow of that number.
-struct Attendance {
+struct SubscriberCount {
   std::size_t present = 0;
   std::uint64_t arrivals = 0;
 };
 
-[[nodiscard]] GALPI_API std::shared_ptr<StateCell> make_attendance_cell();
+[[nodiscard]] GALPI_API std::shared_ptr<StateCell> make_subscriber_count();
 
-/// Counts as a subscriber in `attendance`, unless that is null, for as long as it lives.
-class GALPI_API Attendee {
+/// Counts as a subscriber in `subscriber_count`, unless that is null, for as long as it lives.
+class GALPI_API CountedSubscriber {
  public:
-  explicit Attendee(StateCell* attendance);
-  Attendee(const Attendee&) = delete;
-  Attendee& operator=(const Attendee&) = delete;
-  ~Attendee();
+  explicit CountedSubscriber(StateCell* subscriber_count);
+  CountedSubscriber(const CountedSubscriber&) = delete;
+  CountedSubscriber& operator=(const CountedSubscriber&) = delete;
+  ~CountedSubscriber();
 
  private:
-  StateCell* attendance_;
-  std::shared_ptr<Attendance> after_leaving_;  // Made early, since leaving must not fail.
+  StateCell* subscriber_count_;
+  std::shared_ptr<SubscriberCount> after_leaving_;  // Made early, since leaving must not fail.
 };
 
 }  // namespace galpi::detail

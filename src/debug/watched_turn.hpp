@@ -6,7 +6,7 @@
 
 namespace galpi::detail {
 
-class Patrol;
+class WatchdogThread;
 
 /// While it lives, a Watchdog can see the turn.
 class WatchedTurn : public ListLink<WatchedTurn> {
@@ -16,7 +16,7 @@ class WatchedTurn : public ListLink<WatchedTurn> {
   ~WatchedTurn();
 
  private:
-  friend Patrol;
+  friend WatchdogThread;
 
   const Turn& turn_;
   unsigned forks_before_;

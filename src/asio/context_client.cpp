@@ -5,7 +5,7 @@
 // is empty. Only then are the services destroyed. So the destructor of a posted handler is the one
 // place where all operations have let go and sockets can still be closed: coroutines unwind there.
 
-#include "resident.hpp"
+#include "context_client.hpp"
 
 #include <chrono>
 #include <mutex>
@@ -24,22 +24,22 @@ namespace galpi::detail {
 namespace asio = boost::asio;
 
 /// Those of one context, which they may outlive.
-class Residents : public std::enable_shared_from_this<Residents> {
+class ContextClients : public std::enable_shared_from_this<ContextClients> {
  public:
   /// Returns false if the context has begun to shut down.
-  bool add(std::shared_ptr<Resident> resident, const asio::any_io_executor& executor) {
+  bool add(std::shared_ptr<ContextClient> client, const asio::any_io_executor& executor) {
     const std::lock_guard lock(mutex_);
     if (closed_) return false;
     if (!scheduler_) {
       scheduler_ = asio::require(innermost_executor(executor), asio::execution::blocking.never);
     }
-    present_.insert(std::move(resident));
+    present_.insert(std::move(client));
     return true;
   }
 
-  void remove(const std::shared_ptr<Resident>& resident) noexcept {
+  void remove(const std::shared_ptr<ContextClient>& client) noexcept {
     const std::lock_guard lock(mutex_);
-    present_.erase(resident);
+    present_.erase(client);
   }
 
   void shut_down() {
@@ -49,14 +49,14 @@ class Residents : public std::enable_shared_from_this<Residents> {
       leaving_.assign(present_.begin(), present_.end());
       present_.clear();
     }
-    for (const auto& resident : leaving_) resident->give_notice();
+    for (const auto& client : leaving_) client->stop_posting();
     queue_sweep();
   }
 
  private:
   class Sweep {
    public:
-    explicit Sweep(std::shared_ptr<Residents> owner) noexcept : owner_(std::move(owner)) {}
+    explicit Sweep(std::shared_ptr<ContextClients> owner) noexcept : owner_(std::move(owner)) {}
     Sweep(Sweep&&) = default;
     ~Sweep() {
       if (owner_) owner_->sweep();
@@ -65,7 +65,7 @@ class Residents : public std::enable_shared_from_this<Residents> {
     void operator()() const noexcept {}
 
    private:
-    std::shared_ptr<Residents> owner_;
+    std::shared_ptr<ContextClients> owner_;
   };
 
   void queue_sweep() {
@@ -81,24 +81,24 @@ class Residents : public std::enable_shared_from_this<Residents> {
     // were queued, and then what their dropped handlers have posted.
     if (!queueing_ && ++sweeps_ <= 2) return queue_sweep();
     bool settled = true;
-    for (const auto& resident : leaving_) settled = resident->settle() && settled;
+    for (const auto& client : leaving_) settled = client->finish_pending() && settled;
     // An executor that destroys what it is given at once offers no later turn.
     if (!settled && !queueing_) {
       // The rest is behind this in the queue, or on other threads, and only polling sees both.
       std::this_thread::sleep_for(std::chrono::microseconds(100));
       return queue_sweep();
     }
-    for (const auto& resident : std::exchange(leaving_, {})) resident->evict();
+    for (const auto& client : std::exchange(leaving_, {})) client->release_context();
     scheduler_ = nullptr;
   }
 
   std::mutex mutex_;
-  std::unordered_set<std::shared_ptr<Resident>> present_;
+  std::unordered_set<std::shared_ptr<ContextClient>> present_;
   bool closed_ = false;
 
   // Once closed, these belong to the thread that destroys the context.
   asio::any_io_executor scheduler_;
-  std::vector<std::shared_ptr<Resident>> leaving_;
+  std::vector<std::shared_ptr<ContextClient>> leaving_;
   bool queueing_ = false;
   std::size_t sweeps_ = 0;
 };
@@ -114,14 +114,14 @@ class ResidentService final : public asio::execution_context::service {
   // One that is made during the shutdown is not told of it.
   ~ResidentService() override { shutdown(); }
 
-  [[nodiscard]] const std::shared_ptr<Residents>& residents() const noexcept { return residents_; }
+  [[nodiscard]] const std::shared_ptr<ContextClients>& clients() const noexcept { return clients_; }
 
  private:
   void shutdown() override {
-    if (!std::exchange(is_shut_down_, true)) residents_->shut_down();
+    if (!std::exchange(is_shut_down_, true)) clients_->shut_down();
   }
 
-  std::shared_ptr<Residents> residents_ = std::make_shared<Residents>();
+  std::shared_ptr<ContextClients> clients_ = std::make_shared<ContextClients>();
   bool is_shut_down_ = false;
 };
 
@@ -141,14 +141,14 @@ asio::any_io_executor innermost_executor(const asio::any_io_executor& executor) 
   return plain;
 }
 
-void Resident::move_in(const asio::any_io_executor& executor) {
+void ContextClient::register_with(const asio::any_io_executor& executor) {
   asio::execution_context& context = asio::query(executor, asio::execution::context);
-  residents_ = asio::use_service<ResidentService>(context).residents();
-  if (residents_->add(shared_from_this(), executor)) return;
-  give_notice();
-  evict();
+  clients_ = asio::use_service<ResidentService>(context).clients();
+  if (clients_->add(shared_from_this(), executor)) return;
+  stop_posting();
+  release_context();
 }
 
-void Resident::move_out() noexcept { residents_->remove(shared_from_this()); }
+void ContextClient::unregister() noexcept { clients_->remove(shared_from_this()); }
 
 }  // namespace galpi::detail
