@@ -112,8 +112,9 @@ GALPI_ALWAYS_INLINE inline Coroutine* Coroutine::advance(Activation& activation)
   }
 }
 
-GALPI_ALWAYS_INLINE inline void Coroutine::resume_loop(const Executor* turn_of) noexcept {
-  Activation activation(this, turn_of);
+GALPI_ALWAYS_INLINE inline void Coroutine::resume_loop(const Executor* turn_of,
+                                                       ThreadState& thread) noexcept {
+  Activation activation(this, turn_of, thread);
   for (Coroutine* next = this;;) {
     if (next->context_.data_->has_resume_hooks) [[unlikely]] {
       next = next->advance_inside_hooks(activation);
@@ -137,10 +138,11 @@ void Coroutine::run() noexcept {
   if (has_observers()) [[unlikely]] {
     return runtime().observe_turn(*this);
   }
-  if (Activation::innermost()) [[unlikely]] {
+  ThreadState* const thread = attached_thread;
+  if (!thread || thread->innermost) [[unlikely]] {
     return run_turn();
   }
-  resume_loop(&executor());  // With no coroutine beneath, there is no guard to hide.
+  resume_loop(&executor(), *thread);  // With no coroutine beneath, there is no guard to hide.
 }
 
 bool Coroutine::make_ticket_stale() noexcept {
@@ -160,11 +162,12 @@ DispatchReason Coroutine::reason_for_timer() noexcept {
 }
 
 GALPI_NOINLINE void Coroutine::run_in(const Executor* turn_of) noexcept {
-  ResumeGuard* const guards = Activation::innermost_guard();
+  ThreadState& thread = this_thread_state();
+  ResumeGuard* const guards = thread.guard;
   if (guards) [[unlikely]] {
     guards->hide_all();
   }
-  resume_loop(turn_of);
+  resume_loop(turn_of, thread);
   if (guards) [[unlikely]] {
     guards->show_all();
   }

@@ -38,17 +38,6 @@ GALPI_NOINLINE void free_slowly(FreeList& list, void* memory, std::size_t size_c
   if (surplus && process_state().depot.give(size_class, surplus, full)) runtime().trim_later();
 }
 
-// These two keep the others from needing a stack frame for the call of attach_thread().
-GALPI_NOINLINE GALPI_COLD void* attach_and_allocate(std::size_t size_class) {
-  static_cast<void>(attach_thread());
-  return allocate_block(size_class);
-}
-
-GALPI_NOINLINE GALPI_COLD void attach_and_free(void* block, std::size_t size_class) noexcept {
-  static_cast<void>(attach_thread());
-  free_block(block, size_class);
-}
-
 }  // namespace
 
 void BlockCache::flush() noexcept {
@@ -62,9 +51,7 @@ void BlockCache::flush() noexcept {
 }
 
 GALPI_NOINLINE void* allocate_block(std::size_t size_class) {
-  auto* const thread = static_cast<ThreadRecord*>(attached_thread);
-  if (!thread) return attach_and_allocate(size_class);
-  FreeList& list = thread->blocks.lists[size_class];
+  FreeList& list = this_thread_record().blocks.lists[size_class];
   if (!list.head) [[unlikely]] {
     return allocate_slowly(list, size_class);
   }
@@ -73,9 +60,7 @@ GALPI_NOINLINE void* allocate_block(std::size_t size_class) {
 }
 
 GALPI_NOINLINE void free_block(void* block, std::size_t size_class) noexcept {
-  auto* const thread = static_cast<ThreadRecord*>(attached_thread);
-  if (!thread) return attach_and_free(block, size_class);
-  FreeList& list = thread->blocks.lists[size_class];
+  FreeList& list = this_thread_record().blocks.lists[size_class];
   if (list.room == 0) [[unlikely]] {
     return free_slowly(list, block, size_class);
   }

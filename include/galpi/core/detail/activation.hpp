@@ -22,11 +22,13 @@ class ResumeGuard;
 class GALPI_API Activation {
  public:
   /// `turn_of` has given this thread the turn, unless the calling code has.
-  explicit Activation(Coroutine* running, const Executor* turn_of = nullptr) noexcept
-      : thread_(this_thread_state()), running_(running), turn_of_(turn_of) {
-    outer_ = std::exchange(thread_.innermost, this);
-    if (exceptions().caught || exceptions().uncaught != 0) [[unlikely]] {
-      rare_.emplace(Rare{.hidden = std::exchange(exceptions(), {})});
+  explicit Activation(Coroutine* running, const Executor* turn_of = nullptr,
+                      ThreadState& thread = this_thread_state()) noexcept
+      : thread_(thread), running_(running), turn_of_(turn_of) {
+    ExceptionState& exceptions = *thread.exceptions;
+    outer_ = std::exchange(thread.innermost, this);
+    if (exceptions.caught || exceptions.uncaught != 0) [[unlikely]] {
+      rare_.emplace(Rare{.hidden = std::exchange(exceptions, {})});
     }
   }
   Activation(const Activation&) = delete;

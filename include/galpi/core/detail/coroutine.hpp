@@ -24,6 +24,7 @@ namespace galpi::detail {
 
 class Activation;
 class RecentErrors;
+struct ThreadState;
 
 /// What the resume loop does next with a coroutine.
 enum class Step : std::uint8_t {
@@ -272,7 +273,7 @@ class GALPI_API Coroutine : public Runnable {
   /// Tells the copy of galpi that has made it from others in the process.
   [[nodiscard]] virtual std::uint64_t copy_of_galpi() const noexcept;
   void run_in(const Executor* turn_of) noexcept;
-  void resume_loop(const Executor* turn_of) noexcept;
+  void resume_loop(const Executor* turn_of, ThreadState& thread) noexcept;
   Coroutine* advance(Activation& activation) noexcept;
   Coroutine* advance_inside_hooks(Activation& activation) noexcept;
   Coroutine* finish(Activation& activation, Ending ending) noexcept;
