@@ -44,8 +44,9 @@ void release_process_state() noexcept {
   process_state().depot.trim_all();
   meet_other_copies(layout_of_this_copy(), [](void* /*found*/) noexcept -> void* {
     ProcessState* const process = joined_process.exchange(nullptr);
+    const bool is_last = (process->copies &= ~bit_of_this_copy) == 0;
     // A block that is still in use belongs to something that was leaked, and may yet be freed.
-    if ((process->copies &= ~bit_of_this_copy) == 0 && process->depot.reserved_bytes() == 0) {
+    if (is_last && process->depot.reserved_bytes() == 0) {
       delete_unreplaced(process);
     }
     return nullptr;

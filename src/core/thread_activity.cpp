@@ -16,9 +16,7 @@ namespace {
 
 constexpr std::uint32_t turns_in_long_run = 1024;
 
-// A blocking call may never return, as when it reads the terminal.
-constexpr std::chrono::milliseconds patience_with_io{100};
-constexpr std::chrono::seconds patience_with_pools{1};
+constexpr std::chrono::seconds patience_with_turns{1};
 constexpr std::chrono::microseconds pause_between_looks{200};
 
 }  // namespace
@@ -44,7 +42,8 @@ Idle::Idle() noexcept {
 
 Idle::~Idle() { runtime().on_wake(); }
 
-void wait_for_turns(std::uint32_t turns, std::uint64_t copies) noexcept {
+void wait_for_turns(std::uint32_t turns, std::uint64_t copies,
+                    std::chrono::milliseconds patience_with_io) noexcept {
   ProcessState& process = process_state();
   const std::thread::id self = std::this_thread::get_id();
   const auto began = std::chrono::steady_clock::now();
@@ -59,7 +58,7 @@ void wait_for_turns(std::uint32_t turns, std::uint64_t copies) noexcept {
       if (thread.turns - thread.turns_at_last_look >= turns) return;
       is_any_busy |= thread.kind != ThreadKind::blocking || waited < patience_with_io;
     });
-    if (!is_any_busy || waited >= patience_with_pools) return;
+    if (!is_any_busy || waited >= patience_with_turns) return;
     std::this_thread::sleep_for(pause_between_looks);
   }
 }

@@ -24,7 +24,8 @@ constinit bool has_left_process = false;
 
 // Under the lock of the threads. Returns true if no copy has the record any more.
 bool drop_share(ProcessState& process, ThreadRecord& thread) noexcept {
-  if ((thread.copies &= ~this_copy()) != 0) return false;
+  thread.copies &= ~this_copy();
+  if (thread.copies != 0) return false;
   process.threads.remove(thread);
   return true;
 }

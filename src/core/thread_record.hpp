@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <random>
@@ -48,8 +49,9 @@ struct ThreadRecord : ThreadState, ListLink<ThreadRecord> {
 }
 
 /// Waits until each other thread of galpi's that has used one of `copies` is idle, or has ended
-/// `turns` turns. It gives up on one of io() after 100 ms, and on any after a second.
-void wait_for_turns(std::uint32_t turns, std::uint64_t copies) noexcept;
+/// `turns` turns. It gives up after a second, or on one of io() after `patience_with_io`.
+void wait_for_turns(std::uint32_t turns, std::uint64_t copies,
+                    std::chrono::milliseconds patience_with_io = std::chrono::seconds(1)) noexcept;
 
 /// Forgets the errors that plain code on any thread has received, and the coroutines on this one.
 void drop_recent_errors() noexcept;

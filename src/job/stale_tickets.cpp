@@ -14,7 +14,7 @@
 namespace galpi::detail {
 namespace {
 
-constexpr std::chrono::milliseconds patience_with_queues{100};
+constexpr std::chrono::seconds patience_with_queues{1};
 
 std::vector<Context> contexts_with_spent_tickets() {
   std::vector<Context> contexts;

@@ -23,7 +23,7 @@ class StaleTicket : public ListLink<StaleTicket> {
 };
 
 /// Has the queues let go of those jobs that have completed, whose code may be about to be unloaded.
-/// It waits briefly for an executor that cannot do that from the calling thread.
+/// It waits a second for an executor that cannot do that from the calling thread.
 void drop_spent_tickets() noexcept;
 
 }  // namespace galpi::detail

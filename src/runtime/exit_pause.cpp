@@ -17,6 +17,9 @@ namespace {
 
 constexpr std::chrono::milliseconds pause_between_looks{20};
 
+// A blocking call may never return, as when it reads the terminal.
+constexpr std::chrono::milliseconds patience_with_io{100};
+
 // The exiting thread is taken to be waiting if it blocks, or polls, for two periods. If it
 // works, sleeps, writes or waits for a job, it may still be waiting, but gets much longer.
 constexpr std::chrono::seconds stall_period{1};
@@ -53,7 +56,7 @@ void ExitPause::begin() noexcept {
     note_awaited_jobs();
   }
   // A turn may have begun unobserved just as the one before it was counted.
-  wait_for_turns(2, this_copy());
+  wait_for_turns(2, this_copy(), patience_with_io);
 }
 
 // Under mutex_. Returns true if any is new.
@@ -210,7 +213,7 @@ void ExitPause::note_end_of_wait() noexcept {
   woken_by_needed_.clear();
   if (!std::exchange(runs_all_for_wait_, false)) return;
   lock.unlock();
-  wait_for_turns(2, this_copy());
+  wait_for_turns(2, this_copy(), patience_with_io);
 }
 
 bool ExitPause::is_stalled() noexcept {
