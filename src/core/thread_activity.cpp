@@ -51,12 +51,17 @@ void wait_for_turns(std::uint32_t turns, std::uint64_t copies,
   for (;;) {
     const auto waited = std::chrono::steady_clock::now() - began;
     bool is_any_busy = false;
-    process.for_each_thread([&](const ThreadRecord& thread) {
+    process.for_each_thread([&](ThreadRecord& thread) {
       if (thread.id == self) return;
       is_any_busy |= thread.is_surveying;
       if (!thread.is_awake || (thread.copies & copies) == 0) return;
       if (thread.turns - thread.turns_at_last_look >= turns) return;
-      is_any_busy |= thread.kind != ThreadKind::blocking || waited < patience_with_io;
+      if (thread.kind == ThreadKind::blocking && waited >= patience_with_io &&
+          !thread.probe.is_runnable()) {
+        thread.turns_at_last_look -= turns;  // So that it is not asked again.
+      } else {
+        is_any_busy = true;
+      }
     });
     if (!is_any_busy || waited >= patience_with_turns) return;
     std::this_thread::sleep_for(pause_between_looks);

@@ -106,6 +106,7 @@ void unlock_process_after_fork(bool is_child) noexcept {
     process.threads.push_back(self);
     start_afresh(process.standoffs);
     self.is_main = true;
+    self.probe = ThreadProbe();
     self.random.reset();
   }
   process.unlock();

@@ -12,6 +12,7 @@
 #include <galpi/support/intrusive_list.hpp>
 
 #include "block_cache.hpp"
+#include "platform/thread_probe.hpp"
 
 namespace galpi::detail {
 
@@ -23,6 +24,7 @@ struct ThreadRecord : ThreadState, ListLink<ThreadRecord> {
   // Other threads read these.
   std::thread::id id = std::this_thread::get_id();
   bool is_main = false;
+  ThreadProbe probe;
   std::atomic<const ThreadHost*> host{nullptr};  // Whose start_thread() made it, if it runs turns.
   std::atomic<ThreadKind> kind{ThreadKind::upkeep};
   std::atomic<bool> is_awake{false};
@@ -49,7 +51,8 @@ struct ThreadRecord : ThreadState, ListLink<ThreadRecord> {
 }
 
 /// Waits until each other thread of galpi's that has used one of `copies` is idle, or has ended
-/// `turns` turns. It gives up after a second, or on one of io() after `patience_with_io`.
+/// `turns` turns. It gives up after a second, or after `patience_with_io` on one of io() that is
+/// blocked.
 void wait_for_turns(std::uint32_t turns, std::uint64_t copies,
                     std::chrono::milliseconds patience_with_io = std::chrono::seconds(1)) noexcept;
 

@@ -16,6 +16,19 @@ namespace galpi::detail {
 
 #ifdef GALPI_LINUX
 
+namespace {
+
+/// Its number, "running", or nothing.
+std::string system_call_of(long thread) noexcept try {
+  std::string call;
+  std::ifstream("/proc/self/task/" + std::to_string(thread) + "/syscall") >> call;
+  return call;
+} catch (const std::bad_alloc&) {
+  return {};
+}
+
+}  // namespace
+
 ThreadProbe::ThreadProbe() noexcept : id_(syscall(SYS_gettid)) {
   pthread_getcpuclockid(pthread_self(), &clock_);
 }
@@ -26,15 +39,14 @@ std::chrono::nanoseconds ThreadProbe::cpu_time() const noexcept {
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
-bool ThreadProbe::may_wait_for_thread() const noexcept try {
-  std::string call;  // Its number, or "running".
-  if (!(std::ifstream("/proc/self/task/" + std::to_string(id_) + "/syscall") >> call)) return true;
+bool ThreadProbe::is_runnable() const noexcept { return system_call_of(id_) == "running"; }
+
+bool ThreadProbe::may_wait_for_thread() const noexcept {
+  const std::string call = system_call_of(id_);
 #ifdef SYS_futex_time64
   if (call == std::to_string(SYS_futex_time64)) return true;
 #endif
-  return call == std::to_string(SYS_futex);
-} catch (const std::bad_alloc&) {
-  return true;
+  return call.empty() || call == std::to_string(SYS_futex);
 }
 
 #else
@@ -45,6 +57,8 @@ std::chrono::nanoseconds ThreadProbe::cpu_time() const noexcept {
   const std::chrono::duration<double> time(static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
   return std::chrono::duration_cast<std::chrono::nanoseconds>(time);
 }
+
+bool ThreadProbe::is_runnable() const noexcept { return false; }
 
 bool ThreadProbe::may_wait_for_thread() const noexcept { return true; }
 

@@ -5,13 +5,16 @@
 
 namespace galpi::detail {
 
-/// Lets other threads guess whether the thread that has made it is waiting for one of them.
+/// Lets other threads see what the thread that has made it is doing.
 class ThreadProbe {
  public:
   ThreadProbe() noexcept;
 
   /// Its processor time so far, or else the whole process's.
   [[nodiscard]] std::chrono::nanoseconds cpu_time() const noexcept;
+
+  /// Whether it is known to be running, or waiting only for a processor.
+  [[nodiscard]] bool is_runnable() const noexcept;
 
   /// False if it is known to be running, or in another system call than a wait for a lock, a
   /// condition or a thread.

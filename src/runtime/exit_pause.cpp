@@ -52,7 +52,6 @@ void ExitPause::begin() noexcept {
     const std::lock_guard lock(mutex_);
     set_observer(Observer::exit, true);
     exiting_thread_ = &this_thread_record();
-    probe_.emplace();
     note_awaited_jobs();
   }
   // A turn may have begun unobserved just as the one before it was counted.
@@ -181,7 +180,15 @@ bool ExitPause::step() noexcept {
   const bool dispatches = help_waiting_destructor() || has_new_wait;
   const bool has_any = !set_aside_.empty();
   lock.unlock();
-  if (dispatches) dispatch_all();
+  if (dispatches) {
+    // Unconfined coroutines take their turns right here, and are judged as on any thread of
+    // galpi's.
+    ThreadRecord& self = this_thread_record();
+    self.host = &ThreadHost::current();
+    self.is_awake = true;
+    dispatch_all();
+    self.is_awake = false;
+  }
   if (!has_any) watched_since_ = Instant::max();
   if (!has_any || !is_stalled()) return true;
   // Not through the reporter, which may use static objects itself.
@@ -199,7 +206,8 @@ bool ExitPause::help_waiting_destructor() noexcept try {
   if (std::exchange(has_run_needed_, false)) return false;
   const bool is_stuck = exiting_thread_->is_wait_stuck;
   if (woken_by_needed_.empty()) return runs_all_for_wait_ |= is_stuck;
-  if (!is_stuck && (exiting_thread_->awaited_job || !probe_->may_wait_for_thread())) return false;
+  if (!is_stuck && (exiting_thread_->awaited_job || !exiting_thread_->probe.may_wait_for_thread()))
+    return false;
   needed_.merge(woken_by_needed_);
   woken_by_needed_.clear();
   return true;
@@ -221,10 +229,10 @@ bool ExitPause::is_stalled() noexcept {
   const bool is_first_look = watched_since_ == Instant::max();
   if (!is_first_look && now < period_began_ + stall_period) return false;
   period_began_ = now;
-  const auto cpu_time = probe_->cpu_time();
+  const auto cpu_time = exiting_thread_->probe.cpu_time();
   const auto used = cpu_time - std::exchange(cpu_time_then_, cpu_time);
-  const bool was_waiting =
-      used.count() == 0 ? probe_->may_wait_for_thread() : used < most_cpu_time_of_polling;
+  const bool was_waiting = used.count() == 0 ? exiting_thread_->probe.may_wait_for_thread()
+                                             : used < most_cpu_time_of_polling;
   if (is_first_look) watched_since_ = now;
   const bool is_unseen_wait = !is_first_look && was_waiting && !exiting_thread_->awaited_job;
   return (std::exchange(waited_in_last_period_, is_unseen_wait) && is_unseen_wait) ||

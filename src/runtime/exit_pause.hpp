@@ -3,7 +3,6 @@
 #include <atomic>
 #include <chrono>
 #include <mutex>
-#include <optional>
 #include <unordered_set>
 #include <vector>
 
@@ -11,7 +10,6 @@
 #include <galpi/core/duration.hpp>
 
 #include "core/thread_record.hpp"
-#include "platform/thread_probe.hpp"
 #include "upkeep_thread.hpp"
 
 namespace galpi::detail {
@@ -80,7 +78,6 @@ class ExitPause final : public UpkeepThread {
   Instant watched_since_ = Instant::max();
   Instant period_began_;
   bool waited_in_last_period_ = false;
-  std::optional<ThreadProbe> probe_;
   std::chrono::nanoseconds cpu_time_then_{};
 };
 

@@ -199,8 +199,11 @@ TEST_F(ExitDeathTest, ADestructorWaitsInAnyWayForWhatItLaunchesOrCancels) {
       for (;;) co_await yield();
     });
     static const OnExit flush([] {
+      const long before = steps;
       old.cancel();
       has_unwound.wait();
+      run_blocking(dispatchers::cpu(), delay(100ms));
+      if (steps != before) say("restarted ");
       say(as_future(leaked_scope().async(give_after(1ms, "flushed "))).get());
       say_whether_steps_have_stopped();
     });
