@@ -89,7 +89,8 @@ void AwaitedWork::visit_members(Jobs pending, Survey& found) {
     if (job.is_cancelling() && job.may_have_lent()) lenders_.push_back(&job);
     const Access access = access_.to(job, context);
     if (note_thread_work(job) || access >= Access::optional) job.add_watch(watch_);
-    job.time_out_if_overdue();
+    // From any other thread, its handlers would run beside the code that has put it off.
+    if (access != Access::none) job.time_out_if_overdue();
     if (activity == Activity::timed && context.executor()->timers().is_virtual()) {
       ++timed_until_turn_;
     }

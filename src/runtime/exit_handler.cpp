@@ -21,6 +21,7 @@ constexpr int most_renewals_by_other_threads = 1024;
 constinit SpinLock registration_lock;
 void (*exit_handler)() = nullptr;  // GCC 12 refuses constinit on this declarator.
 constinit bool has_run_exit_handler = false;
+constinit bool is_forked_child = false;
 
 constinit std::atomic<int> renewals_by_other_threads{0};
 constinit std::atomic<std::uint64_t> signs_of_work{0};
@@ -66,7 +67,8 @@ void watch_thread_for_exit() noexcept {
   if (this_copy_can_be_unloaded) return;
   // Making the object takes the dynamic linker's lock. The constructor or destructor of a library
   // runs under that, and may be waiting for this thread.
-  if (!this_thread_record().is_main && may_have_opened_libraries()) return;
+  // And after a fork, a thread that is gone may hold the lock that asking about that takes.
+  if (!this_thread_record().is_main && (is_forked_child || may_have_opened_libraries())) return;
   [[maybe_unused]] thread_local const ExitWatch watch;
 }
 
@@ -81,6 +83,9 @@ void renew_exit_handler_if_due() noexcept {
 
 void lock_exit_handler() noexcept { registration_lock.lock(); }
 
-void unlock_exit_handler() noexcept { registration_lock.unlock(); }
+void unlock_exit_handler(bool is_child) noexcept {
+  if (is_child) is_forked_child = true;
+  registration_lock.unlock();
+}
 
 }  // namespace galpi::detail

@@ -24,6 +24,6 @@ void renew_exit_handler_if_due() noexcept;
 
 /// Around a fork. A child could not exit if another thread had been registering the handler.
 void lock_exit_handler() noexcept;
-void unlock_exit_handler() noexcept;
+void unlock_exit_handler(bool is_child) noexcept;
 
 }  // namespace galpi::detail

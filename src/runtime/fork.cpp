@@ -85,7 +85,7 @@ void Runtime::before_fork() noexcept {
 
 void Runtime::after_fork(bool is_child) noexcept {
   unlock_process_after_fork(is_child);
-  unlock_exit_handler();
+  unlock_exit_handler(is_child);
   mutex_.unlock();
   making_mutex_.unlock();
   if (is_child) {

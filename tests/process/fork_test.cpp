@@ -133,6 +133,7 @@ TEST_F(Fork, AnotherThreadsLoopAndASecondCopyHoldNoLockInTheChild) {
   const Library plugin(FIRST_PLUGIN);
   const auto use_plugin = plugin.function<void(int)>("use_one_thread");
   use_plugin(1);
+  run_blocking([] {});  // galpi hears of forks only from its first use on.
   std::atomic<bool> is_done = false;
   std::thread other([&] {
     while (!is_done) {
