@@ -98,9 +98,15 @@ GALPI_ALWAYS_INLINE inline Coroutine* Coroutine::advance(Activation& activation)
     }
     if (step == Step::park) {
       if (park(activation)) return nullptr;
+      if (waiter_->resumption_ != Resumption::cancelled && activation.spend_budget(*this)) {
+        return try_again_later(activation);
+      }
       step = wake();
     } else if (step >= Step::enter_scope) {
       return enter_scope(activation);
+    } else if (step == Step::give_way) {
+      step_ = waiter_ ? Step::wake : Step::resume;
+      return try_again_later(activation);
     } else {
       const Step next = step == Step::unwind ? unwind(activation) : deliver_error();
       if (next == Step::yield) [[unlikely]] {

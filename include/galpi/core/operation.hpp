@@ -1,17 +1,24 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 #include <type_traits>
 
 #include <galpi/core/context.hpp>
 #include <galpi/core/detail/coroutine.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi {
 
 /// The coroutine that awaits an Operation. It is valid during suspend().
 ///
 /// unwind(), check(), yield() and carry_on() return what suspend() must then return.
-class Caller {
+///
+/// The budget: each operation that need not wait is counted, and a coroutine that has kept its
+/// thread for a few milliseconds gives way at one of them. So a loop of such operations lets other
+/// coroutines and timers run, and ends when it is cancelled. Nothing gives way in virtual time,
+/// except a cancelled coroutine after a second of real time.
+class GALPI_API Caller {
  public:
   explicit Caller(detail::Frame& frame) noexcept : frame_(&frame) {}
 
@@ -36,23 +43,69 @@ class Caller {
   /// Goes to the back of the dispatcher's queue, and checks when its turn comes.
   [[nodiscard]] bool yield() const noexcept { return suspend_to(detail::Step::yield); }
 
-  /// For an operation that need not wait, at a place where it matters if another thread gets in
-  /// between, as after taking a lock. The caller carries on, unless explore() lets others run
-  /// first.
+  /// The same, for an operation that has taken a value. If the check fails, `holder.on_lost()`
+  /// disposes of that. `holder` need not be bound, and no source may know of it.
+  [[nodiscard]] bool yield(Waiter& holder) const noexcept;
+
+  /// Counts an operation that need not wait. Returns true if the budget is spent, and the operation
+  /// must then give way: `return caller.spend_budget() && caller.yield();`. Hold no lock.
+  [[nodiscard]] bool spend_budget() const noexcept;
+
+  /// For an operation that has taken a value without waiting, at a place where it matters if
+  /// another thread gets in between, as after taking a lock. The caller carries on, unless
+  /// explore() lets others run first, or the budget is spent: then this is yield(holder). Hold no
+  /// lock.
+  [[nodiscard]] bool carry_on(Waiter& holder) const noexcept {
+    return spend_budget() ? yield(holder) : is_preempted();
+  }
+
+  /// The same, for an operation that cannot give its value back. It gives way, but never unwinds.
   [[nodiscard]] bool carry_on() const noexcept {
-    return executor().preempts_ && executor().preempt(*this);
+    if (!spend_budget()) return is_preempted();
+    coroutine().give_way(nullptr);
+    return true;
   }
 
  private:
   friend detail::Frame& frame_of(Caller caller) noexcept { return *caller.frame_; }
 
   [[nodiscard]] detail::Coroutine& coroutine() const noexcept { return frame_->coroutine(); }
+  [[nodiscard]] bool is_preempted() const noexcept {
+    return executor().preempts_ && executor().preempt(*this);
+  }
   [[nodiscard]] bool suspend_to(detail::Step step) const noexcept {
     coroutine().set_step(step);
     return true;
   }
 
   detail::Frame* frame_;
+};
+
+/// Caller::spend_budget() for a loop whose rounds take a nanosecond or two. It counts by itself,
+/// and reports in batches, which grow only while the rounds are fast.
+class GALPI_API BudgetBatch {
+ public:
+  /// Counts one operation, and returns true if the batch is full. Then spend() must follow.
+  [[nodiscard]] bool count() noexcept { return --left_ == 0; }
+
+  /// Reports the batch and begins the next. Returns what Caller::spend_budget() does.
+  [[nodiscard]] bool spend(Caller caller) noexcept {
+    const Spent spent = spend(caller, size_);
+    left_ = size_ = spent.next_size;
+    return spent.is_over;
+  }
+
+ private:
+  struct Spent {
+    std::uint32_t next_size;
+    bool is_over;
+  };
+
+  // It is not given this object, which can therefore stay in registers.
+  [[nodiscard]] static Spent spend(Caller caller, std::uint32_t size) noexcept;
+
+  std::uint32_t left_ = 1;
+  std::uint32_t size_ = 1;
 };
 
 /// Something that a task can await and that takes part in cancellation. All of galpi's waits are

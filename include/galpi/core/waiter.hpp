@@ -52,7 +52,7 @@ class GALPI_API Waiter {
   void depend_on(ThreadWork& work) noexcept { coroutine_->set_thread_work(work); }
 
   /// Returns what suspend() must return. If the wait is committed by then, the caller carries on
-  /// without a dispatch.
+  /// without a dispatch, unless that spends the last of its turn's budget.
   [[nodiscard]] bool wait(WaitMode mode = WaitMode::cancellable) noexcept {
     mode_ = mode;
     coroutine_->wait_on(*this);
@@ -107,6 +107,7 @@ class GALPI_API Waiter {
   virtual void on_lost() noexcept {}
 
  private:
+  friend Caller;
   friend detail::Coroutine;
   friend detail::JobNode;
 

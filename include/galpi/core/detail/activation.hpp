@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <utility>
 
 #include <galpi/core/detail/thread_state.hpp>
+#include <galpi/core/detail/turn_budget.hpp>
 #include <galpi/platform/compiler.hpp>
 #include <galpi/platform/exceptions.hpp>
 
@@ -81,6 +83,13 @@ class GALPI_API Activation {
   [[nodiscard]] Coroutine* running() const noexcept { return running_; }
   void set_running(Coroutine* running) noexcept { running_ = running; }
 
+  /// Counts operations of `running` that did not have to wait. Returns true if the turn is over:
+  /// the coroutine has been told so, and must now give way.
+  [[nodiscard]] bool spend_budget(Coroutine& running, std::uint32_t operations = 1) noexcept {
+    return budget_.count(operations) && budget_.look(running, turn_of_ == nullptr);
+  }
+  [[nodiscard]] const TurnBudget& budget() const noexcept { return budget_; }
+
   [[nodiscard]] ExceptionState& exceptions() const noexcept { return *thread_.exceptions; }
 
   /// Those of the handlers that run in the innermost entry between coroutines, or null. They end
@@ -103,6 +112,7 @@ class GALPI_API Activation {
   Coroutine* running_;
   const Executor* turn_of_;  // Only for comparing.
   Activation* outer_;
+  TurnBudget budget_;
   std::optional<Rare> rare_;  // Most turns write only its flag.
 };
 

@@ -35,6 +35,7 @@ enum class Step : std::uint8_t {
   unwind,          ///< Destroy frames, up to a boundary.
   deliver_error,   ///< Resume it with an error, once its cancelled children are done with it.
   yield,           ///< Go to the back of the dispatcher's queue.
+  give_way,        ///< The same, and then wake if there is a waiter, or else resume unchecked.
   park,            ///< Leave the thread until the waiter is committed.
   wake,            ///< Carry on as that commit says.
   enter_scope,     ///< Run the inner coroutine; it sets this one's step when it completes.
@@ -136,6 +137,10 @@ class GALPI_API Coroutine : public Runnable {
     waiter_ = &waiter;
     step_ = Step::park;
   }
+  void give_way(Waiter* holder) noexcept {
+    waiter_ = holder;
+    step_ = Step::give_way;
+  }
   void wait_for_scope(Coroutine& inner, Step how) noexcept {
     inner_ = &inner;
     step_ = how;
@@ -176,6 +181,8 @@ class GALPI_API Coroutine : public Runnable {
   [[nodiscard]] virtual const RecentErrors* recent_errors() const noexcept = 0;
   [[nodiscard]] virtual RecentErrors& make_recent_errors() = 0;
   virtual void set_thread_work(ThreadWork& /*work*/) noexcept {}
+  /// Its turn's budget is spent, and it is about to give way. An operation is still beginning.
+  virtual void on_giving_way() noexcept {}
 
   /// For a scope, the coroutine that awaits it.
   [[nodiscard]] virtual const Coroutine* scope_caller() const noexcept { return nullptr; }
@@ -290,7 +297,7 @@ class GALPI_API Coroutine : public Runnable {
     Context context_;
   };
   union {
-    Waiter* waiter_ = nullptr;  // During park and wake.
+    Waiter* waiter_ = nullptr;  // During give_way, park and wake.
     Coroutine* inner_;          // During enter_scope and dispatch_scope.
     std::exception_ptr error_;  // While has_error_: on its way from a finished frame to its caller.
   };

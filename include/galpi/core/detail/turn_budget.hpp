@@ -1,0 +1,46 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include <galpi/platform/compiler.hpp>
+
+namespace galpi::detail {
+
+class Coroutine;
+
+/// Decides when a turn has lasted too long, from the operations in it that did not have to wait.
+/// Most of them only count down. At zero a *look* reads the clock; turn_budget.cpp has the rules.
+class GALPI_API TurnBudget {
+ public:
+  // NOLINTNEXTLINE(modernize-use-equals-default): most turns never need the other members
+  TurnBudget() noexcept {}
+
+  /// Counts `operations`, and returns true if a look is due.
+  [[nodiscard]] bool count(std::uint32_t operations) noexcept {
+    until_look_ -= std::min(until_look_, operations);
+    return until_look_ == 0;
+  }
+
+  /// Returns true if the turn is over, and has then called `running.on_giving_way()`. A turn
+  /// `is_borrowed` if plain code has started it, and counts on its running until it suspends.
+  [[nodiscard]] bool look(Coroutine& running, bool is_borrowed) noexcept;
+
+  /// How many operations a tight loop may count by itself before it reports them.
+  [[nodiscard]] std::uint32_t batch() const noexcept;
+
+ private:
+  static constexpr std::uint32_t first_look = 4;
+
+  [[nodiscard]] bool is_over(Coroutine& running, bool is_borrowed) const noexcept;
+
+  std::uint32_t until_look_ = first_look;
+  std::uint32_t stride_ = 0;  // Operations from one look to the next. The first look sets the rest.
+  std::uint32_t operations_;
+  std::uint32_t ticks_;
+  std::uint32_t longest_batch_;
+  std::int64_t first_look_ms_;
+  std::int64_t last_tick_ms_;
+};
+
+}  // namespace galpi::detail

@@ -1,0 +1,109 @@
+// When a turn is over.
+//
+// A *tick* is a look which finds that the clock has moved on. A turn may end only after two, so a
+// thread that the system has set aside once, for however long, keeps its turn and Kotlin's order.
+// The stride doubles between ticks and starts again at each, so slow operations are all looked at.
+
+#include <galpi/core/detail/turn_budget.hpp>
+
+#include <chrono>
+
+#include <galpi/core/detail/activation.hpp>
+#include <galpi/core/operation.hpp>
+#include <galpi/core/thread_loop.hpp>
+#include <galpi/core/timers.hpp>
+#include <galpi/core/waiter.hpp>
+
+#include "platform/coarse_clock.hpp"
+
+namespace galpi {
+namespace detail {
+namespace {
+
+constexpr std::int64_t tick_ms = 2;
+constexpr std::uint32_t ticks_of_slice = 2;
+constexpr std::uint32_t many_operations = 128;
+constexpr std::int64_t longest_turn_ms = 100;
+constexpr std::int64_t longest_cancelled_virtual_turn_ms = 1000;
+
+// A loop may have operations at which it cannot unwind, so its turns must not always end at the
+// same one. Hence a prime here, and a coin at each tick.
+constexpr std::uint32_t longest_stride = 61;
+
+// A fused flow passes an element in less time than a look takes.
+constexpr std::uint32_t longest_batch = 1024;
+
+std::uint32_t toss_coin() noexcept {
+  const auto now = std::chrono::steady_clock::now().time_since_epoch();
+  return static_cast<std::uint32_t>(now / std::chrono::microseconds(1)) % 2;
+}
+
+// An unconfined coroutine has a real clock even in a test.
+bool is_in_virtual_time(Executor& executor) {
+  ThreadLoop* const loop = executor.is_unconfined() ? ThreadLoop::current() : nullptr;
+  return (loop ? loop->dispatcher().executor() : executor).timers().is_virtual();
+}
+
+}  // namespace
+
+bool TurnBudget::look(Coroutine& running, bool is_borrowed) noexcept {
+  const std::int64_t now_ms = coarse_now().time_since_epoch() / std::chrono::milliseconds(1);
+  if (stride_ == 0) {
+    first_look_ms_ = last_tick_ms_ = now_ms;
+    operations_ = first_look;
+    ticks_ = 0;
+    until_look_ = stride_ = longest_batch_ = 1;
+    return false;
+  }
+  operations_ = std::min(operations_ + stride_, many_operations);
+  if (now_ms - last_tick_ms_ < tick_ms) {
+    until_look_ = stride_ = std::min(2 * stride_, longest_stride);
+    longest_batch_ = std::min(2 * longest_batch_, longest_batch);
+    return false;
+  }
+  last_tick_ms_ = now_ms;
+  ticks_ = std::min(ticks_ + 1, ticks_of_slice);
+  until_look_ = stride_ = longest_batch_ = 1 + toss_coin();
+  if (!is_over(running, is_borrowed)) return false;
+  running.on_giving_way();
+  return true;
+}
+
+bool TurnBudget::is_over(Coroutine& running, bool is_borrowed) const noexcept {
+  if (ticks_ < ticks_of_slice) return false;
+  const std::int64_t length_ms = last_tick_ms_ - first_look_ms_;
+  if (is_in_virtual_time(running.executor())) {
+    return running.is_cancelling() && length_ms >= longest_cancelled_virtual_turn_ms;
+  }
+  if (operations_ >= many_operations || length_ms >= longest_turn_ms) return true;
+  if (is_borrowed) return false;
+  const TimerQueue& timers = running.executor().timers();
+  return running.is_cancelling() || timers.peek_deadline() <= timers.now();
+}
+
+std::uint32_t TurnBudget::batch() const noexcept {
+  return until_look_ == stride_ ? longest_batch_ : until_look_;
+}
+
+}  // namespace detail
+
+// These are never inlined, because a fiber that changes threads would keep the old one's address.
+
+GALPI_NOINLINE bool Caller::spend_budget() const noexcept {
+  return detail::this_thread_state().innermost->spend_budget(coroutine());
+}
+
+GALPI_NOINLINE BudgetBatch::Spent BudgetBatch::spend(Caller caller, std::uint32_t size) noexcept {
+  detail::Activation& turn = *detail::this_thread_state().innermost;
+  const bool is_over = turn.spend_budget(frame_of(caller).coroutine(), size);
+  return {.next_size = turn.budget().batch(), .is_over = is_over};
+}
+
+bool Caller::yield(Waiter& holder) const noexcept {
+  holder.mode_ = WaitMode::cancellable;
+  holder.resumption_ = Resumption::checked;
+  coroutine().give_way(&holder);
+  return true;
+}
+
+}  // namespace galpi
