@@ -54,10 +54,12 @@
 #include <galpi/job/interruptible.hpp>
 #include <galpi/job/job.hpp>
 #include <galpi/job/owned_scope.hpp>
+#include <galpi/job/parallel.hpp>
 #include <galpi/job/returnable.hpp>
 #include <galpi/job/scope.hpp>
 #include <galpi/job/scopes.hpp>
 #include <galpi/job/try_finally.hpp>
+#include <galpi/job/when_all.hpp>
 #include <galpi/runtime/runtime.hpp>
 #include <galpi/select/job_clauses.hpp>
 #include <galpi/select/race.hpp>

@@ -74,6 +74,8 @@ class AsioLoop final : public detail::ContextClient,
     return threads_ == AsioThreads::one ? this : nullptr;
   }
 
+  [[nodiscard]] bool is_serial() const noexcept override { return threads_ == AsioThreads::one; }
+
   [[nodiscard]] bool needs_calling_thread() const noexcept override {
     const std::lock_guard lock(mutex_);
     if (!executor_) return false;

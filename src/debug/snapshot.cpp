@@ -1,7 +1,9 @@
 // Reading coroutines that other threads may be about to run. Frames hold still in two cases:
 //
 //   parked             while the coroutine is pinned, since nobody can claim its wait
-//   awaiting a scope   while that scope cannot leave its parent, or the roots, to resume it
+//   awaiting a scope   while that scope cannot leave its parent, or the roots, to resume it; or
+//   while
+//                      the code that reads runs inside that scope
 //
 // Of any other coroutine, only what is atomic or fixed at its launch is read.
 
@@ -61,6 +63,17 @@ void read_if_parked(Coroutine& coroutine, CoroutineInfo& seen) {
   read_stack(coroutine, seen);
 }
 
+bool is_around_caller(const JobNode& scope) {
+  for (const Activation* entry = Activation::innermost(); entry; entry = entry->outer()) {
+    const Coroutine* const running = entry->running();
+    if (!running || !running->is_job()) continue;
+    for (const auto* job = static_cast<const JobNode*>(running); job; job = job->parent()) {
+      if (job == &scope) return true;
+    }
+  }
+  return false;
+}
+
 CoroutineInfo unread(JobNode& job, std::size_t parent) {
   CoroutineInfo seen;
   seen.address = &job;
@@ -112,10 +125,13 @@ Snapshot read_job(CoroutineInfo& seen, std::size_t index) {
     seen.is_cancelling = job.is_cancelling();
     if (seen.state != State::completing) seen.context = job.context();
     for (JobNode* child = children.front(); child; child = children.after(*child)) {
+      const Presence presence = child->presence();
+      if (presence == Presence::idle) continue;
       found.push_back(unread(*child, index));
-      if (child->is_scope) seen.state = State::in_scope;
+      if (!child->is_scope) continue;
+      seen.state = State::in_scope;
+      if (presence == Presence::steady || is_around_caller(*child)) read_stack(job, seen);
     }
-    if (seen.state == State::in_scope) read_stack(job, seen);
   });
   if (seen.state == State::active) read_if_parked(job, seen);
   return found;

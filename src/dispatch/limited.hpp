@@ -22,6 +22,9 @@ class LimitedExecutor final : public Executor,
   void dispatch(Runnable& runnable, DispatchReason reason) noexcept override;
   TimerQueue& timers() override { return base_.executor().timers(); }
   Executor* single_thread() noexcept override;
+  [[nodiscard]] bool is_serial() const noexcept override {
+    return limit_ == 1 || base_.executor().is_serial();
+  }
   [[nodiscard]] bool needs_calling_thread() const noexcept override;
   void drop_spent_work() noexcept override;
   [[nodiscard]] std::string name() const override { return name_; }

@@ -35,6 +35,7 @@ class alignas(cache_line) Worker final : public Executor, public ListLink<Worker
   void dispatch(Runnable& runnable, DispatchReason reason) noexcept override;
   TimerQueue& timers() override;
   Executor* single_thread() noexcept override { return this; }
+  [[nodiscard]] bool is_serial() const noexcept override { return true; }
   [[nodiscard]] const Executor* owner() const noexcept override;
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] bool needs_calling_thread() const noexcept override;
@@ -106,6 +107,7 @@ class StealingPool final : public Executor,
   void dispatch(Runnable& runnable, DispatchReason reason) noexcept override;
   TimerQueue& timers() override { return timers_; }
   Executor* single_thread() noexcept override;
+  [[nodiscard]] bool is_serial() const noexcept override { return workers_.size() == 1; }
   [[nodiscard]] bool needs_calling_thread() const noexcept override;
   void drop_spent_work() noexcept override;
   [[nodiscard]] std::string name() const override { return name_; }

@@ -84,7 +84,9 @@ bool DisposableHandle::dispose() noexcept { return callback_ && callback_->withd
 Job Job::of(Caller caller) noexcept {
   detail::Coroutine& coroutine = frame_of(caller).coroutine();
   if (!coroutine.is_job()) return {};
-  return Job(detail::Ref<detail::JobNode>::share(&static_cast<detail::JobNode&>(coroutine)));
+  auto& job = static_cast<detail::JobNode&>(coroutine);
+  job.note_handle();
+  return Job(detail::Ref<detail::JobNode>::share(&job));
 }
 
 std::optional<Result<>> Job::outcome() const {

@@ -102,6 +102,7 @@ Coroutine* JobNode::complete_upwards() noexcept {
   UnconfinedBatch batch;
   IntrusiveList<JobNode> with_late_listeners;
   Coroutine* next = nullptr;
+  const JobNode* const ending_body_of = is_in_group ? parent_ : this;
   for (JobNode* job = this;;) {
     if (job->has_cleanup || job->failure_ || job->existing_extras()) {
       job->lock_.unlock();
@@ -120,7 +121,7 @@ Coroutine* JobNode::complete_upwards() noexcept {
     }
     JobNode* const finished_parent = job->leave_parent();
     if (job->is_scope) {
-      next = job->return_to_caller(job == this);
+      next = job->return_to_caller(job == ending_body_of);
     } else if (has_listeners) {
       with_late_listeners.push_front(*job);
     } else {

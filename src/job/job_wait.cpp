@@ -74,7 +74,7 @@ bool JobWait::list_awaited(std::vector<JobNode*>& jobs) const {
 }
 
 std::string JobWait::describe() const {
-  const std::source_location& where = job_->launched_at();
+  const std::source_location where = job_->launched_at();
   return std::string("the job made at ") + where.file_name() + ':' + std::to_string(where.line());
 }
 

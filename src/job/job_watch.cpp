@@ -255,6 +255,7 @@ void JobNode::remove_dependency(const JobNode& other) noexcept {
 JobNode::Activity JobNode::look_around(std::vector<Ref<JobNode>>& related) {
   bool is_in_scope = false;
   bool has_children = false;
+  bool is_idle = false;
   look_inside([&](const IntrusiveList<JobNode>& all) {
     if (const JobExtras* const existing = existing_extras()) {
       related.insert(related.end(), existing->dependencies.begin(), existing->dependencies.end());
@@ -262,10 +263,12 @@ JobNode::Activity JobNode::look_around(std::vector<Ref<JobNode>>& related) {
     // Youngest first, so that a stack gives the oldest first.
     for (JobNode* child = all.back(); child; child = all.before(*child)) {
       related.push_back(Ref<JobNode>::share(child));
-      is_in_scope = is_in_scope || child->is_scope;
+      is_in_scope = is_in_scope || (child->is_scope && child->presence() != Presence::idle);
       has_children = true;
     }
+    is_idle = !has(completed) && presence() == Presence::idle;
   });
+  if (is_idle) return Activity::none;
   if (is_queued()) return Activity::queued;
   if (has(body_done)) return has_children ? Activity::none : Activity::outside;
   if (is_in_scope || is_bodiless || !has(started)) return Activity::none;

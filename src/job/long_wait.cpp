@@ -100,7 +100,7 @@ void LongWait::report_if_harmful(const AwaitedWork::Survey& found, Instant now) 
   // A report that was made during this wait shows it too, in its dump.
   Instant last = last_report.load();
   if (!is_harmful || last >= began_ || !last_report.compare_exchange_strong(last, now)) return;
-  const std::source_location& where = job_.launched_at();
+  const std::source_location where = job_.launched_at();
   // As a destructor does, shutdown() waits for what it has cancelled.
   const bool is_shutdown = is_destructor && !job_.is_bodiless;
   std::string text = is_shutdown     ? "shutdown(), waiting for the job made at "

@@ -126,7 +126,7 @@ CoroutineScope::~CoroutineScope() {
     } catch (const std::bad_alloc&) {
       let_children_move();
     } catch (const std::exception& error) {
-      const std::source_location& where = root.launched_at();
+      const std::source_location where = root.launched_at();
       abort_on_misuse(std::string("the CoroutineScope made at ") + where.file_name() + ':' +
                       std::to_string(where.line()) + " cannot be destroyed here: " + error.what());
     }

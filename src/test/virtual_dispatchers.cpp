@@ -24,6 +24,7 @@ class VirtualExecutor final : public Executor {
   }
   TimerQueue& timers() override { return loop_->timers(); }
   Executor* single_thread() noexcept override { return one_thread_ ? one_thread_.get() : this; }
+  [[nodiscard]] bool is_serial() const noexcept override { return true; }
   [[nodiscard]] const Executor* owner() const noexcept override { return owner_; }
   [[nodiscard]] bool needs_calling_thread() const noexcept override {
     return loop_->needs_calling_thread();

@@ -46,6 +46,7 @@ class VirtualLoop final : public Executor,
   }
   ~VirtualLoop() override;
 
+  [[nodiscard]] bool is_serial() const noexcept override { return true; }
   void dispatch(Runnable& runnable, DispatchReason reason) noexcept override {
     enqueue(runnable, reason, Order::any);
   }

@@ -136,6 +136,10 @@ class GALPI_API Executor {
   /// the default, if there is none. Fibers need it.
   [[nodiscard]] virtual Executor* single_thread() noexcept { return nullptr; }
 
+  /// True if it runs one coroutine at a time. when_all then starts its children in order, and does
+  /// not divide them among threads.
+  [[nodiscard]] virtual bool is_serial() const noexcept { return threads_ != Threads::any; }
+
   /// The executor whose single_thread() gives this one, if that is another. A flow may emit from
   /// here to a collector that runs there.
   [[nodiscard]] virtual const Executor* owner() const noexcept { return nullptr; }

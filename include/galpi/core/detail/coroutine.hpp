@@ -36,6 +36,7 @@ enum class Step : std::uint8_t {
   deliver_error,   ///< Resume it with an error, once its cancelled children are done with it.
   yield,           ///< Go to the back of the dispatcher's queue.
   give_way,        ///< The same, and then wake if there is a waiter, or else resume unchecked.
+  start_later,     ///< The same, and then start_checked.
   park,            ///< Leave the thread until the waiter is committed.
   wake,            ///< Carry on as that commit says.
   enter_scope,     ///< Run the inner coroutine; it sets this one's step when it completes.
@@ -95,6 +96,9 @@ class GALPI_API Coroutine : public Runnable {
     depth_ = depth;
     return top_ != &caller || step_ != Step::resume;
   }
+
+  /// Whether call() would run its callee on the native stack.
+  [[nodiscard]] bool can_call_directly() const noexcept { return depth_ != max_direct_depth; }
 
   /// While one lives, call() leaves its callee to the resume loop, and so off a fiber's stack.
   class NoDirectCalls {
@@ -176,6 +180,13 @@ class GALPI_API Coroutine : public Runnable {
   [[nodiscard]] const Context& context() const noexcept { return context_; }
   [[nodiscard]] Executor& executor() const noexcept { return *context_.data_->executor; }
   [[nodiscard]] bool is_job() const noexcept { return has_flag(job_flag); }
+  /// It is a job that runs several bodies in turn: the children of a when_all.
+  [[nodiscard]] bool is_lane() const noexcept { return has_flag(lane_flag); }
+  /// Its executor tries out orders of events.
+  [[nodiscard]] bool is_explored() const noexcept { return executor().preempts_; }
+  [[nodiscard]] bool is_confined_to_thread() const noexcept {
+    return executor().threads_ == Executor::Threads::own;
+  }
 
   // For the thread that runs it.
   [[nodiscard]] virtual const RecentErrors* recent_errors() const noexcept = 0;
@@ -198,7 +209,7 @@ class GALPI_API Coroutine : public Runnable {
  protected:
   // Once other threads can see a job, these change under its lock.
   static constexpr std::uint8_t cancelling = 1, job_flag = 2, cleanup = 4, watched = 8,
-                                has_launched = 16;
+                                has_launched = 16, lane_flag = 32, has_handle = 64;
 
   explicit Coroutine(bool is_job) noexcept : context_(), flags_(is_job ? job_flag : 0) {}
   ~Coroutine() {
@@ -216,6 +227,19 @@ class GALPI_API Coroutine : public Runnable {
 
   /// Makes the body's frame, which then belongs to the coroutine.
   virtual Frame& make_body() = 0;
+
+  // For a coroutine whose body `outer` runs on its native stack, as if it were a call.
+  void continue_stack_of(const Coroutine& outer) noexcept {
+    depth_ = static_cast<std::uint8_t>(outer.depth_ + 1);
+  }
+  /// Its step must be `resume`. Returns true if the body has returned.
+  [[nodiscard]] bool run_body(Frame& body) noexcept {
+    body.attach(*this, nullptr);
+    top_ = &body;
+    body.handle().resume();
+    return !top_ && step_ == Step::resume && !has_error_;
+  }
+  void leave_native_stack() noexcept { depth_ = 0; }
 
   /// The last frame is gone. May destroy this object. Returns a coroutine to run on at once.
   virtual Coroutine* on_body_end(Ending ending) noexcept = 0;

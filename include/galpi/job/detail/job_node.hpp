@@ -33,6 +33,14 @@ struct JobTraits {
   bool is_deferred : 1 = false;    ///< Its error is kept for await(), never given to a handler.
   bool is_bodiless : 1 = false;    ///< Something outside it says when it is done.
   bool has_cleanup : 1 = false;    ///< clean_up() has something to do.
+  bool is_in_group : 1 = false;    ///< It does the work of its parent, a scope that has no body.
+};
+
+/// The jobs of a when_all may be used again by the next; see lane.hpp. All others are steady.
+enum class Presence : std::uint8_t {
+  steady,   ///< A scope's caller stays as it is for as long as that scope is its child.
+  passing,  ///< A scope whose caller has not suspended, and may go on at any moment.
+  idle,     ///< It waits to be used again, and stands for no work.
 };
 
 // A job: a node of the tree, and the coroutine that runs its body.
@@ -151,7 +159,13 @@ class GALPI_API JobNode : public Coroutine,
   [[nodiscard]] JobNode* parent() const noexcept { return parent_; }
   /// Empty once the job is completed, when a borrowed one may be gone.
   [[nodiscard]] Context context_while_incomplete();
-  [[nodiscard]] const std::source_location& launched_at() const noexcept { return launched_at_; }
+  [[nodiscard]] std::source_location launched_at() const noexcept {
+    return load_relaxed(launched_at_);
+  }
+  /// Only while it cannot leave its parent.
+  [[nodiscard]] virtual Presence presence() const noexcept { return Presence::steady; }
+  /// Its own code has a handle to it.
+  void note_handle() noexcept;
 
   /// For dumps: calls `look(children)`. Meanwhile the job does not complete and no child leaves, so
   /// a body that waits for a scope stays as it is.
@@ -216,6 +230,11 @@ class GALPI_API JobNode : public Coroutine,
   /// Takes its place under `outer`, in `context` from context_within().
   void attach(Coroutine& outer, Context&& context, std::source_location where) noexcept;
   void mark_started() noexcept { state_.store(started, std::memory_order_relaxed); }
+
+  void set_launched_at(std::source_location where) noexcept { store_relaxed(launched_at_, where); }
+
+  Coroutine* on_body_end(Ending ending) noexcept override;
+  void on_giving_way() noexcept override;
 
   /// Destroys the body's callable, and a value that nobody will get. Once, just before completion.
   virtual void clean_up() noexcept {}
@@ -294,7 +313,6 @@ class GALPI_API JobNode : public Coroutine,
   JobNode* next_child_to_cancel() noexcept;
   void stop_body() noexcept;
 
-  Coroutine* on_body_end(Ending ending) noexcept final;
   Coroutine* end_body(bool with_value) noexcept;
   bool join_oldest_child() noexcept;
   Coroutine* complete_upwards() noexcept;
