@@ -57,6 +57,6 @@ int main(int argc, char** argv) {
   std::cout << totals.completed + totals.failed + totals.cancelled << " runs passed on " << pools
             << " pools: " << totals.completed << " completed, " << totals.failed << " failed, "
             << totals.cancelled << " cancelled; " << totals.ops << " ops, " << totals.blocking_ops
-            << " owned scopes and blocking calls, " << totals.outside_cancels
-            << " cancels from outside, " << totals.dumps << " dumps\n";
+            << " owned scopes and blocking calls, " << totals.groups << " nests of when_all, "
+            << totals.outside_cancels << " cancels from outside, " << totals.dumps << " dumps\n";
 }

@@ -106,7 +106,8 @@ class Round {
                     .other = other_dispatcher(dice),
                     .millisecond = dice.among(millisecond_lengths),
                     .watches_jobs = !dice.one_in(3),
-                    .blocks = dice.one_in(2)};
+                    .blocks = dice.one_in(2),
+                    .has_groups = dice.one_in(2)};
     const std::lock_guard lock(mutex_);
     return worlds_.emplace_back(program.name + " on " + std::to_string(threads_) + " threads",
                                 std::move(setting));
@@ -129,6 +130,7 @@ class Round {
     ++(outcome.is_success() ? totals_.completed : unsuccessful);
     totals_.ops += world.ops_run();
     totals_.blocking_ops += world.blocking_ops();
+    totals_.groups += world.groups();
   }
 
   // Returns with the root completed or cancelled.

@@ -21,6 +21,7 @@ struct Totals {
   std::atomic<std::int64_t> cancelled{0};
   std::atomic<std::int64_t> ops{0};
   std::atomic<std::int64_t> blocking_ops{0};
+  std::atomic<std::int64_t> groups{0};
   std::atomic<std::int64_t> outside_cancels{0};
   std::atomic<std::int64_t> dumps{0};
 };

@@ -8,6 +8,7 @@
 
 #include "blocking_ops.hpp"
 #include "faulty_ops.hpp"
+#include "group_ops.hpp"
 
 namespace soak {
 namespace {
@@ -86,7 +87,12 @@ galpi::Task<> WatchedWorld::run_block(Env env, const Node& owner, const char* ke
 }
 
 trace::OpRunner WatchedWorld::runner_for(const Node& op) {
-  if (!setting_.blocks || !op.op().ends_with("_scope")) return runner_with_faults(op);
+  if (!op.op().ends_with("_scope")) return runner_with_faults(op);
+  if (setting_.has_groups && ops_run() % 3 != 0) {
+    groups_.fetch_add(1, relaxed);
+    return run_among_siblings;
+  }
+  if (!setting_.blocks) return runner_with_faults(op);
   blocking_ops_.fetch_add(1, relaxed);
   return ops_run() % 2 == 0 ? run_in_owned_scope : run_in_blocking_call;
 }

@@ -22,6 +22,8 @@ struct Setting {
   bool watches_jobs;
   /// Whether the program's scopes become owned scopes and nested blocking calls.
   bool blocks;
+  /// Whether they become children of nested calls of when_all.
+  bool has_groups;
 };
 
 /// A run on real threads, which checks what holds in every order. Its counts are relaxed, since
@@ -43,6 +45,7 @@ class WatchedWorld final : public trace::World {
   [[nodiscard]] bool may_loop_for_ever() const noexcept { return ops_run() > 2000; }
 
   [[nodiscard]] Long blocking_ops() const noexcept { return blocking_ops_.load(); }
+  [[nodiscard]] Long groups() const noexcept { return groups_.load(); }
 
   /// Once the root has completed: every block has ended, and each `finally` has run.
   void check_ended();
@@ -69,6 +72,7 @@ class WatchedWorld final : public trace::World {
   std::atomic<int> live_blocks_{0};
   std::atomic<int> live_notes_{0};
   std::atomic<Long> blocking_ops_{0};
+  std::atomic<Long> groups_{0};
 
   std::mutex duties_mutex_;
   std::deque<Duty> cleanups_;

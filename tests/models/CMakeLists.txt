@@ -1,7 +1,7 @@
 find_program(GALPI_SPIN spin)
 galpi_leave_out_unless(GALPI_SPIN "the model checker Spin")
 
-foreach(model WaitState QueueTicket PoolSleep)
+foreach(model WaitState QueueTicket LaneSteal PoolSleep)
   galpi_add_test(
     models.${model}
     COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/models_test.py ${model}

@@ -74,6 +74,21 @@ class QueueTicket(Model):
         self.assert_finds("queue_ticket.pml", bugs)
 
 
+class LaneSteal(Model):
+    def test_it_holds(self) -> None:
+        self.assertIsNone(first_broken_check("lane_steal.pml"))
+
+    def test_planted_bugs_are_found(self) -> None:
+        bugs = {
+            "THE_FLAG_IS_READ_FIRST": "no_child_is_forgotten",
+            "THE_FLAG_IS_CLEARED_LAST": "no_child_is_forgotten",
+            "A_CLAIM_IS_NOT_ATOMIC": "the_caller_still_waits",
+            "A_STEAL_GOES_UNNOTICED": "every_child_has_begun",
+            "THE_LANE_ENDS_WITHOUT_THE_LOCK": "the_caller_still_waits",
+        }
+        self.assert_finds("lane_steal.pml", bugs)
+
+
 class PoolSleep(Model):
     def test_it_holds_for_two_workers(self) -> None:
         self.assertIsNone(first_broken_check("pool_sleep.pml", "CLOSES", optimise=True))

@@ -1,9 +1,11 @@
 #include "shortage.hpp"
 
 #include <atomic>
+#include <functional>
 #include <new>
 #include <numeric>
 #include <optional>
+#include <ranges>
 #include <system_error>
 #include <thread>
 #include <vector>
@@ -114,6 +116,18 @@ Task<int> job_tree(Scope& scope) {
 }
 
 TEST(OutOfMemory, InJobTree) { fail_each_allocation<job_tree>(113); }
+
+Task<int> groups() {
+  const auto pair = [](int value) -> Task<int> {
+    const auto with_job = [](Scope& /*own*/) { return 1; };
+    const auto [first, second] = co_await when_all(with_job, later(value));
+    static_cast<void>(co_await current_job());
+    co_return first + second;
+  };
+  co_return co_await parallel_reduce(std::views::iota(0, 4), 0, pair, std::plus());
+}
+
+TEST(OutOfMemory, InGroups) { fail_each_allocation<groups>(10); }
 
 Task<> fail_when_cancelled() {
   co_await outcome_of(await_cancellation());
