@@ -206,7 +206,8 @@ std::uint64_t Coroutine::copy_of_galpi() const noexcept { return this_copy(); }
 Coroutine* Coroutine::enter_scope(Activation& activation) noexcept {
   if (step_ == Step::enter_scope) return inner_;
   activation.set_running(nullptr);
-  inner_->dispatch(DispatchReason::resumed);
+  const bool gives_way = &inner_->executor() == &executor();
+  inner_->dispatch(gives_way ? DispatchReason::yielded : DispatchReason::resumed);
   return nullptr;
 }
 

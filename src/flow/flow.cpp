@@ -12,6 +12,15 @@
 #include <galpi/job/try_finally.hpp>
 
 namespace galpi::detail {
+namespace {
+
+Task<> yield_and_push(EmitGuard::Push push, void* emit, bool& is_inside) {
+  co_await yield();
+  is_inside = true;
+  if (Task<> rest = push(emit); rest.valid()) co_await rest;
+}
+
+}  // namespace
 
 SharedFlowPart::~SharedFlowPart() = default;
 
@@ -34,9 +43,18 @@ void EmitGuard::admit(Caller caller) const {
   }
 }
 
-bool EmitGuard::admit_and_check(Caller caller) const {
+EmitGuard::Verdict EmitGuard::judge(Caller caller) {
   admit(caller);
-  return caller.check();
+  if (caller.is_cancelled()) return Verdict::unwind;
+  const bool is_batch_full = caller.id() == owner;
+  const bool is_over = is_batch_full ? budget.spend(caller) : caller.spend_budget();
+  return is_over ? Verdict::give_way : Verdict::push;
+}
+
+// The yield comes first, so that no element is cut off half way down.
+bool EmitGuard::push_after_yield(Push push, void* emit, Caller caller) {
+  Task<> later = yield_and_push(push, emit, is_inside);
+  return suspend_for(later, caller);
 }
 
 bool EmitGuard::suspend_for(Task<>& rest, Caller caller) noexcept {

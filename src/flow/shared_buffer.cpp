@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <mutex>
+#include <utility>
 
 #include <galpi/core/errors.hpp>
 
@@ -10,13 +11,16 @@ namespace galpi::detail {
 
 // Elements are numbered as they come. Each cursor holds the number that it takes next.
 //
-//   first_          replay_from_          end()
+//   oldest_         replay_from_          end()
 //     | left to take by |  also replayed    |  publishers_, waiting with their elements
 //     | the slowest     |                   |
 //
-// slowest_ is the lowest cursor, which may also lie beyond replay_from_, and first_ the lower of
-// the two. The buffer is full when end() - slowest_ reaches the capacity. With a capacity of 0 it
-// stays empty: cursors read number end() from the first publisher, who leaves when all have.
+// Cursors are not listed, only counted at each number, so nothing takes longer for there being
+// many. oldest_ is the lowest cursor, or replay_from_ if that is lower. Dropping an element moves
+// the count, and its cursors catch up with oldest_ when they are next used.
+//
+// The buffer is full when the lowest cursor is a whole capacity behind end(). With a capacity of 0
+// it stays empty: cursors read number end() from the first publisher, who leaves when all have.
 //
 // lock_ guards everything, each cursor's next_ too. Waiters are committed, and elements destroyed,
 // only after it, since either can run users' code.
@@ -33,8 +37,12 @@ class SharedBuffer {
 
   [[nodiscard]] std::vector<HotValue> replayed() {
     const std::lock_guard lock(lock_);
-    return {elements_.begin() + static_cast<std::ptrdiff_t>(replay_from_ - first_),
-            elements_.end()};
+    std::vector<HotValue> values;
+    values.reserve(static_cast<std::size_t>(end() - replay_from_));
+    for (std::uint64_t number = replay_from_; number < end(); ++number) {
+      values.push_back(entry(number).element);
+    }
+    return values;
   }
 
   void reset_replay() {
@@ -69,26 +77,22 @@ class SharedBuffer {
   void subscribe(SharedCursor& cursor) noexcept {
     const std::lock_guard lock(lock_);
     cursor.next_ = replay_from_;
-    if (cursors_.empty() || cursor.next_ < slowest_) {
-      slowest_ = cursor.next_;
-      at_slowest_ = 0;
-    }
-    if (cursor.next_ == slowest_) ++at_slowest_;
-    cursors_.push_back(cursor);
+    ++cursors_at(cursor.next_);
   }
 
-  void unsubscribe(SharedCursor& cursor) {
+  void unsubscribe(const SharedCursor& cursor) {
     Section section(*this);
-    cursors_.remove(cursor);
-    note_departure(section, cursor.next_);
+    note_departure(section, place_of(cursor));
   }
 
   [[nodiscard]] HotValue try_take(SharedCursor& cursor) {
     Section section(*this);
     if (!has_element(cursor)) return nullptr;
-    HotValue element =
-        capacity_ == 0 ? first_publisher().element_ : elements_[cursor.next_ - first_];
-    note_departure(section, cursor.next_++);
+    const std::uint64_t number = place_of(cursor);
+    HotValue element = capacity_ == 0 ? first_publisher().element_ : entry(number).element;
+    cursor.next_ = number + 1;
+    ++cursors_at(cursor.next_);
+    note_departure(section, number);
     return element;
   }
 
@@ -107,6 +111,11 @@ class SharedBuffer {
   }
 
  private:
+  struct Entry {
+    HotValue element;
+    std::size_t cursors;  // Those that take it next.
+  };
+
   /// Holds the lock, and what is to happen once that is released.
   struct Section {
     explicit Section(SharedBuffer& buffer) : lock(buffer.lock_) {}
@@ -129,55 +138,57 @@ class SharedBuffer {
   };
 
   [[nodiscard]] std::uint64_t end() const noexcept { return first_ + elements_.size(); }
-  [[nodiscard]] bool is_full() const noexcept {
-    return !cursors_.empty() && (capacity_ == 0 || end() - slowest_ >= capacity_);
+  [[nodiscard]] Entry& entry(std::uint64_t number) noexcept {
+    return elements_[static_cast<std::size_t>(number - first_)];
+  }
+  [[nodiscard]] std::size_t& cursors_at(std::uint64_t number) noexcept {
+    if (number < end()) return entry(number).cursors;
+    return number == end() ? cursors_at_end_ : cursors_past_offer_;
+  }
+  [[nodiscard]] std::uint64_t place_of(const SharedCursor& cursor) const noexcept {
+    return std::max(cursor.next_, oldest_);
+  }
+  [[nodiscard]] bool is_full() noexcept {
+    return end() - oldest_ >= capacity_ && cursors_at(oldest_) > 0;
   }
   [[nodiscard]] bool has_element(const SharedCursor& cursor) const noexcept {
-    return cursor.next_ < end() + (capacity_ == 0 && !publishers_.empty() ? 1 : 0);
+    return place_of(cursor) < end() + (capacity_ == 0 && !publishers_.empty() ? 1 : 0);
   }
   [[nodiscard]] Publish& first_publisher() const noexcept {
     return static_cast<Publish&>(*publishers_.front());
   }
 
   bool offer(Section& section, const HotValue& element) {
-    if (is_full()) {
-      if (overflow_ != BufferOverflow::drop_oldest) return overflow_ == BufferOverflow::drop_latest;
-      skip_to(slowest_ + 1);
+    if (is_full() && overflow_ != BufferOverflow::drop_oldest) {
+      return overflow_ == BufferOverflow::drop_latest;
     }
     append(section, element);
     return true;
   }
 
+  /// Drops the oldest element if the buffer is full.
   void append(Section& section, const HotValue& element) {
-    elements_.push_back(element);
+    const bool drops = is_full();
+    elements_.push_back({element, cursors_at_end_});
+    cursors_at_end_ = 0;
+    if (drops) cursors_at(oldest_ + 1) += std::exchange(cursors_at(oldest_), 0);
     if (end() - replay_from_ > replay_) ++replay_from_;
     trim(section);
     section.woken.add_all(idle_);
   }
 
   void trim(Section& section) noexcept {
-    const std::uint64_t needed = cursors_.empty() ? replay_from_ : std::min(slowest_, replay_from_);
-    for (; first_ < needed && section.discard(elements_.front()); ++first_) elements_.pop_front();
-  }
-
-  /// Moves up the cursors that are before `number`, and finds the slowest anew.
-  void skip_to(std::uint64_t number) noexcept {
-    at_slowest_ = 0;
-    for (SharedCursor* cursor = cursors_.front(); cursor; cursor = cursors_.after(*cursor)) {
-      cursor->next_ = std::max(cursor->next_, number);
-      if (at_slowest_ == 0 || cursor->next_ < slowest_) {
-        slowest_ = cursor->next_;
-        at_slowest_ = 0;
-      }
-      if (cursor->next_ == slowest_) ++at_slowest_;
+    while (oldest_ < replay_from_ && entry(oldest_).cursors == 0) ++oldest_;
+    for (; first_ < oldest_ && section.discard(elements_.front().element); ++first_) {
+      elements_.pop_front();
     }
   }
 
   /// A cursor has left `number`. Only the last of the slowest makes room.
   void note_departure(Section& section, std::uint64_t number) noexcept {
-    if (number != slowest_ || --at_slowest_ > 0) return;
-    skip_to(0);
-    while (!publishers_.empty() && (!is_full() || slowest_ > end())) {
+    if (--cursors_at(number) > 0 || number != oldest_) return;
+    trim(section);
+    while (!publishers_.empty() && !is_full()) {
       Publish& publisher = first_publisher();
       publishers_.remove(publisher);
       const bool is_claimed = section.woken.add(publisher);
@@ -191,13 +202,12 @@ class SharedBuffer {
         }
       }
     }
-    trim(section);
   }
 
   /// With no buffer: the first publisher has left, so the next one's element is on offer.
   void end_offer(Section& section) noexcept {
-    replay_from_ = ++first_;
-    skip_to(first_);
+    oldest_ = replay_from_ = ++first_;
+    cursors_at_end_ += std::exchange(cursors_past_offer_, 0);
     if (!publishers_.empty()) section.woken.add_all(idle_);
   }
 
@@ -207,12 +217,12 @@ class SharedBuffer {
   const std::shared_ptr<StateCell> subscriber_count_ = make_subscriber_count();
 
   SpinLock lock_;
-  std::deque<HotValue> elements_;
-  std::uint64_t first_ = 0;
+  std::deque<Entry> elements_;
+  std::uint64_t first_ = 0;  // Of elements_. It is oldest_, unless memory has run out.
+  std::uint64_t oldest_ = 0;
   std::uint64_t replay_from_ = 0;
-  std::uint64_t slowest_ = 0;
-  std::size_t at_slowest_ = 0;
-  IntrusiveList<SharedCursor> cursors_;
+  std::size_t cursors_at_end_ = 0;
+  std::size_t cursors_past_offer_ = 0;
   IntrusiveList<HotWaiter> idle_;
   IntrusiveList<HotWaiter> publishers_;
 };
@@ -239,7 +249,9 @@ bool try_publish(SharedBuffer& buffer, const HotValue& element) {
   return buffer.try_publish(element);
 }
 
-bool Publish::suspend(Caller caller) { return buffer_->publish(*this, caller); }
+bool Publish::suspend(Caller caller) {
+  return buffer_->publish(*this, caller) || (caller.spend_budget() && caller.yield());
+}
 
 void Publish::on_cancel() noexcept {
   buffer_->withdraw(*this);

@@ -63,8 +63,11 @@ bool StateCell::replace(const HotValue& expected, const HotValue& wanted) noexce
 }
 
 bool StateCell::Change::suspend(Caller caller) noexcept {
-  const std::lock_guard lock(cell_.lock_);
-  if (cell_.value_.get() != seen_) return caller.check();
+  std::unique_lock lock(cell_.lock_);
+  if (cell_.value_.get() != seen_) {
+    lock.unlock();
+    return caller.check() || (caller.spend_budget() && caller.yield());
+  }
   bind(caller);
   cell_.waiters_.push_back(*this);
   return wait();

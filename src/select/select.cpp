@@ -37,9 +37,13 @@ bool Selection::suspend(Caller caller) {
     throw;
   }
   if (entry == Entry::registered || entry == Entry::beaten) return wait();
-  if (entry == Entry::won || !caller.is_cancelled()) return false;
-  on_lost();
-  return caller.unwind();
+  if (entry == Entry::won_checked && caller.is_cancelled()) {
+    on_lost();
+    return caller.unwind();
+  }
+  if (!caller.spend_budget()) return false;
+  withdraw_all();
+  return caller.yield(*this);
 }
 
 // Meeting another select takes two claims, and a claim cannot be undone. So a clause claims its own

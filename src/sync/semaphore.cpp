@@ -2,10 +2,12 @@
 
 #include <exception>
 #include <mutex>
+#include <new>
 #include <string>
 
 #include <galpi/core/errors.hpp>
 #include <galpi/core/unhandled.hpp>
+#include <galpi/job/cancellation.hpp>
 
 namespace galpi {
 
@@ -49,13 +51,29 @@ void Semaphore::give_back() noexcept {
   next_holder->commit();
 }
 
+Task<> Semaphore::take_after_yield() {
+  co_await yield();
+  Permit permit = co_await acquire();
+  permit.source_ = nullptr;  // The Acquire that has called this makes the Permit.
+}
+
+// It gives way before it takes the permit. Otherwise the coroutines that it lets in would queue up
+// for that, and from then on hand it round with a suspension each.
 bool Semaphore::Acquire::suspend(Caller caller) noexcept {
   unused_since_ = {};
+  if (caller.spend_budget()) [[unlikely]] {
+    try {
+      Task<> later = semaphore_.take_after_yield();
+      return TaskCall<void>(later).suspend(caller);  // It has no result, and no error.
+    } catch (const std::bad_alloc&) {
+      // It keeps its turn a little longer.
+    }
+  }
   const std::lock_guard lock(semaphore_.lock_);
   if (semaphore_.available_ > 0) {
     --semaphore_.available_;
     semaphore_.last_taker_.store(caller.id(), std::memory_order_relaxed);
-    return caller.carry_on();
+    return caller.allow_preemption();
   }
   caller_id_ = caller.id();
   bind(caller);

@@ -3,7 +3,7 @@
 namespace galpi::detail {
 
 bool Delay::suspend(Caller caller) {
-  if (length_.is_zero()) return false;
+  if (length_.is_zero()) return caller.spend_budget() && caller.yield();
   bind(caller);
   if (length_.is_forever() || start(caller.executor().timers(), length_)) return wait();
   return caller.yield();  // The dispatcher has closed, and cancels whoever comes to it.

@@ -12,7 +12,8 @@ namespace galpi {
 
 /// The coroutine that awaits an Operation. It is valid during suspend().
 ///
-/// unwind(), check(), yield() and carry_on() return what suspend() must then return.
+/// unwind(), check(), yield(), carry_on() and allow_preemption() return what suspend() must then
+/// return.
 ///
 /// The budget: each operation that need not wait is counted, and a coroutine that has kept its
 /// thread for a few milliseconds gives way at one of them. So a loop of such operations lets other
@@ -56,23 +57,25 @@ class GALPI_API Caller {
   /// explore() lets others run first, or the budget is spent: then this is yield(holder). Hold no
   /// lock.
   [[nodiscard]] bool carry_on(Waiter& holder) const noexcept {
-    return spend_budget() ? yield(holder) : is_preempted();
+    return spend_budget() ? yield(holder) : allow_preemption();
   }
 
   /// The same, for an operation that cannot give its value back. It gives way, but never unwinds.
   [[nodiscard]] bool carry_on() const noexcept {
-    if (!spend_budget()) return is_preempted();
+    if (!spend_budget()) return allow_preemption();
     coroutine().give_way(nullptr);
     return true;
+  }
+
+  /// The part of carry_on() that is for explore(), for an operation that has spent its budget.
+  [[nodiscard]] bool allow_preemption() const noexcept {
+    return executor().preempts_ && executor().preempt(*this);
   }
 
  private:
   friend detail::Frame& frame_of(Caller caller) noexcept { return *caller.frame_; }
 
   [[nodiscard]] detail::Coroutine& coroutine() const noexcept { return frame_->coroutine(); }
-  [[nodiscard]] bool is_preempted() const noexcept {
-    return executor().preempts_ && executor().preempt(*this);
-  }
   [[nodiscard]] bool suspend_to(detail::Step step) const noexcept {
     coroutine().set_step(step);
     return true;

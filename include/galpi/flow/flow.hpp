@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -46,21 +47,32 @@ auto operator|(Up&& upstream, Op&& op) {
 
 /// Who may emit into a collector, and whether it is ready.
 struct GALPI_API EmitGuard {
+  enum class Verdict : std::uint8_t { push, unwind, give_way };
+  using Push = Task<> (*)(void* emit);
+
+  /// It has a flag of its own unless it is given `shared_flag`.
+  explicit EmitGuard(bool* shared_flag) noexcept
+      : is_inside(shared_flag ? *shared_flag : own_flag) {}
+
   /// Throws: Misuse unless `caller` may emit now.
   void admit(Caller caller) const;
 
-  /// True if admit() and a check would both let `caller` by, in the way that they mostly do.
-  [[nodiscard]] bool is_routine(Caller caller) const noexcept {
-    return caller.id() == owner && !is_inside && !caller.is_cancelled();
+  /// True if admit(), a check and the budget all let `caller` by, in the way that they mostly do.
+  /// Otherwise judge() must follow.
+  [[nodiscard]] bool is_routine(Caller caller) noexcept {
+    return caller.id() == owner && !is_inside && !caller.is_cancelled() && !budget.count();
   }
 
   // The rare parts of an emit are out of line, so that the usual one is small enough to be inlined.
-  bool admit_and_check(Caller caller) const;
+  Verdict judge(Caller caller);
+  bool push_after_yield(Push push, void* emit, Caller caller);
   bool suspend_for(Task<>& rest, Caller caller) noexcept;
   void resume_after_rest();
 
   const void* owner = nullptr;
-  bool is_inside = false;  ///< An element is downstream, or one never came back.
+  bool own_flag = false;
+  bool& is_inside;  ///< An element is downstream, or one never came back.
+  BudgetBatch budget;
   std::optional<TaskCall<void>> call;
 };
 
@@ -72,11 +84,17 @@ class [[nodiscard("nothing happens without co_await")]] Emit {
 
   bool suspend(Caller caller) {
     EmitGuard& guard = guard_;
-    if (!guard.is_routine(caller) && guard.admit_and_check(caller)) return true;
-    guard.is_inside = true;
+    if (!guard.is_routine(caller)) [[unlikely]] {
+      const EmitGuard::Verdict verdict = guard.judge(caller);
+      if (verdict == EmitGuard::Verdict::unwind) return caller.unwind();
+      if (verdict == EmitGuard::Verdict::give_way)
+        return guard.push_after_yield(push, this, caller);
+    }
+    bool& is_inside = guard.is_inside;
+    is_inside = true;
     Rest rest{sink_.push(std::move(element_))};
     if (rest.task.valid()) return guard.suspend_for(rest.task, caller);
-    guard.is_inside = false;
+    is_inside = false;
     return false;
   }
 
@@ -90,6 +108,11 @@ class [[nodiscard("nothing happens without co_await")]] Emit {
     ~Rest() {}  // NOLINT(modernize-use-equals-default): the default would be deleted
     Task<> task;
   };
+
+  static Task<> push(void* emit) {
+    Emit& self = *static_cast<Emit*>(emit);
+    return self.sink_.push(std::move(self.element_));
+  }
 
   EmitGuard& guard_;
   AnySink<T>& sink_;
@@ -135,19 +158,22 @@ class FlowCollector {
   ///   that threw or unwound.
   [[nodiscard]] auto emit(T element) { return detail::Emit<T>(guard_, sink_, std::move(element)); }
 
-  /// Emits every element of `source`.
+  /// Emits every element of `source`. A flow may recurse through this, to any depth: an element
+  /// costs only the operators that it passes, and nothing for each level.
   template <AnyFlow F>
     requires std::convertible_to<FlowElement<F>, T>
   Task<> emit_all(F source) {
     co_await detail::EnterGuard(guard_);
-    co_await source.feed(detail::WatchedSink<T, detail::AnySink<T>>{sink_, guard_.is_inside});
+    co_await source.feed(detail::CollectorSink<T>{sink_, guard_.is_inside});
   }
 
  private:
   template <class, class>
   friend class detail::Outlet;
 
-  explicit FlowCollector(detail::AnySink<T>& sink) noexcept : sink_(sink) {}
+  // One that feeds `outer`, another collector, emits straight into that one's sink, under its flag.
+  FlowCollector(detail::AnySink<T>& sink, const detail::CollectorSink<T>* outer) noexcept
+      : sink_(outer ? outer->down : sink), guard_(outer ? &outer->is_inside : nullptr) {}
 
   detail::AnySink<T>& sink_;
   detail::EmitGuard guard_;
@@ -159,7 +185,10 @@ namespace detail {
 template <class T, class S>
 class Outlet {
  public:
-  explicit Outlet(S&& sink) : sink_(std::move(sink)), collector_(sink_.erased()) {}
+  /// A stage that `may_close` the collector, by setting is_inside(), must not close an outer one.
+  explicit Outlet(S&& sink, bool may_close = false)
+      : sink_(std::move(sink)),
+        collector_(sink_.erased(), may_close ? nullptr : sink_.erased().as_collector_sink()) {}
 
   [[nodiscard]] EnterGuard open() noexcept { return EnterGuard(collector_.guard_); }
   [[nodiscard]] FlowCollector<T>& collector() noexcept { return collector_; }

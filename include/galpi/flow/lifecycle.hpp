@@ -58,7 +58,7 @@ template <class F>
 struct CompletionStage {
   template <class Up, class S>
   Task<> feed(const Up& upstream, S sink) const {
-    Outlet<FlowElement<Up>, S> outlet(std::move(sink));
+    Outlet<FlowElement<Up>, S> outlet(std::move(sink), /*may_close=*/true);
     co_await outlet.open();
     const auto act = [&](const Result<>& outcome) -> Task<> {
       co_await start_action(action, outlet.collector(), outcome);

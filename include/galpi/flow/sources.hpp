@@ -24,8 +24,9 @@ inline constexpr bool gives_elements_away = !is_copyable<std::iter_value_t<Itera
 template <class T>
 inline constexpr bool gives_elements_away<Generator<T>> = !std::is_reference_v<T>;
 
-/// Pushes a range's elements until one leaves something to await, which it gives, or they run out.
-/// This loop is plain code, so unlike one in a coroutine it keeps its place in a register.
+/// Pushes a range's elements until one leaves something to await, which it gives, or they run out,
+/// or it gives way. This loop is plain code, so unlike one in a coroutine it keeps its place in a
+/// register.
 template <class T, class R, class S>
 class [[nodiscard]] RangeWalk {
  public:
@@ -34,18 +35,28 @@ class [[nodiscard]] RangeWalk {
 
   bool suspend(Caller caller) {
     IteratorOf<R> at = std::move(at_);
-    if (std::exchange(has_begun_, true)) ++at;
+    BudgetBatch budget = budget_;
+    if (std::exchange(has_pushed_, true)) ++at;
     for (; at != end_; ++at) {
       if (caller.is_cancelled()) return caller.unwind();
+      if (budget.count() && budget.spend(caller)) [[unlikely]] {
+        has_pushed_ = false;
+        at_ = std::move(at);
+        budget_ = BudgetBatch();
+        return caller.yield();
+      }
       if (Task<> rest = sink_.push(element_at(at)); rest.valid()) {
         rest_ = std::move(rest);
         at_ = std::move(at);
+        budget_ = budget;
         break;
       }
     }
     return false;
   }
   Task<> resume() noexcept { return std::move(rest_); }
+
+  [[nodiscard]] bool has_given_way() const noexcept { return !has_pushed_; }
 
  private:
   static T element_at(IteratorOf<R>& at) {
@@ -60,7 +71,8 @@ class [[nodiscard]] RangeWalk {
   decltype(std::ranges::end(std::declval<R&>())) end_;
   S& sink_;
   Task<> rest_;
-  bool has_begun_ = false;
+  BudgetBatch budget_;
+  bool has_pushed_ = false;  // The element at at_.
 };
 
 /// `Held` is a const reference to the range, or a range that this collection has to itself.
@@ -69,8 +81,11 @@ Task<> feed_range(Held range, S sink) {
   RangeWalk<T, std::remove_reference_t<Held>, S> walk(range, sink);
   for (;;) {
     Task<> rest = co_await walk;
-    if (!rest.valid()) co_return;
-    co_await rest;
+    if (rest.valid()) {
+      co_await rest;
+    } else if (!walk.has_given_way()) {
+      co_return;
+    }
   }
 }
 

@@ -20,7 +20,9 @@ struct [[nodiscard("nothing happens without co_await")]] Yield {
 };
 
 struct [[nodiscard("nothing happens without co_await")]] EnsureActive {
-  static bool suspend(Caller caller) noexcept { return caller.check(); }
+  static bool suspend(Caller caller) noexcept {
+    return caller.check() || (caller.spend_budget() && caller.yield());
+  }
   static void resume() noexcept {}
 };
 
@@ -130,7 +132,8 @@ class [[nodiscard]] OutcomeOf {
   return detail::Yield{};  // <windows.h> makes Yield() a macro.
 }
 
-/// Unwinds if the caller's job is cancelled, and otherwise does not suspend. For long computations.
+/// Unwinds if the caller's job is cancelled. For long computations: it suspends only to give way,
+/// once the caller has kept its thread for a few milliseconds.
 [[nodiscard]] inline auto ensure_active() noexcept { return detail::EnsureActive(); }
 
 /// Suspends until the caller's job is cancelled, and then unwinds.

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include <galpi/core/task.hpp>
 #include <galpi/core/waiter.hpp>
 #include <galpi/platform/compiler.hpp>
 #include <galpi/platform/spin_lock.hpp>
@@ -107,6 +108,7 @@ class GALPI_API Semaphore {
   friend Permit;
 
   void give_back() noexcept;
+  Task<> take_after_yield();
 
   mutable detail::SpinLock lock_;
   const std::size_t permits_;

@@ -32,7 +32,8 @@ class [[nodiscard("nothing happens without co_await")]] GALPI_API Delay final : 
 
 /// Suspends for at least `length` on the dispatcher's clock, without blocking the thread.
 ///
-/// Cancellation: cancellable. A length of zero or less does nothing, not even a check.
+/// Cancellation: cancellable. A length of zero or less does not suspend or check, unless the budget
+///   is spent.
 [[nodiscard]] inline auto delay(Duration length) noexcept { return detail::Delay(length); }
 
 }  // namespace galpi

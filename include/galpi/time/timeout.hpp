@@ -38,6 +38,12 @@ class GALPI_API Deadline final : private Timer {
   Job job_;
 };
 
+/// A delay of zero, in less of a frame's memory.
+struct NoWait {
+  static bool suspend(Caller caller) noexcept { return caller.spend_budget() && caller.yield(); }
+  static void resume() noexcept {}
+};
+
 /// How with_timeout_or_null gives a T.
 template <class T>
 struct InTime {
@@ -54,7 +60,9 @@ struct InTime<void> {
 
 template <class Answer, bool Throws, class B>
 Task<Answer> run_with_timeout(Duration limit, B body) {
-  if (!limit.is_zero()) {
+  if (limit.is_zero()) {
+    co_await NoWait();
+  } else {
     Deadline deadline;
     const auto timed_body = [&](Scope& scope) {
       deadline.arm(scope, limit);

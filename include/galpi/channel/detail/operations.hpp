@@ -77,12 +77,14 @@ class [[nodiscard("nothing happens without co_await")]] Send final : private Wai
     bind(caller);
     const Attempt attempt = channel_->send(party_);
     if (attempt == Attempt::moved) [[likely]] {
-      return false;
+      return caller.spend_budget() && caller.yield();
     }
     if (attempt == Attempt::would_wait) return wait(WaitMode::cancellable_queued);
     report();
-    if (!party_.refusal || party_.refusal.is_of_move()) return false;
-    return (!drops || party_.refusal.kind() == Refusal::Kind::cancelled) && caller.check();
+    if (party_.refusal && party_.refusal.is_of_move()) return false;
+    const bool checks =
+        party_.refusal && (!drops || party_.refusal.kind() == Refusal::Kind::cancelled);
+    return (checks && caller.check()) || (caller.spend_budget() && caller.yield());
   }
 
   void resume() {
@@ -127,7 +129,11 @@ class [[nodiscard("nothing happens without co_await")]] Receive final : private 
     bind(caller);
     const Attempt attempt = channel_->receive(party_);
     if (attempt == Attempt::would_wait) return wait(WaitMode::cancellable_queued);
-    return party_.refusal.kind() == Refusal::Kind::cancelled && caller.check();
+    if (party_.refusal) [[unlikely]] {
+      if (party_.refusal.is_of_move()) return false;
+      if (party_.refusal.kind() == Refusal::Kind::cancelled && caller.check()) return true;
+    }
+    return caller.spend_budget() && caller.yield(*this);
   }
 
   auto resume() { return finish_receive<T, EndsQuietly>(party_, slot_, channel_.kept()); }

@@ -50,11 +50,13 @@ class [[nodiscard("nothing happens without co_await")]] GALPI_API Publish final
 };
 
 /// One subscriber's place in the buffer.
-class GALPI_API SharedCursor : public ListLink<SharedCursor> {
+class GALPI_API SharedCursor {
  public:
   class Arrival;
 
   explicit SharedCursor(SharedBuffer& buffer) noexcept;
+  SharedCursor(const SharedCursor&) = delete;
+  SharedCursor& operator=(const SharedCursor&) = delete;
   ~SharedCursor();
 
   /// The next element, or null if it has not come.

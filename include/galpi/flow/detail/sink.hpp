@@ -59,10 +59,23 @@ struct SinkRef {
   S& sink;
 };
 
+template <class T, class S>
+struct WatchedSink;
+
+template <class T>
+class AnySink;
+
+/// What emit_all() feeds: another collector's sink and flag.
+template <class T>
+using CollectorSink = WatchedSink<T, AnySink<T>>;
+
 template <class T>
 class AnySink {
  public:
   virtual Task<> push(T&& element) = 0;
+
+  /// Null unless this is no more than such a sink.
+  [[nodiscard]] virtual const CollectorSink<T>* as_collector_sink() const noexcept = 0;
 
  protected:
   ~AnySink() = default;
@@ -78,6 +91,14 @@ class ErasedSink final : public AnySink<T> {
   AnySink<T>& erased() noexcept { return *this; }
 
  private:
+  [[nodiscard]] const CollectorSink<T>* as_collector_sink() const noexcept override {
+    if constexpr (std::is_same_v<S, CollectorSink<T>>) {
+      return &sink_;
+    } else {
+      return nullptr;
+    }
+  }
+
   S sink_;
 };
 

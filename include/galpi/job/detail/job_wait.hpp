@@ -23,8 +23,9 @@ class GALPI_API JobWait : private Waiter, private JobListener {
 
   bool begin(Caller caller) {
     if (!job_->is_completed()) return begin_waiting(caller);
-    if (!wants_result_) return caller.check();
-    return job_->is_cancelling() && begin_without_value(caller);
+    if (!wants_result_ && caller.check()) return true;
+    if (wants_result_ && job_->is_cancelling()) return begin_without_value(caller);
+    return caller.spend_budget() && caller.yield();
   }
 
   [[nodiscard]] JobNode* job() const noexcept { return job_.get(); }

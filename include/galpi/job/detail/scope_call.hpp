@@ -29,13 +29,13 @@ class ScopeJob : public ValueJob<T> {
  public:
   using ValueJob<T>::ValueJob;
 
-  void enter(Frame& frame, Context&& context) noexcept {
+  void enter(Frame& frame, Context&& context, bool gives_way) noexcept {
     caller_ = &frame.coroutine();
     this->mark_started();
     this->attach(*caller_, std::move(context), frame.location());
     const bool hops = is_elsewhere();
     this->set_step(hops ? Step::start_checked : Step::start);
-    caller_->wait_for_scope(*this, hops ? Step::dispatch_scope : Step::enter_scope);
+    caller_->wait_for_scope(*this, hops || gives_way ? Step::dispatch_scope : Step::enter_scope);
   }
 
  private:
@@ -76,13 +76,14 @@ class [[nodiscard("nothing happens without co_await")]] ScopeCall {
   bool suspend(Caller caller) {
     if (job_) throw_scope_awaited_twice();
     if (kind_ == ScopeKind::with_context && caller.is_cancelled()) return caller.unwind();
+    const bool gives_way = caller.spend_budget();
     Frame& frame = frame_of(caller);
     Context context = JobNode::context_within(frame.coroutine(), extra_);
     const JobTraits traits{.is_scope = true,
                            .is_supervisor = kind_ == ScopeKind::supervisor,
                            .is_shielded = kind_ == ScopeKind::non_cancellable};
     job_ = new WithBody<ScopeJob<T>, B>(traits, std::move(body_));
-    job_->enter(frame, std::move(context));
+    job_->enter(frame, std::move(context), gives_way);
     return true;
   }
 
