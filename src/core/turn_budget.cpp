@@ -2,10 +2,11 @@
 //
 // A *tick* is a look which finds that the clock has moved on. A turn may end only after two, so a
 // thread that the system has set aside once, for however long, keeps its turn and Kotlin's order.
-// The stride doubles between ticks and starts again at each, so slow operations are all looked at.
+// The stride grows between ticks and starts again at each, so slow operations are all looked at.
 
 #include <galpi/core/detail/turn_budget.hpp>
 
+#include <algorithm>
 #include <chrono>
 
 #include <galpi/core/detail/activation.hpp>
@@ -22,6 +23,7 @@ namespace {
 
 constexpr std::int64_t tick_ms = 2;
 constexpr std::uint32_t ticks_of_slice = 2;
+constexpr std::uint32_t growth = 4;
 constexpr std::uint32_t many_operations = 128;
 constexpr std::int64_t longest_turn_ms = 100;
 constexpr std::int64_t longest_cancelled_virtual_turn_ms = 1000;
@@ -57,8 +59,8 @@ bool TurnBudget::look(Coroutine& running, bool is_borrowed) noexcept {
   }
   operations_ = std::min(operations_ + stride_, many_operations);
   if (now_ms - last_tick_ms_ < tick_ms) {
-    until_look_ = stride_ = std::min(2 * stride_, longest_stride);
-    longest_batch_ = std::min(2 * longest_batch_, longest_batch);
+    until_look_ = stride_ = std::min(growth * stride_, longest_stride);
+    longest_batch_ = std::min(growth * longest_batch_, longest_batch);
     return false;
   }
   last_tick_ms_ = now_ms;
@@ -85,13 +87,12 @@ std::uint32_t TurnBudget::batch() const noexcept {
   return until_look_ == stride_ ? longest_batch_ : until_look_;
 }
 
-}  // namespace detail
-
-// These are never inlined, because a fiber that changes threads would keep the old one's address.
-
-GALPI_NOINLINE bool Caller::spend_budget() const noexcept {
-  return detail::this_thread_state().innermost->spend_budget(coroutine());
+// This and the next are never inlined: a fiber that changes threads would keep the old one's state.
+GALPI_NOINLINE bool spend_budget(Coroutine& running) noexcept {
+  return this_thread_state().innermost->spend_budget(running);
 }
+
+}  // namespace detail
 
 GALPI_NOINLINE BudgetBatch::Spent BudgetBatch::spend(Caller caller, std::uint32_t size) noexcept {
   detail::Activation& turn = *detail::this_thread_state().innermost;

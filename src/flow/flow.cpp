@@ -14,6 +14,7 @@
 namespace galpi::detail {
 namespace {
 
+// The yield comes first, so that a cancellation cuts no element off half way down.
 Task<> yield_and_push(EmitGuard::Push push, void* emit, bool& is_inside) {
   co_await yield();
   is_inside = true;
@@ -43,18 +44,18 @@ void EmitGuard::admit(Caller caller) const {
   }
 }
 
-EmitGuard::Verdict EmitGuard::judge(Caller caller) {
+bool EmitGuard::emit_with_care(Push push, void* emit, Caller caller) {
   admit(caller);
-  if (caller.is_cancelled()) return Verdict::unwind;
+  if (caller.check()) return true;
   const bool is_batch_full = caller.id() == owner;
-  const bool is_over = is_batch_full ? budget.spend(caller) : caller.spend_budget();
-  return is_over ? Verdict::give_way : Verdict::push;
-}
-
-// The yield comes first, so that no element is cut off half way down.
-bool EmitGuard::push_after_yield(Push push, void* emit, Caller caller) {
-  Task<> later = yield_and_push(push, emit, is_inside);
-  return suspend_for(later, caller);
+  if (is_batch_full ? budget.spend(caller) : caller.spend_budget()) {
+    Task<> later = yield_and_push(push, emit, is_inside);
+    return suspend_for(later, caller);
+  }
+  is_inside = true;
+  if (Task<> rest = push(emit); rest.valid()) return suspend_for(rest, caller);
+  is_inside = false;
+  return false;
 }
 
 bool EmitGuard::suspend_for(Task<>& rest, Caller caller) noexcept {

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <galpi/core/context.hpp>
+#include <galpi/core/detail/activation.hpp>
 #include <galpi/core/detail/coroutine.hpp>
 #include <galpi/platform/compiler.hpp>
 
@@ -50,7 +51,16 @@ class GALPI_API Caller {
 
   /// Counts an operation that need not wait. Returns true if the budget is spent, and the operation
   /// must then give way: `return caller.spend_budget() && caller.yield();`. Hold no lock.
-  [[nodiscard]] bool spend_budget() const noexcept;
+  [[nodiscard]] bool spend_budget() const noexcept {
+    // A fiber may have changed threads since its code looked up the address of this variable.
+    if (!frame_->is_fiber()) [[likely]] {
+      const detail::ThreadState* const thread = detail::attached_thread;
+      if (thread && !thread->innermost->budget().count(1)) [[likely]] {
+        return false;
+      }
+    }
+    return detail::spend_budget(coroutine());
+  }
 
   /// For an operation that has taken a value without waiting, at a place where it matters if
   /// another thread gets in between, as after taking a lock. The caller carries on, unless
@@ -105,7 +115,7 @@ class GALPI_API BudgetBatch {
   };
 
   // It is not given this object, which can therefore stay in registers.
-  [[nodiscard]] static Spent spend(Caller caller, std::uint32_t size) noexcept;
+  [[nodiscard]] GALPI_COLD static Spent spend(Caller caller, std::uint32_t size) noexcept;
 
   std::uint32_t left_ = 1;
   std::uint32_t size_ = 1;

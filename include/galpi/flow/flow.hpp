@@ -1,7 +1,6 @@
 #pragma once
 
 #include <concepts>
-#include <cstdint>
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -47,7 +46,6 @@ auto operator|(Up&& upstream, Op&& op) {
 
 /// Who may emit into a collector, and whether it is ready.
 struct GALPI_API EmitGuard {
-  enum class Verdict : std::uint8_t { push, unwind, give_way };
   using Push = Task<> (*)(void* emit);
 
   /// It has a flag of its own unless it is given `shared_flag`.
@@ -58,14 +56,13 @@ struct GALPI_API EmitGuard {
   void admit(Caller caller) const;
 
   /// True if admit(), a check and the budget all let `caller` by, in the way that they mostly do.
-  /// Otherwise judge() must follow.
+  /// Otherwise emit_with_care() must follow.
   [[nodiscard]] bool is_routine(Caller caller) noexcept {
     return caller.id() == owner && !is_inside && !caller.is_cancelled() && !budget.count();
   }
 
   // The rare parts of an emit are out of line, so that the usual one is small enough to be inlined.
-  Verdict judge(Caller caller);
-  bool push_after_yield(Push push, void* emit, Caller caller);
+  bool emit_with_care(Push push, void* emit, Caller caller);
   bool suspend_for(Task<>& rest, Caller caller) noexcept;
   void resume_after_rest();
 
@@ -85,10 +82,7 @@ class [[nodiscard("nothing happens without co_await")]] Emit {
   bool suspend(Caller caller) {
     EmitGuard& guard = guard_;
     if (!guard.is_routine(caller)) [[unlikely]] {
-      const EmitGuard::Verdict verdict = guard.judge(caller);
-      if (verdict == EmitGuard::Verdict::unwind) return caller.unwind();
-      if (verdict == EmitGuard::Verdict::give_way)
-        return guard.push_after_yield(push, this, caller);
+      return guard.emit_with_care(push, this, caller);
     }
     bool& is_inside = guard.is_inside;
     is_inside = true;

@@ -88,7 +88,7 @@ class GALPI_API Activation {
   [[nodiscard]] bool spend_budget(Coroutine& running, std::uint32_t operations = 1) noexcept {
     return budget_.count(operations) && budget_.look(running, turn_of_ == nullptr);
   }
-  [[nodiscard]] const TurnBudget& budget() const noexcept { return budget_; }
+  [[nodiscard]] TurnBudget& budget() noexcept { return budget_; }
 
   [[nodiscard]] ExceptionState& exceptions() const noexcept { return *thread_.exceptions; }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 #include <galpi/platform/compiler.hpp>
@@ -16,10 +15,11 @@ class GALPI_API TurnBudget {
   // NOLINTNEXTLINE(modernize-use-equals-default): most turns never need the other members
   TurnBudget() noexcept {}
 
-  /// Counts `operations`, and returns true if a look is due.
+  /// Counts `operations`. Returns true instead if a look is due.
   [[nodiscard]] bool count(std::uint32_t operations) noexcept {
-    until_look_ -= std::min(until_look_, operations);
-    return until_look_ == 0;
+    if (until_look_ <= operations) return true;
+    until_look_ -= operations;
+    return false;
   }
 
   /// Returns true if the turn is over, and has then called `running.on_giving_way()`. A turn
@@ -42,5 +42,8 @@ class GALPI_API TurnBudget {
   std::int64_t first_look_ms_;
   std::int64_t last_tick_ms_;
 };
+
+/// Activation::spend_budget() of the calling thread's innermost.
+[[nodiscard]] GALPI_API bool spend_budget(Coroutine& running) noexcept;
 
 }  // namespace galpi::detail
