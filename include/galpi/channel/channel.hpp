@@ -47,7 +47,7 @@ class Sending {
   ///
   /// Cancellation: cancellable while it waits; the element then goes to on_undelivered. A caller
   ///   that is cancelled once the element has gone unwinds, though it was delivered. A call that
-  ///   need not suspend does not check.
+  ///   need not suspend checks only if the budget is spent.
   /// Lifetime: the channel lives until the call ends. If you keep the operation in a variable
   ///   before you await it, keep this handle too.
   /// Throws: ChannelClosed, the error given to close(), or Abandoned after cancel(). The element
@@ -118,8 +118,8 @@ class Receiving {
   ///
   /// Cancellation: cancellable and prompt; an element that was already handed over goes to
   ///   on_undelivered, or without one, back to the front of the channel. So does one that a builder
-  ///   cannot pass on, if this ReturnableOperation is its body. A call that need not suspend does
-  ///   not check.
+  ///   cannot pass on, if this ReturnableOperation is its body. A call that need not suspend
+  ///   checks only if the budget is spent.
   /// Lifetime: as send().
   /// Throws: once closed and drained, ChannelClosed or the error given to close(); Abandoned after
   ///   cancel().

@@ -94,7 +94,7 @@ class MutableSharedFlow : public SharedFlow<T> {
   /// subscriber has taken the element. Those who wait are served in order of arrival.
   ///
   /// Cancellation: cancellable, which withdraws the element from those who have not taken it. A
-  ///   call that need not suspend does not check.
+  ///   call that need not suspend checks only if the budget is spent.
   [[nodiscard]] auto emit(T element) const {
     return detail::Publish(this->buffer(), make_value_(std::move(element)));
   }

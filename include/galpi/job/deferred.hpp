@@ -114,8 +114,9 @@ class Deferred : public Job {
   /// Starts the job if it is lazy, suspends until it has completed, and gives a copy of its value.
   /// A value that cannot be copied is moved out, as by take().
   ///
-  /// Cancellation: cancellable, without cancelling the job; no check if it need not wait. A caller
-  ///   that is cancelled while the job is failing gets the job's error instead.
+  /// Cancellation: cancellable, without cancelling the job. If it need not wait, it checks only if
+  ///   the budget is spent. A caller that is cancelled while the job is failing gets the job's
+  ///   error instead.
   /// Throws: the job's error, or Abandoned if it was cancelled.
   [[nodiscard]] auto await() const { return detail::Await<T, moves_out>(share()); }
 

@@ -89,7 +89,8 @@ concept SelectableRange = std::ranges::input_range<T> && Selectable<std::ranges:
 /// Waits for the first of its cases to become ready, runs that one's handler, and gives its result.
 /// Exactly one clause takes effect. Of those that are ready at once, the first in order wins.
 ///
-/// Cancellation: cancellable and prompt while it waits; no check if a clause is ready at once.
+/// Cancellation: cancellable and prompt while it waits. If a clause is ready at once, it checks
+///   only if the budget is spent.
 /// Lifetime: it consumes its cases, also those of a range.
 /// Throws: what the winning clause or its handler throws; Misuse if a range is empty.
 template <Selectable First, Selectable... Rest>

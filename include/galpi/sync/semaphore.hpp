@@ -93,7 +93,7 @@ class GALPI_API Semaphore {
   /// reported as an unhandled Misuse, unless an error or a cancellation unwinds it.
   ///
   /// Cancellation: cancellable and prompt; a permit that was already handed over passes on. A call
-  ///   that need not suspend does not check.
+  ///   that need not suspend checks only if the budget is spent.
   [[nodiscard]] auto acquire(
       std::source_location where = std::source_location::current()) noexcept {
     return Acquire(*this, where);
