@@ -40,6 +40,12 @@ std::uint32_t toss_coin() noexcept {
   return static_cast<std::uint32_t>(now / std::chrono::microseconds(1)) % 2;
 }
 
+// A busy loop goes by the coarse clock, so giving way any sooner would not fire the timer.
+bool has_overdue_timer(const TimerQueue& timers) noexcept {
+  const auto lag = std::chrono::steady_clock::now() - coarse_now();
+  return timers.peek_deadline() <= timers.now() - lag;
+}
+
 // An unconfined coroutine has a real clock even in a test.
 bool is_in_virtual_time(Executor& executor) {
   ThreadLoop* const loop = executor.is_unconfined() ? ThreadLoop::current() : nullptr;
@@ -79,8 +85,7 @@ bool TurnBudget::is_over(Coroutine& running, bool is_borrowed) const noexcept {
   }
   if (operations_ >= many_operations || length_ms >= longest_turn_ms) return true;
   if (is_borrowed) return false;
-  const TimerQueue& timers = running.executor().timers();
-  return running.is_cancelling() || timers.peek_deadline() <= timers.now();
+  return running.is_cancelling() || has_overdue_timer(running.executor().timers());
 }
 
 std::uint32_t TurnBudget::batch() const noexcept {

@@ -87,12 +87,14 @@ std::map<std::string, Task<> (*)(Scope&)> endless_loops() {
        [](Scope&) -> Task<> {
          const MutableSharedFlow<int> all(1);
          all.try_emit(1);
-         return all | flows::collect([all](int) { all.try_emit(1); });
+         const auto emit_again = [all](int) { all.try_emit(1); };
+         return all | flows::collect(emit_again);
        }},
       {"state collect",
        [](Scope&) -> Task<> {
          const MutableStateFlow<int> state(0);
-         return state | flows::collect([state](int seen) { state.set(1 - seen); });
+         const auto flip = [state](int seen) { state.set(1 - seen); };
+         return state | flows::collect(flip);
        }},
       {"flow builder", [](Scope&) -> Task<> { return ones() | flows::collect(); }},
       {"suspending collector",
