@@ -12,6 +12,16 @@
 #include <galpi/job/try_finally.hpp>
 
 namespace galpi::detail {
+namespace {
+
+// The yield comes first, so that a cancellation cuts no element off half way down.
+Task<> yield_and_push(EmitGuard::Push push, void* emit, bool& is_inside) {
+  co_await yield();
+  is_inside = true;
+  if (Task<> rest = push(emit); rest.valid()) co_await rest;
+}
+
+}  // namespace
 
 SharedFlowPart::~SharedFlowPart() = default;
 
@@ -34,9 +44,18 @@ void EmitGuard::admit(Caller caller) const {
   }
 }
 
-bool EmitGuard::admit_and_check(Caller caller) const {
+bool EmitGuard::emit_with_care(Push push, void* emit, Caller caller) {
   admit(caller);
-  return caller.check();
+  if (caller.check()) return true;
+  const bool is_batch_full = caller.id() == owner;
+  if (is_batch_full ? budget.spend(caller) : caller.spend_budget()) {
+    Task<> later = yield_and_push(push, emit, is_inside);
+    return suspend_for(later, caller);
+  }
+  is_inside = true;
+  if (Task<> rest = push(emit); rest.valid()) return suspend_for(rest, caller);
+  is_inside = false;
+  return false;
 }
 
 bool EmitGuard::suspend_for(Task<>& rest, Caller caller) noexcept {

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <galpi/core/context.hpp>
+#include <galpi/core/detail/activation.hpp>
 #include <galpi/core/detail/coroutine.hpp>
 #include <galpi/platform/compiler.hpp>
 
@@ -12,7 +13,8 @@ namespace galpi {
 
 /// The coroutine that awaits an Operation. It is valid during suspend().
 ///
-/// unwind(), check(), yield() and carry_on() return what suspend() must then return.
+/// unwind(), check(), yield(), carry_on() and allow_preemption() return what suspend() must then
+/// return.
 ///
 /// The budget: each operation that need not wait is counted, and a coroutine that has kept its
 /// thread for a few milliseconds gives way at one of them. So a loop of such operations lets other
@@ -49,30 +51,41 @@ class GALPI_API Caller {
 
   /// Counts an operation that need not wait. Returns true if the budget is spent, and the operation
   /// must then give way: `return caller.spend_budget() && caller.yield();`. Hold no lock.
-  [[nodiscard]] bool spend_budget() const noexcept;
+  [[nodiscard]] bool spend_budget() const noexcept {
+    // A fiber may have changed threads since its code looked up the address of this variable.
+    if (!frame_->is_fiber()) [[likely]] {
+      const detail::ThreadState* const thread = detail::attached_thread;
+      if (thread && !thread->innermost->budget().count(1)) [[likely]] {
+        return false;
+      }
+    }
+    return detail::spend_budget(coroutine());
+  }
 
   /// For an operation that has taken a value without waiting, at a place where it matters if
   /// another thread gets in between, as after taking a lock. The caller carries on, unless
   /// explore() lets others run first, or the budget is spent: then this is yield(holder). Hold no
   /// lock.
   [[nodiscard]] bool carry_on(Waiter& holder) const noexcept {
-    return spend_budget() ? yield(holder) : is_preempted();
+    return spend_budget() ? yield(holder) : allow_preemption();
   }
 
   /// The same, for an operation that cannot give its value back. It gives way, but never unwinds.
   [[nodiscard]] bool carry_on() const noexcept {
-    if (!spend_budget()) return is_preempted();
+    if (!spend_budget()) return allow_preemption();
     coroutine().give_way(nullptr);
     return true;
+  }
+
+  /// The part of carry_on() that is for explore(), for an operation that has spent its budget.
+  [[nodiscard]] bool allow_preemption() const noexcept {
+    return executor().preempts_ && executor().preempt(*this);
   }
 
  private:
   friend detail::Frame& frame_of(Caller caller) noexcept { return *caller.frame_; }
 
   [[nodiscard]] detail::Coroutine& coroutine() const noexcept { return frame_->coroutine(); }
-  [[nodiscard]] bool is_preempted() const noexcept {
-    return executor().preempts_ && executor().preempt(*this);
-  }
   [[nodiscard]] bool suspend_to(detail::Step step) const noexcept {
     coroutine().set_step(step);
     return true;
@@ -102,7 +115,7 @@ class GALPI_API BudgetBatch {
   };
 
   // It is not given this object, which can therefore stay in registers.
-  [[nodiscard]] static Spent spend(Caller caller, std::uint32_t size) noexcept;
+  [[nodiscard]] GALPI_COLD static Spent spend(Caller caller, std::uint32_t size) noexcept;
 
   std::uint32_t left_ = 1;
   std::uint32_t size_ = 1;

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include <galpi/core/task.hpp>
 #include <galpi/core/waiter.hpp>
 #include <galpi/platform/compiler.hpp>
 #include <galpi/platform/spin_lock.hpp>
@@ -92,7 +93,7 @@ class GALPI_API Semaphore {
   /// reported as an unhandled Misuse, unless an error or a cancellation unwinds it.
   ///
   /// Cancellation: cancellable and prompt; a permit that was already handed over passes on. A call
-  ///   that need not suspend does not check.
+  ///   that need not suspend checks only if the budget is spent.
   [[nodiscard]] auto acquire(
       std::source_location where = std::source_location::current()) noexcept {
     return Acquire(*this, where);
@@ -107,6 +108,7 @@ class GALPI_API Semaphore {
   friend Permit;
 
   void give_back() noexcept;
+  Task<> take_after_yield();
 
   mutable detail::SpinLock lock_;
   const std::size_t permits_;
