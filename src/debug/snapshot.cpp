@@ -84,7 +84,8 @@ CoroutineInfo unread(JobNode& job, std::size_t parent) {
 
 void read_roots(Snapshot& snapshot) {
   Roots& roots = process_state().roots;
-  const std::lock_guard lock(roots.lock);
+  std::vector<std::pair<Ref<JobNode>, std::size_t>> jobs;  // Each with its parent's index.
+  std::unique_lock lock(roots.lock);
   std::unordered_map<const Coroutine*, std::size_t> jobless;
   for (FreeRoot* root = roots.jobless.front(); root; root = roots.jobless.after(*root)) {
     Coroutine& coroutine = root->coroutine();
@@ -98,12 +99,14 @@ void read_roots(Snapshot& snapshot) {
   }
   for (JobNode* job = roots.jobs.front(); job; job = roots.jobs.after(*job)) {
     const auto caller = jobless.find(job->scope_caller());
-    snapshot.push_back(
-        unread(*job, caller == jobless.end() ? CoroutineInfo::no_parent : caller->second));
+    jobs.emplace_back(Ref<JobNode>::share(job),
+                      caller == jobless.end() ? CoroutineInfo::no_parent : caller->second);
     if (caller == jobless.end()) continue;
     snapshot[caller->second].state = State::in_scope;
     read_stack(*caller->first, snapshot[caller->second]);
   }
+  lock.unlock();
+  for (const auto& [job, parent] : jobs) snapshot.push_back(unread(*job, parent));
 }
 
 State state_of(const JobNode& job) {
@@ -120,17 +123,19 @@ Snapshot read_job(CoroutineInfo& seen, std::size_t index) {
   if (job.is_bodiless) seen.kind = Kind::owned_scope;
   seen.launched_at = job.launched_at();
   Snapshot found;
-  job.look_inside([&](const IntrusiveList<JobNode>& children) {
+  std::vector<const JobNode*> scopes;
+  for (const Ref<JobNode>& child : job.children(true)) {
+    found.push_back(unread(*child, index));
+    if (child->is_scope) scopes.push_back(child.get());
+  }
+  job.look_inside([&](const auto& /*children*/) {
     seen.state = state_of(job);
     seen.is_cancelling = job.is_cancelling();
     if (seen.state != State::completing) seen.context = job.context();
-    for (JobNode* child = children.front(); child; child = children.after(*child)) {
-      const Presence presence = child->presence();
-      if (presence == Presence::idle) continue;
-      found.push_back(unread(*child, index));
-      if (!child->is_scope) continue;
+    for (const JobNode* scope : scopes) {
+      if (scope->has_left_parent() || scope->presence() == Presence::idle) continue;
       seen.state = State::in_scope;
-      if (presence == Presence::steady || is_around_caller(*child)) read_stack(job, seen);
+      if (scope->presence() == Presence::steady || is_around_caller(*scope)) read_stack(job, seen);
     }
   });
   if (seen.state == State::active) read_if_parked(job, seen);

@@ -167,6 +167,7 @@ GALPI_ALWAYS_INLINE inline JobNode* JobNode::leave_parent() noexcept {
   }
   const std::lock_guard lock(parent_->lock_);
   parent_->children_.remove(*this);
+  set_mark(departed);
   return has_mark(joined) && !parent_->join_oldest_child() ? parent_ : nullptr;
 }
 

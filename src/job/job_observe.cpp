@@ -1,12 +1,23 @@
 // Listening to a job, and looking at it.
 
+#include <cstdint>
 #include <mutex>
+#include <utility>
+#include <vector>
 
 #include <galpi/job/detail/job_node.hpp>
 
 #include "job_extras.hpp"
 
 namespace galpi::detail {
+namespace {
+
+template <class T>
+void make_room(std::vector<T>& items, std::size_t more) {
+  if (items.capacity() < items.size() + more) items.reserve(2 * (items.size() + more));
+}
+
+}  // namespace
 
 bool JobNode::add_listener(JobListener& listener, JobEvent event) noexcept {
   using Turn = JobListener::Turn;
@@ -64,13 +75,38 @@ Result<> JobNode::outcome() noexcept {
   return Result<>(failure_with_note());
 }
 
+// The lock is dropped between batches, and the walk goes on after the last child that is still
+// there. A cancellation turns the ring, so then it is read at once.
 std::vector<Ref<JobNode>> JobNode::children(bool even_completed) {
+  constexpr std::size_t batch_length = 256;
   std::vector<Ref<JobNode>> children;
-  const std::lock_guard lock(lock_);
-  for (JobNode* child = children_.front(); child; child = children_.after(*child)) {
-    if (child->presence() == Presence::idle) continue;
-    if (even_completed || !child->is_completed()) children.push_back(Ref<JobNode>::share(child));
+  std::vector<JobNode*> passed;
+  std::vector<Ref<JobNode>> stale;  // A last share must not go under the lock.
+  Ref<JobNode> youngest;            // Of those at the start, so that no launcher is chased.
+  for (std::unique_lock lock(lock_);; lock.lock()) {
+    if (is_cancelling()) {
+      std::swap(children, stale);
+      passed.clear();
+    }
+    while (!passed.empty() && passed.back()->has_left_parent()) passed.pop_back();
+    JobNode* child = passed.empty() ? children_.front() : children_.after(*passed.back());
+    const std::size_t end = is_cancelling() ? SIZE_MAX : passed.size() + batch_length;
+    bool has_all = false;
+    for (; child && !has_all && passed.size() < end; child = children_.after(*child)) {
+      if (child->presence() == Presence::idle) continue;
+      children.push_back(Ref<JobNode>::share(child));
+      passed.push_back(child);
+      has_all = child == youngest.get() && !is_cancelling();
+    }
+    if (!child || has_all) break;
+    if (!youngest) youngest = Ref<JobNode>::share(children_.back());
+    lock.unlock();
+    make_room(children, batch_length);
+    make_room(passed, batch_length);
+    for (std::size_t pause = 0; pause < batch_length / 2; ++pause) relax_cpu();
   }
+  if (!even_completed)
+    std::erase_if(children, [](const auto& child) { return child->is_completed(); });
   return children;
 }
 

@@ -6,11 +6,11 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
-#include <variant>
 #include <vector>
 
 #include <galpi/core/task.hpp>
 #include <galpi/job/deferred.hpp>
+#include <galpi/job/detail/await_successes.hpp>
 #include <galpi/platform/compiler.hpp>
 
 namespace galpi {
@@ -18,9 +18,6 @@ namespace galpi {
 namespace detail {
 
 GALPI_API Task<> join_each(std::vector<Job> jobs);
-
-/// Waits until all have succeeded, or throws as await() would for the first that has not.
-GALPI_API Task<> await_successes(std::vector<Job> jobs);
 
 /// A result as an element of a vector.
 template <class T>
@@ -30,43 +27,38 @@ using VectorElement = std::conditional_t<std::is_reference_v<T>,
 template <class T>
 using AllResults = std::conditional_t<std::is_void_v<T>, void, std::vector<VectorElement<T>>>;
 
-template <class T>
-using TupleElement = std::conditional_t<std::is_void_v<T>, std::monostate, T>;
-
-template <class T>
-TupleElement<T> tuple_element_of(const Deferred<T>& deferred) {
-  if constexpr (std::is_void_v<T>) {
-    return {};
-  } else {
-    return deferred.get_completed();
-  }
-}
-
 template <class Element, class Range>
 std::vector<Element> copy_handles(Range&& handles) {
   std::vector<Element> copies;
   if constexpr (std::ranges::sized_range<Range>) copies.reserve(std::ranges::size(handles));
   // NOLINTNEXTLINE(performance-inefficient-vector-operation): reserved above, if that is possible
-  for (const auto& handle : handles) copies.push_back(handle);
+  for (const auto& handle : handles) copies.emplace_back(handle);
   return copies;
 }
 
 template <class T>
-Task<AllResults<T>> await_each(std::vector<Deferred<T>> deferreds) {
-  co_await await_successes(copy_handles<Job>(deferreds));
+Task<AllResults<T>> await_each(std::vector<AwaitedValue<T>> jobs) {
+  {
+    AwaitSuccesses all;
+    for (AwaitedValue<T>& job : jobs) all.add(job);
+    co_await all;
+  }
   if constexpr (!std::is_void_v<T>) {
     AllResults<T> values;
-    values.reserve(deferreds.size());
-    for (const Deferred<T>& deferred : deferreds) values.push_back(deferred.get_completed());
+    values.reserve(jobs.size());
+    for (AwaitedValue<T>& job : jobs) values.push_back(job.value());
     co_return values;
   }
 }
 
 template <class... T>
-Task<std::tuple<TupleElement<T>...>> await_tuple(Deferred<T>... deferreds) {
-  std::vector<Job> jobs{deferreds...};
-  co_await await_successes(std::move(jobs));
-  co_return std::tuple<TupleElement<T>...>{tuple_element_of(deferreds)...};
+Task<std::tuple<TupleElement<T>...>> await_tuple(AwaitedValue<T>... jobs) {
+  {
+    AwaitSuccesses all;
+    (all.add(jobs), ...);
+    co_await all;
+  }
+  co_return std::tuple<TupleElement<T>...>{jobs.value()...};
 }
 
 }  // namespace detail
@@ -92,13 +84,13 @@ template <std::ranges::input_range Deferreds,
           class T = typename std::ranges::range_value_t<Deferreds>::value_type>
   requires std::derived_from<std::ranges::range_value_t<Deferreds>, Deferred<T>>
 Task<detail::AllResults<T>> await_all(Deferreds&& deferreds) {
-  return detail::await_each(detail::copy_handles<Deferred<T>>(deferreds));
+  return detail::await_each(detail::copy_handles<detail::AwaitedValue<T>>(deferreds));
 }
 
 /// The same for results of different types, as a tuple. std::monostate stands for void.
 template <class... T>
 auto await_all(const Deferred<T>&... deferreds) {
-  return detail::await_tuple<T...>(deferreds...);
+  return detail::await_tuple<T...>(detail::AwaitedValue<T>(deferreds)...);
 }
 template <std::derived_from<Job>... Deferreds>
 auto await_all(const std::tuple<Deferreds...>& deferreds) {

@@ -154,8 +154,11 @@ class GALPI_API JobNode : public Coroutine,
   /// Returns false if it has been, or is being, told.
   bool remove_listener(JobListener& listener) noexcept;
 
-  /// A child that has completed stays in the tree while it tells its listeners.
+  /// A child that has completed stays in the tree while it tells its listeners. Others can launch
+  /// and complete during the call, however many there are.
   [[nodiscard]] std::vector<Ref<JobNode>> children(bool even_completed = false);
+  /// Under the lock of what was its parent.
+  [[nodiscard]] bool has_left_parent() const noexcept { return has_mark(departed); }
   [[nodiscard]] JobNode* parent() const noexcept { return parent_; }
   /// Empty once the job is completed, when a borrowed one may be gone.
   [[nodiscard]] Context context_while_incomplete();
@@ -261,7 +264,7 @@ class GALPI_API JobNode : public Coroutine,
   static constexpr State turned_away = 16384;    // Its dispatcher has closed.
   static constexpr State kept_children = 32768;  // keep_children_held() has seen them all.
 
-  static constexpr std::uint8_t joined = 1, visited = 2;
+  static constexpr std::uint8_t joined = 1, visited = 2, departed = 4;
 
   /// What the first cause found.
   struct Cancelling {
