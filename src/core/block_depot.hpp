@@ -11,15 +11,6 @@
 
 namespace galpi::detail {
 
-inline constexpr std::size_t size_class_count = largest_block / block_granule + 1;
-
-/// A free block. The first of a batch also links batches, and counts its own.
-struct Block {
-  Block* next;
-  Block* next_batch;
-  std::size_t batch_length;
-};
-
 constexpr std::size_t block_size_of(std::size_t size_class) {
   return std::max(size_class, size_class_of(sizeof(Block))) * block_granule;
 }

@@ -4,7 +4,7 @@
 
 #include <galpi/platform/compiler.hpp>
 
-#include "block_cache.hpp"
+#include "block_depot.hpp"
 #include "platform/memory.hpp"
 #include "process_state.hpp"
 #include "runtime_link.hpp"
@@ -16,22 +16,28 @@ namespace {
 using FreeList = BlockCache::FreeList;
 
 // AddressSanitizer sees a use after free only in memory that goes back to it.
-GALPI_NOINLINE void* allocate_slowly(FreeList& list, std::size_t size_class) {
+GALPI_NOINLINE void* allocate_slowly(std::size_t size_class) {
+  BlockCache& cache = this_thread_state().blocks;
+  FreeList& list = cache.lists[size_class];
+  if (list.head) return list.pop();  // Another copy of galpi has used the thread.
   if (is_heap_checked()) return ::operator new(size_class * block_granule);
-  Block* batch = std::exchange(list.spare, nullptr);
+  Block* batch = std::exchange(cache.spares[size_class], nullptr);
   if (!batch) batch = process_state().depot.take(size_class);
   list.head = batch->next;
   list.room = full_batch_length(size_class) - batch->batch_length + 1;
   return batch;
 }
 
-GALPI_NOINLINE void free_slowly(FreeList& list, void* memory, std::size_t size_class) noexcept {
+GALPI_NOINLINE void free_slowly(void* memory, std::size_t size_class) noexcept {
+  BlockCache& cache = this_thread_state().blocks;
+  FreeList& list = cache.lists[size_class];
+  if (list.room != 0) return list.push(memory);
   if (is_heap_checked()) return ::operator delete(memory);
   const std::size_t full = full_batch_length(size_class);
   Block* surplus = nullptr;
   if (list.head) {
     list.head->batch_length = full;
-    surplus = std::exchange(list.spare, list.head);
+    surplus = std::exchange(cache.spares[size_class], list.head);
   }
   list.head = ::new (memory) Block{};
   list.room = full - 1;
@@ -46,27 +52,25 @@ void BlockCache::flush() noexcept {
     const FreeList list = std::exchange(lists[size_class], {});
     const std::size_t full = full_batch_length(size_class);
     if (list.head) depot.give(size_class, list.head, full - list.room);
-    if (list.spare) depot.give(size_class, list.spare, full);
+    if (Block* spare = std::exchange(spares[size_class], nullptr))
+      depot.give(size_class, spare, full);
   }
 }
 
 GALPI_NOINLINE void* allocate_block(std::size_t size_class) {
-  FreeList& list = this_thread_record().blocks.lists[size_class];
-  if (!list.head) [[unlikely]] {
-    return allocate_slowly(list, size_class);
+  ThreadState* const thread = attached_thread;
+  if (!thread || !thread->blocks.lists[size_class].head) [[unlikely]] {
+    return allocate_slowly(size_class);
   }
-  ++list.room;
-  return std::exchange(list.head, list.head->next);
+  return thread->blocks.lists[size_class].pop();
 }
 
 GALPI_NOINLINE void free_block(void* block, std::size_t size_class) noexcept {
-  FreeList& list = this_thread_record().blocks.lists[size_class];
-  if (list.room == 0) [[unlikely]] {
-    return free_slowly(list, block, size_class);
+  ThreadState* const thread = attached_thread;
+  if (!thread || thread->blocks.lists[size_class].room == 0) [[unlikely]] {
+    return free_slowly(block, size_class);
   }
-  --list.room;
-  auto* const freed = ::new (block) Block;
-  freed->next = std::exchange(list.head, freed);
+  thread->blocks.lists[size_class].push(block);
 }
 
 std::size_t pool_reserved_bytes() noexcept { return process_state().depot.reserved_bytes(); }

@@ -75,7 +75,7 @@ ThreadRecord& make_record(ProcessState& process) noexcept {
 
 }  // namespace
 
-constinit thread_local ThreadState* attached_thread = nullptr;
+GALPI_KEPT constinit thread_local ThreadState* attached_thread = nullptr;
 
 GALPI_NOINLINE ThreadState& attach_thread() noexcept {
   ProcessState& process = process_state();

@@ -11,7 +11,6 @@
 #include <galpi/core/thread_host.hpp>
 #include <galpi/support/intrusive_list.hpp>
 
-#include "block_cache.hpp"
 #include "platform/thread_probe.hpp"
 
 namespace galpi::detail {
@@ -42,7 +41,6 @@ struct ThreadRecord : ThreadState, ListLink<ThreadRecord> {
   bool has_returned = false;   // It came from start_thread(), and its body has ended.
   bool has_lost_pool = false;  // It has forked, and this is the child.
   bool holds_process_locks = false;
-  BlockCache blocks;
   std::optional<std::mt19937_64> random;
 };
 

@@ -4,6 +4,7 @@
 #include <new>
 #include <string>
 
+#include <galpi/core/detail/activation.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/job/detail/lane.hpp>
 #include <galpi/job/detail/scope_call.hpp>

@@ -8,6 +8,7 @@
 #include <new>
 #include <utility>
 
+#include <galpi/core/detail/activation.hpp>
 #include <galpi/core/errors.hpp>
 
 namespace galpi::detail {

@@ -3,27 +3,30 @@
 #include <cstddef>
 #include <new>
 
+#include <galpi/core/detail/thread_state.hpp>
 #include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
-
-inline constexpr std::size_t block_granule = 16;
-inline constexpr std::size_t largest_block = 2048;
-
-constexpr std::size_t size_class_of(std::size_t size) {
-  return (size + block_granule - 1) / block_granule;
-}
 
 // Out of line, so that no caller keeps a thread-local address across a change of thread.
 [[nodiscard]] GALPI_API GALPI_RETURNS_NONNULL void* allocate_block(std::size_t size_class);
 GALPI_API void free_block(void* block, std::size_t size_class) noexcept;
 
-[[nodiscard]] inline void* pool_allocate(std::size_t size) {
-  return size <= largest_block ? allocate_block(size_class_of(size)) : ::operator new(size);
+[[nodiscard]] GALPI_ALWAYS_INLINE inline void* pool_allocate(std::size_t size) {
+  if (size > largest_block) return ::operator new(size);
+  ThreadState* const thread = thread_state_at_hand();
+  if (thread && thread->blocks.lists[size_class_of(size)].head) [[likely]] {
+    return thread->blocks.lists[size_class_of(size)].pop();
+  }
+  return allocate_block(size_class_of(size));
 }
 
-inline void pool_free(void* block, std::size_t size) noexcept {
+GALPI_ALWAYS_INLINE inline void pool_free(void* block, std::size_t size) noexcept {
   if (size > largest_block) return ::operator delete(block);
+  ThreadState* const thread = thread_state_at_hand();
+  if (thread && thread->blocks.lists[size_class_of(size)].room != 0) [[likely]] {
+    return thread->blocks.lists[size_class_of(size)].push(block);
+  }
   free_block(block, size_class_of(size));
 }
 

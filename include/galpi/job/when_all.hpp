@@ -10,8 +10,8 @@
 #include <vector>
 
 #include <galpi/job/await_all.hpp>
+#include <galpi/job/detail/direct_run.hpp>
 #include <galpi/job/detail/group_child.hpp>
-#include <galpi/job/detail/lane.hpp>
 #include <galpi/platform/compiler.hpp>
 
 namespace galpi {
@@ -39,7 +39,9 @@ class [[nodiscard(
     static_cast<void>(tag);  // There may be no bodies.
   }
 
-  GALPI_ALWAYS_INLINE bool suspend(Caller caller) { return run(*this, caller, sizeof...(Bodies)); }
+  GALPI_ALWAYS_INLINE bool suspend(Caller caller) {
+    return run(*this, caller, std::index_sequence<Index...>());
+  }
 
   Values resume() {
     throw_if_failed();
@@ -65,6 +67,12 @@ class [[nodiscard(
   void end_child([[maybe_unused]] std::uint32_t index, [[maybe_unused]] bool has_value) override {
     static_cast<void>(
         ((is(index, Index) && (NumberedChild<Index, Bodies>::end(has_value), true)) || ...));
+  }
+
+  template <std::size_t Which>
+  auto& child() noexcept {
+    return static_cast<NumberedChild<Which, std::tuple_element_t<Which, std::tuple<Bodies...>>>&>(
+        *this);
   }
 
   // The last needs no test.

@@ -50,7 +50,7 @@ class Awaiter {
   Awaiter(Frame& frame, Awaitable&& awaitable)
       : frame_(frame), operation_(std::forward<Awaitable>(awaitable)) {}
 
-  bool await_ready() { return !operation_.suspend(Caller(frame_)); }
+  GALPI_ALWAYS_INLINE bool await_ready() { return !operation_.suspend(Caller(frame_)); }
   void await_suspend(std::coroutine_handle<> /*self*/) const noexcept {}
   decltype(auto) await_resume() { return operation_.resume(); }
 

@@ -2,9 +2,11 @@
 
 #include <source_location>
 
+#include <galpi/core/detail/block_cache.hpp>
 #include <galpi/core/executor.hpp>
 #include <galpi/platform/compiler.hpp>
 #include <galpi/platform/exceptions.hpp>
+#include <galpi/platform/thread_local_read.hpp>
 
 namespace galpi {
 class Cleanups;
@@ -41,6 +43,8 @@ struct ThreadState {
   Cleanups* collecting_cleanups = nullptr;
   // Where the child was launched for which a wait here last had to run other coroutines.
   std::source_location known_to_stall;
+
+  BlockCache blocks;
 };
 
 /// Null until the thread first uses this copy of galpi, and again once it ends.
@@ -51,6 +55,13 @@ GALPI_API extern constinit thread_local ThreadState* attached_thread;
 [[nodiscard]] inline ThreadState& this_thread_state() noexcept {
   ThreadState* const state = attached_thread;
   return state ? *state : attach_thread();
+}
+
+/// attached_thread, or null if reading it would take a call. It is right on any stack.
+[[nodiscard]] GALPI_ALWAYS_INLINE inline ThreadState* thread_state_at_hand() noexcept {
+  ThreadState* state = nullptr;
+  GALPI_READ_THREAD_LOCAL("_ZN5galpi6detail15attached_threadE", state);
+  return state;
 }
 
 }  // namespace galpi::detail

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <source_location>
+#include <utility>
 
-#include <galpi/core/detail/activation.hpp>
 #include <galpi/job/detail/job_node.hpp>
 #include <galpi/platform/compiler.hpp>
 
@@ -56,9 +56,13 @@ class GALPI_API GroupCall : public ChildGroup {
   GroupCall(GroupCall&& /*not_awaited*/) noexcept {}
   ~GroupCall() = default;
 
-  /// All of suspend(). `Self` is the final class, so that the first lane's calls are direct.
+  // Each is all of suspend(). `Self` is the final class, so that the first lane's calls are direct.
   template <class Self>
   GALPI_ALWAYS_INLINE inline static bool run(Self& self, Caller caller, std::uint32_t count);
+  /// Has code for each child, which spares it a search for the one with that number.
+  template <class Self, std::size_t... Index>
+  GALPI_ALWAYS_INLINE inline static bool run(Self& self, Caller caller,
+                                             std::index_sequence<Index...> /*indexes*/);
 
   /// Throws: Misuse if `count` is too large.
   [[nodiscard]] static std::uint32_t checked_count(std::uint64_t count) {
@@ -77,6 +81,8 @@ class GALPI_API GroupCall : public ChildGroup {
  private:
   friend class GroupScope;
 
+  /// The lane in which the children can run on the native stack, or null.
+  [[nodiscard]] GALPI_ALWAYS_INLINE inline Lane* begin(Frame& frame);
   [[nodiscard]] bool run_in_loop(Frame& frame, std::uint32_t count);
   [[noreturn]] void throw_failure() const;
   [[noreturn]] static void throw_too_many(std::uint64_t count);
@@ -96,6 +102,7 @@ class GALPI_API GroupScope final : public JobNode {
  private:
   friend GroupCall;
   friend Lane;
+  friend class DirectRun;
   friend class StealJob;
 
   Frame& make_body() override;
@@ -155,16 +162,11 @@ class GALPI_API Lane final : public JobNode {
 
  private:
   friend GroupCall;
+  friend class DirectRun;
   friend class StealJob;
 
   // A thief walks down a chain, so a deeper recursion begins another.
   static constexpr std::uint16_t longest_chain = 256;
-
-  /// The lane in which `caller` may run a group on the native stack, or null.
-  [[nodiscard]] static Lane* ready_for(Coroutine& caller) noexcept {
-    if (!caller.is_lane() || !caller.can_call_directly()) return nullptr;
-    return static_cast<Lane&>(caller).inner_;
-  }
 
   /// Takes child 0, and leaves the others to be claimed.
   GALPI_ALWAYS_INLINE void open(GroupCall& call, std::uint32_t count,
@@ -250,47 +252,5 @@ class GALPI_API Lane final : public JobNode {
   std::uint32_t second_child_ = 1;
   std::uint32_t started_together_ = 0;  // By the steal that made it.
 };
-
-template <class Self>
-GALPI_ALWAYS_INLINE inline bool GroupCall::run(Self& self, Caller caller, std::uint32_t count) {
-  if (std::exchange(self.is_spent_, true)) [[unlikely]] {
-    throw_awaited_twice();
-  }
-  Frame& frame = frame_of(caller);
-  Coroutine& outer = frame.coroutine();
-  Lane* const lane = Lane::ready_for(outer);
-  if (!lane || count == 0 || !lane->is_reusable()) [[unlikely]] {
-    return self.run_in_loop(frame, count);
-  }
-  lane->open(self, count, frame.location());
-  lane->continue_stack_of(outer);
-  Activation& activation = *this_thread_state().innermost;
-  activation.set_running(lane);
-  for (std::uint32_t index = 0;;) {
-    Lane::Stage stage = Lane::Stage::begun;
-    try {
-      if (activation.spend_budget(*lane)) [[unlikely]] {
-        return lane->suspend_caller(index, count, Lane::Stage::not_begun), true;
-      }
-      if (!lane->run_body(self.start_child(*lane, index)) || !lane->is_reusable()) [[unlikely]] {
-        return lane->suspend_caller(index, count, stage), true;
-      }
-      stage = Lane::Stage::ended;
-      self.end_child(index, true);
-    } catch (...) {
-      return lane->fail_child(index, count, stage), true;
-    }
-    if (index + 1 == count) break;
-    const ChildRange unclaimed = lane->claim();
-    if (unclaimed.empty()) {
-      if (unclaimed.end == count) break;
-      return lane->suspend_caller(index, count, Lane::Stage::ended), true;
-    }
-    index = unclaimed.first;
-  }
-  lane->scope_.call_.store(nullptr, std::memory_order_relaxed);
-  activation.set_running(&outer);
-  return false;
-}
 
 }  // namespace galpi::detail

@@ -13,7 +13,7 @@
 
 #include <galpi/job/body.hpp>
 #include <galpi/job/cancellation.hpp>
-#include <galpi/job/detail/lane.hpp>
+#include <galpi/job/detail/direct_run.hpp>
 #include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
