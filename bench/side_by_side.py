@@ -18,7 +18,7 @@ NO_SUCH_WORKLOAD = 2  # The exit status of a program that does not have the work
 
 @dataclass(frozen=True)
 class Target:
-    peer: str | None  # Without one, the limit is on the figure itself.
+    peers: tuple[str, ...]  # The best counts. Without any, the limit is on the figure itself.
     peer_workload: str
     limit: float
 
@@ -28,9 +28,9 @@ def read_targets() -> dict[str, Target]:
     for line in (HERE / "targets.txt").read_text(encoding="utf-8-sig").splitlines():
         if words := line.partition("#")[0].split():
             workload, reference, limit = words
-            peer, _, other = reference.partition(":")
-            absolute = peer == "-"
-            targets[workload] = Target(None if absolute else peer, other or workload, float(limit))
+            names, _, other = reference.partition(":")
+            peers = () if names == "-" else tuple(names.split(","))
+            targets[workload] = Target(peers, other or workload, float(limit))
     return targets
 
 
@@ -74,14 +74,15 @@ class Figures:
         """The cells ratio, target and verdict."""
         if target is None:
             return ["", "", ""]
-        limit = f"{target.limit:g} x {target.peer}" if target.peer else f"{target.limit:g}"
+        limit = f"{target.limit:g}" + (f" x {','.join(target.peers)}" if target.peers else "")
         ours = self.values.get(("galpi", workload))
-        theirs = self.values.get((target.peer, target.peer_workload)) if target.peer else 1.0
+        found = [self.values.get((peer, target.peer_workload)) for peer in target.peers]
+        theirs = min(filter(None, found), default=None) if target.peers else 1.0
         if ours is None or not theirs:
             return ["-", limit, ""]
         ratio = ours / theirs
         verdict = "met" if ratio <= target.limit else "MISSED"
-        return [f"{ratio:.3f}" if target.peer else "", limit, verdict]
+        return [f"{ratio:.3f}" if target.peers else "", limit, verdict]
 
 
 def print_table(figures: Figures, contestants: list[str], targets: dict[str, Target]) -> None:
@@ -130,9 +131,10 @@ def main() -> int:
         for contestant, program in programs:
             figures.measure(contestant, program.absolute(), workload)
         target = targets.get(workload)
-        if target and target.peer in peers and target.peer_workload not in workloads:
-            reference = args.programs / f"peer-{target.peer}"
-            figures.measure(str(target.peer), reference.absolute(), target.peer_workload)
+        if target and target.peer_workload not in workloads:
+            for peer in (peer for peer in target.peers if peer in peers):
+                reference = args.programs / f"peer-{peer}"
+                figures.measure(peer, reference.absolute(), target.peer_workload)
 
     print_table(figures, ["galpi", *peers], targets)
     return 1 if figures.failures else 0

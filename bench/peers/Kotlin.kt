@@ -5,6 +5,7 @@
 import java.io.File
 import java.lang.management.ManagementFactory
 import java.util.Locale
+import java.util.concurrent.locks.LockSupport
 import kotlin.coroutines.CoroutineContext
 import kotlin.coroutines.EmptyCoroutineContext
 import kotlin.system.exitProcess
@@ -187,6 +188,65 @@ fun parked(count: Long, usedBytes: () -> Long): Double = runBlocking {
     (after - before).toDouble() / count
 }
 
+fun spin(nanos: Long) {
+    val end = System.nanoTime() + nanos
+    while (System.nanoTime() < end) continue
+}
+
+fun p99(nanos: LongArray): Long = nanos.sorted()[nanos.size * 99 / 100]
+
+/** The requests come from this thread, since delay() would round their times to milliseconds. */
+fun latency(count: Int): Sample {
+    val load = CoroutineScope(Dispatchers.Default)
+    repeat(8) { load.launch { while (true) launch { spin(1_000_000) }.join() } }
+    val server = CoroutineScope(Dispatchers.Default)
+    val waits = LongArray(count)
+    val start = System.nanoTime()
+    val requests = List(count) { i ->
+        val due = start + (i + 1) * 1_300_000L
+        while (System.nanoTime() < due) LockSupport.parkNanos(due - System.nanoTime())
+        server.async { sumAll(2) { it + 1L }.also { waits[i] = System.nanoTime() - due } }
+    }
+    return runBlocking {
+        val sum = requests.awaitAll().sum()
+        load.coroutineContext.job.cancelAndJoin()
+        Sample(sum, p99(waits))
+    }
+}
+
+suspend fun relay(from: Channel<Unit>, to: Channel<Unit>) {
+    while (true) {
+        from.receive()
+        spin(100_000)
+        to.send(Unit)
+    }
+}
+
+fun timerLag(sleepers: Int, rounds: Int): Sample = runBlocking(Dispatchers.Default) {
+    val load = launch {
+        repeat(2) {
+            val ping = Channel<Unit>()
+            val pong = Channel<Unit>()
+            launch { relay(ping, pong) }
+            launch { relay(pong, ping) }
+            ping.send(Unit)
+        }
+    }
+    val lags = LongArray(sleepers * rounds)
+    val start = System.nanoTime()
+    val sum = sumAll(sleepers) { sleeper ->
+        repeat(rounds) { round ->
+            val before = System.nanoTime()
+            val millis = 50 - (before - start) / 1_000_000 % 50
+            delay(millis)
+            lags[sleeper * rounds + round] = System.nanoTime() - before - millis * 1_000_000
+        }
+        rounds.toLong()
+    }
+    load.cancelAndJoin()
+    Sample(sum, p99(lags))
+}
+
 fun measureSkynet(threads: Int) =
     best(threads, 1_111_111, sumBelow(1_000_000)) { skynet(0, 1_000_000) }
 
@@ -208,6 +268,8 @@ val workloads = listOf(
     Workload("flow_all_erased", "ns/item") { flowFrom { (0 until it).asFlow() } },
     Workload("timeout", "ns/op") { best(1, 200_000) { timeout(it) } },
     Workload("cancel", "ns/child") { bestSample(100_000, 300_000) { cancel(100_000) } },
+    Workload("latency", "us") { bestSample(1_000, 1_500) { latency(500) } },
+    Workload("timer_lag", "us") { bestSample(1_000, 10_000) { timerLag(1_000, 10) } },
     Workload("parked", "bytes") { parked(1_000_000, ::residentBytes) },
     Workload("parked_heap", "bytes") { parked(1_000_000, ::heapBytes) },
 )

@@ -274,6 +274,96 @@ func parked() float64 {
 	return float64(residentBytes()-before) / count
 }
 
+func spin(length time.Duration) {
+	for start := time.Now(); time.Since(start) < length; {
+	}
+}
+
+func p99(times []time.Duration) time.Duration {
+	slices.Sort(times)
+	return times[len(times)*99/100]
+}
+
+// underLoad runs body beside count goroutines of load, which return when they are told to stop.
+func underLoad(count int, load func(stop *atomic.Bool), body func() sample) sample {
+	var stop atomic.Bool
+	var running sync.WaitGroup
+	running.Add(count)
+	for range count {
+		go func() {
+			defer running.Done()
+			load(&stop)
+		}()
+	}
+	defer running.Wait()
+	defer stop.Store(true)
+	return body()
+}
+
+func batch(stop *atomic.Bool) {
+	for !stop.Load() {
+		sumAll(1, func(int) int {
+			spin(time.Millisecond)
+			return 0
+		})
+	}
+}
+
+func latency(int) sample {
+	return underLoad(8, batch, func() sample {
+		waits := make([]time.Duration, 500)
+		var sum atomic.Int64
+		var requests sync.WaitGroup
+		requests.Add(len(waits))
+		due := time.Now()
+		for i := range waits {
+			due = due.Add(1300 * time.Microsecond)
+			time.Sleep(time.Until(due))
+			go func(due time.Time) {
+				defer requests.Done()
+				sum.Add(int64(sumAll(2, func(child int) int { return child + 1 })))
+				waits[i] = time.Since(due)
+			}(due)
+		}
+		requests.Wait()
+		return sample{int(sum.Load()), p99(waits)}
+	})
+}
+
+func relayPair(stop *atomic.Bool) {
+	ping, pong := make(chan struct{}), make(chan struct{})
+	defer close(ping)
+	go func() {
+		for range ping {
+			spin(100 * time.Microsecond)
+			pong <- struct{}{}
+		}
+	}()
+	for !stop.Load() {
+		ping <- struct{}{}
+		<-pong
+		spin(100 * time.Microsecond)
+	}
+}
+
+func timerLag(int) sample {
+	const sleepers, rounds, period = 1_000, 10, 50 * time.Millisecond
+	return underLoad(2, relayPair, func() sample {
+		lags := make([]time.Duration, sleepers*rounds)
+		start := time.Now()
+		sum := sumAll(sleepers, func(sleeper int) int {
+			for round := range rounds {
+				before := time.Now()
+				length := period - before.Sub(start).Truncate(time.Millisecond)%period
+				time.Sleep(length)
+				lags[sleeper*rounds+round] = time.Since(before) - length
+			}
+			return rounds
+		})
+		return sample{sum, p99(lags)}
+	})
+}
+
 const (
 	echoConnections = 64
 	echoRounds      = 1_000
@@ -353,6 +443,8 @@ var workloads = []workload{
 	{"flow", "ns/item", 1, best(10_000_000, 25_258_465_682_624, flow)},
 	{"timeout", "ns/op", 1, best(200_000, sumBelow(200_000), timeout)},
 	{"cancel", "ns/child", 1, bestSample(100_000, 300_000, cancel)},
+	{"latency", "us", 2, bestSample(1_000, 1_500, latency)},
+	{"timer_lag", "us", 2, bestSample(1_000, 10_000, timerLag)},
 	{"parked", "bytes", 1, parked},
 	{"echo", "ns/trip", 1, echo},
 }

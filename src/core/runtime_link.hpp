@@ -19,6 +19,7 @@ class RuntimeLink : public StandardDispatchers, public ThreadHost {
 
   /// Those of an executor that has none of its own.
   [[nodiscard]] virtual TimerQueue& shared_timers() noexcept = 0;
+  [[nodiscard]] virtual TimerQueue& unconfined_timers() noexcept = 0;
 
   [[nodiscard]] virtual Reporter reporter() noexcept = 0;
   virtual Reporter exchange_reporter(Reporter reporter) noexcept = 0;

@@ -19,7 +19,8 @@ TimerQueue& shared_queue() { return detail::runtime().shared_timers(); }
 
 }  // namespace
 
-bool Timer::start(TimerQueue& queue, Duration wait) {
+bool Timer::start(TimerQueue& queue, Duration wait, Firing firing) {
+  is_slow_ = firing == Firing::slow ? 1 : 0;
   const detail::Coroutine* const running = detail::Activation::running_here();
   const bool outlasts = running && running->is_cleanup() && !queue.is_virtual();
   outlasts_queue_ = outlasts ? 1 : 0;
@@ -46,10 +47,17 @@ Instant TimerQueue::next_deadline() noexcept {
   return announced_;
 }
 
-bool TimerQueue::fire_next(Instant time) noexcept {
+bool TimerQueue::is_due(Instant time, Timer::Firing at_least) noexcept {
+  const std::lock_guard lock(lock_);
+  if (heap_.empty() || heap_.front().deadline > time) return false;
+  return at_least == Timer::Firing::brief || heap_.front().timer->is_slow_;
+}
+
+bool TimerQueue::fire_next(Instant time, Timer::Firing at_most) noexcept {
   HeldLock lock(lock_);
   if (heap_.empty() || heap_.front().deadline > time) return false;
   const auto [deadline, timer] = heap_.front();
+  if (at_most == Timer::Firing::brief && timer->is_slow_) return false;
   erase(0);
   if (closed_ && timer->outlasts_queue_ && move_to_shared_queue(*timer, deadline)) return true;
   timer->fire(lock, closed_);

@@ -4,6 +4,8 @@
 #include <galpi/core/dispatcher.hpp>
 #include <galpi/support/lifetime.hpp>
 
+#include "runtime_link.hpp"
+
 namespace galpi {
 namespace {
 
@@ -29,6 +31,8 @@ class Unconfined final : public Executor {
   void dispatch(Runnable& runnable, DispatchReason /*reason*/) noexcept override {
     run_unconfined(runnable);
   }
+  // Its coroutines run where their timers fire, so no other dispatcher shares those.
+  TimerQueue& timers() override { return detail::runtime().unconfined_timers(); }
   [[nodiscard]] std::string name() const override { return "unconfined"; }
 };
 

@@ -1,120 +1,41 @@
 #include "elastic_pool.hpp"
 
-#include <chrono>
 #include <exception>
-#include <utility>
 
 #include <galpi/core/unhandled.hpp>
-#include <galpi/support/lifetime.hpp>
 
 namespace galpi::detail {
-namespace {
-
-constexpr auto idle_thread_lifetime = std::chrono::seconds(10);
-
-constinit thread_local bool is_elastic_thread = false;
-
-}  // namespace
 
 void ElasticPool::dispatch(Runnable& runnable, DispatchReason reason) noexcept {
-  std::unique_lock lock(mutex_);
-  queue_.push(runnable);
   // A runner that yields has just freed its own thread.
-  if (reason == DispatchReason::yielded && is_elastic_thread) return;
-  if (Sleeper* sleeper = sleepers_.pop_front()) return sleeper->wake_up.notify_one();
+  if (reason == DispatchReason::yielded && threads_.has_calling_thread()) {
+    return threads_.run_next(runnable);
+  }
   try {
-    add_thread();
+    threads_.run(runnable, ElasticThreads::Shortage::wait_for_any_thread);
   } catch (const std::exception&) {
-    if (!threads_.empty()) return;  // The work waits for one of them.
-    Runnable* const refused = queue_.pop();
-    lock.unlock();
     report_unhandled_error({std::current_exception(), {}, {}});
-    reject(*refused);
+    reject(runnable);
   }
-}
-
-// Under mutex_.
-void ElasticPool::add_thread() {
-  Threads added(1);
-  added.front() = ThreadHost::current().start_thread(ThreadKind::blocking, "io",
-                                                     [this, self = added.begin()] { serve(self); });
-  threads_.splice(threads_.end(), added);
-}
-
-void ElasticPool::serve(Threads::iterator self) noexcept {
-  is_elastic_thread = true;
-  for (;;) {
-    std::unique_lock lock(mutex_);
-    Runnable* const runnable = queue_.pop();
-    lock.unlock();
-    if (runnable) {
-      runnable->run();
-      count_turn();
-    } else if (!sleep(self)) {
-      return;
-    }
-  }
-}
-
-// The newest sleeper is woken first, so that the others can expire.
-bool ElasticPool::sleep(Threads::iterator self) noexcept {
-  const Idle idle;
-  std::unique_lock lock(mutex_);
-  if (queue_.empty() && joiners_ == 0) {
-    Sleeper sleeper;
-    sleepers_.push_front(sleeper);
-    const auto is_woken = [&] { return !sleeper.is_linked(); };
-    if (sleeper.wake_up.wait_for(lock, idle_thread_lifetime, is_woken)) return true;
-    sleepers_.remove(sleeper);
-  }
-  if (!queue_.empty()) return true;
-  std::thread before = std::exchange(last_to_end_, std::move(*self));
-  threads_.erase(self);
-  thread_ended_.notify_all();
-  lock.unlock();
-  if (before.joinable()) before.join();
-  return false;
-}
-
-bool ElasticPool::join_last_to_end(std::unique_lock<std::mutex>& lock) noexcept {
-  std::thread last = std::move(last_to_end_);
-  lock.unlock();
-  if (!last.joinable()) return false;
-  last.join();
-  return true;
 }
 
 bool ElasticPool::join_threads() noexcept {
   const bool had_timers = timers_.join_threads();
-  std::unique_lock lock(mutex_);
-  ++joiners_;
-  while (Sleeper* sleeper = sleepers_.pop_front()) sleeper->wake_up.notify_one();
-  thread_ended_.wait(lock, [this] { return threads_.empty(); });
-  --joiners_;
-  return join_last_to_end(lock) || had_timers;
-}
-
-void ElasticPool::on_exit() noexcept {
-  std::unique_lock lock(mutex_);
-  join_last_to_end(lock);
+  return threads_.join_threads() || had_timers;
 }
 
 bool ElasticPool::has_queued_work() noexcept {
-  const std::lock_guard lock(mutex_);
-  return !queue_.empty();
+  return threads_.has_queued_work() || timers_.has_queued_work();
 }
 
 bool ElasticPool::forget_threads() noexcept {
-  const bool was_idle = timers_.forget_threads() && queue_.empty();
-  // Only a busy pool can have been changing the list.
-  if (was_idle && mutex_.try_lock()) {
-    for (std::thread& thread : threads_) start_afresh(thread);
-    threads_.clear();
-    mutex_.unlock();
-  }
-  start_afresh(mutex_, queue_, sleepers_, threads_, last_to_end_, joiners_, thread_ended_);
-  is_elastic_thread = false;
-  return was_idle;
+  const bool had_no_timers = timers_.forget_threads();
+  return threads_.forget_threads() && had_no_timers;
+}
+
+void ElasticPool::on_exit() noexcept {
+  timers_.on_exit();
+  threads_.on_exit();
 }
 
 }  // namespace galpi::detail

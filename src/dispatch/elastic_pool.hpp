@@ -1,16 +1,12 @@
 #pragma once
 
-#include <condition_variable>
 #include <cstddef>
-#include <list>
-#include <mutex>
 #include <string>
-#include <thread>
 
 #include <galpi/core/executor.hpp>
 #include <galpi/core/thread_host.hpp>
-#include <galpi/support/intrusive_list.hpp>
 
+#include "elastic_threads.hpp"
 #include "timer_thread.hpp"
 
 namespace galpi::detail {
@@ -33,27 +29,8 @@ class ElasticPool final : public Executor, public ThreadOwner {
   [[nodiscard]] const TimerQueue* clock() const noexcept override { return &timers_; }
 
  private:
-  using Threads = std::list<std::thread>;
-
-  struct Sleeper : ListLink<Sleeper> {
-    std::condition_variable wake_up;
-  };
-
-  void add_thread();
-  void serve(Threads::iterator self) noexcept;
-  /// Returns false if the thread is to end, and has then left threads_.
-  bool sleep(Threads::iterator self) noexcept;
-  bool join_last_to_end(std::unique_lock<std::mutex>& lock) noexcept;
-
-  TimerThread timers_{ThreadKind::standard};
-
-  std::mutex mutex_;
-  RunQueue queue_;
-  IntrusiveList<Sleeper> sleepers_;
-  Threads threads_;
-  std::thread last_to_end_;  // Each thread that ends joins the one before it.
-  std::size_t joiners_ = 0;
-  std::condition_variable thread_ended_;
+  TimerThread timers_{ThreadKind::standard, TimerThread::Clients::pool};
+  ElasticThreads threads_{ThreadKind::blocking, "io"};
 };
 
 }  // namespace galpi::detail

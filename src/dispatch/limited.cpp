@@ -1,5 +1,6 @@
 #include "limited.hpp"
 
+#include <chrono>
 #include <new>
 #include <optional>
 #include <utility>
@@ -10,6 +11,7 @@
 #include <galpi/core/timers.hpp>
 
 #include "elastic_pool.hpp"
+#include "turn_clock.hpp"
 
 namespace galpi {
 namespace detail {
@@ -84,17 +86,25 @@ class LimitedExecutor::Runner final : public Runnable, public Pooled {
  private:
   // A short turn lets the base's other work in.
   static constexpr int turn_length = 16;
+  static constexpr std::chrono::milliseconds longest_turn{1};
 
   bool take_turn() noexcept {
     std::optional<ElasticThread> thread;
     if (owner_.is_elastic_) thread.emplace(owner_);
     // explore() can reorder only between turns.
     const int length = owner_.is_in_virtual_time_ ? 1 : turn_length;
+    // The elastic pool has a thread for each runner, so there a long turn holds up nothing.
+    const bool is_timed = !owner_.is_elastic_ && length > 1;
+    if (is_timed) clock_.restart();
+    const Instant end = clock_.now() + longest_turn;
     for (int taken = 0; taken < length; taken += is_rejected_ ? 0 : 1) {
       Runnable* const runnable = owner_.next_or_retire(*this);
       if (!runnable) return true;
       if (is_rejected_) runnable->on_rejected();
       runnable->run();
+      if (!is_timed || is_rejected_ || !clock_.tick()) continue;
+      clock_.read();
+      if (clock_.now() >= end) break;
     }
     return false;
   }
@@ -104,6 +114,7 @@ class LimitedExecutor::Runner final : public Runnable, public Pooled {
   LimitedExecutor& owner_;
   std::shared_ptr<LimitedExecutor> share_of_owner_;
   const Runner* outer_ = nullptr;
+  TurnClock clock_;
   bool is_rejected_ = false;
 };
 

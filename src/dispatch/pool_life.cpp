@@ -14,7 +14,7 @@
 namespace galpi::detail {
 
 StealingPool::StealingPool(std::size_t threads, std::string name, ThreadKind kind)
-    : name_(std::move(name)), kind_(kind), timers_(kind) {
+    : name_(std::move(name)), kind_(kind), timers_(kind, TimerThread::Clients::pool) {
   resize(threads);
 }
 
@@ -104,6 +104,7 @@ bool StealingPool::join_threads() noexcept {
 }
 
 bool StealingPool::has_queued_work() noexcept {
+  if (timers_.has_queued_work()) return true;
   const std::lock_guard lock(mutex_);
   return has_waiting_work() || spares_ != 0;
 }
@@ -124,7 +125,7 @@ bool StealingPool::forget_threads() noexcept {
 
 void StealingPool::close() {
   const PoolThread* const caller = PoolThread::current();
-  if ((caller && &caller->pool() == this) || timers_.own_thread() == std::this_thread::get_id()) {
+  if ((caller && &caller->pool() == this) || timers_.has_calling_thread()) {
     throw Misuse("the pool \"" + name_ +
                  "\" cannot be closed from one of its own threads, which it has to join. Let its "
                  "owner live outside it");

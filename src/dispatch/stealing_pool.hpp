@@ -18,7 +18,9 @@
 #include <galpi/platform/spin_lock.hpp>
 #include <galpi/support/intrusive_list.hpp>
 
+#include "time_shares.hpp"
 #include "timer_thread.hpp"
+#include "turn_clock.hpp"
 #include "work_queue.hpp"
 
 namespace galpi::detail {
@@ -44,7 +46,6 @@ class alignas(cache_line) Worker final : public Executor, public ListLink<Worker
   friend StealingPool;
 
   class Thread;
-  enum class Source : std::uint8_t { woken, started, pinned, shared };
 
   /// Itself, or the one that has taken its place in a pool of another size.
   [[nodiscard]] Worker& successor() const noexcept;
@@ -53,7 +54,14 @@ class alignas(cache_line) Worker final : public Executor, public ListLink<Worker
   bool forget_thread() noexcept;
   void push(Runnable& runnable, DispatchReason reason) noexcept;
   Runnable* pop() noexcept;
+  Runnable* pop_follow_up() noexcept;
+  Source choose_source(TimeShares::Set ready) noexcept;
   Runnable* pop_own(Source source) noexcept;
+  Runnable* pop_shared() noexcept;
+  Runnable* pop_neighbour() noexcept;
+  void account_for_time() noexcept;
+  void end_slice() noexcept;
+  [[nodiscard]] bool is_stuck_at(Instant time) const noexcept;
   Runnable* find_work() noexcept;
   Runnable* search(unsigned rounds) noexcept;
   Runnable* steal_from(Worker& victim, bool may_take_woken) noexcept;
@@ -63,7 +71,16 @@ class alignas(cache_line) Worker final : public Executor, public ListLink<Worker
   StealingPool& pool_;
   const std::size_t index_;
   std::vector<std::uint32_t> woken_seen_;  // Each worker's woken_added() at this one's last look.
-  unsigned turn_ = 0;
+
+  // A *visit* to a source is one turn from it and the follow-ups: what that turn has set going.
+  TurnClock clock_;
+  TimeShares shares_;
+  unsigned follow_ups_left_ = 0;
+  std::chrono::nanoseconds visit_length_{};
+  Instant slice_began_;
+  std::size_t neighbour_;  // The index of the worker that this one checked last.
+  bool is_neighbour_stuck_ = false;
+  std::uint32_t slices_since_taking_started_ = 0;
 
   // Guarded by the pool's mutex, as is this worker's place among the sleepers.
   std::condition_variable wake_up_;
@@ -72,8 +89,9 @@ class alignas(cache_line) Worker final : public Executor, public ListLink<Worker
 
   alignas(cache_line) SpinLock lock_;
   std::atomic<bool> has_pinned_{false};
-  RunQueue pinned_;
   WorkQueue queue_;
+  RunQueue pinned_;
+  std::atomic<Instant> last_seen_{};  // When it last began a slice.
 };
 
 // A worker is running, searching (spinning over the others' queues) or asleep. One sleeper may be
@@ -82,6 +100,9 @@ class alignas(cache_line) Worker final : public Executor, public ListLink<Worker
 // New coroutines are worth waking a worker for. A woken one usually is not: its waker is about to
 // suspend, and moving it costs more than the wait. So it is stolen only once it has waited for a
 // round of a search, and it is the watcher that notices a worker stuck in a long run.
+//
+// Busy workers do not search. Once in a time slice, each checks on one other, and serves its queue
+// for as long as it is stuck.
 //
 // No work is forgotten. Whoever queues work reads the counts below inside that queue's lock, and
 // wakes a sleeper unless somebody is searching (or, for a woken coroutine, watching). A worker that
@@ -121,6 +142,7 @@ class StealingPool final : public Executor,
   bool join_threads() noexcept override;
   [[nodiscard]] bool has_queued_work() noexcept override;
   bool forget_threads() noexcept override;
+  void on_exit() noexcept override { timers_.on_exit(); }
   [[nodiscard]] const TimerQueue* clock() const noexcept override { return &timers_; }
 
  private:

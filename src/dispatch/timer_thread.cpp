@@ -1,10 +1,20 @@
 #include "timer_thread.hpp"
 
+#include <algorithm>
+#include <exception>
 #include <utility>
 
 #include <galpi/support/lifetime.hpp>
 
 namespace galpi::detail {
+namespace {
+
+// Long enough that a helper which has only lost its core is seldom left behind. Slow callbacks that
+// fall due together do not each get that long.
+constexpr std::chrono::microseconds patience_with_helper{4000};
+constexpr std::chrono::microseconds patience_with_next_helper{200};
+
+}  // namespace
 
 void TimerThread::close_and_join() noexcept {
   close();
@@ -16,21 +26,24 @@ void TimerThread::close_and_join() noexcept {
 
 bool TimerThread::join_threads() noexcept {
   std::unique_lock lock(mutex_);
-  if (!thread_.joinable()) return false;
-  // First, so that a timer is either seen below or starts another thread.
-  forget_server(false);
-  changed_.notify_all();
-  if (peek_deadline() != Instant::max()) return false;
-  std::thread ending = std::move(thread_);
+  std::thread ending;
+  if (thread_.joinable()) {
+    // First, so that a timer is either seen below or starts another thread.
+    forget_server(false);
+    changed_.notify_all();
+    if (peek_deadline() != Instant::max()) return false;
+    ending = std::move(thread_);
+  }
   lock.unlock();
-  ending.join();
-  return true;
+  const bool had_thread = ending.joinable();
+  if (had_thread) ending.join();
+  return helpers_.join_threads() || had_thread;
 }
 
 bool TimerThread::forget_threads() noexcept {
-  start_afresh(mutex_, changed_, thread_);
+  start_afresh(mutex_, changed_, thread_, has_helper_);
   forget_server(true);
-  return peek_deadline() == Instant::max();
+  return helpers_.forget_threads() && peek_deadline() == Instant::max();
 }
 
 std::optional<std::thread::id> TimerThread::own_thread() noexcept {
@@ -38,26 +51,87 @@ std::optional<std::thread::id> TimerThread::own_thread() noexcept {
   return thread_.get_id();
 }
 
+bool TimerThread::has_calling_thread() noexcept {
+  return helpers_.has_calling_thread() || own_thread() == std::this_thread::get_id();
+}
+
 void TimerThread::on_earlier_deadline() {
   const std::lock_guard lock(mutex_);
   if (!thread_.joinable() && !is_closed_) {
-    thread_ = ThreadHost::current().start_thread(kind_, "galpi timers", [this] { run(); });
+    thread_ = ThreadHost::current().start_thread(kind_, "galpi timers", [this] { keep_time(); });
   }
   changed_.notify_all();
 }
 
-void TimerThread::run() noexcept {
+void TimerThread::fire_brief(Instant time) noexcept {
+  if (clients_ != Clients::pool) return;
+  while (!has_helper_.load(std::memory_order_acquire) && fire_next(time, Timer::Firing::brief)) {
+    count_turn();
+  }
+}
+
+void TimerThread::keep_time() noexcept {
   for (;;) {
-    for (const Instant time = now(); fire_next(time);) count_turn();
+    const Instant time = now();
+    fire_brief(time);
+    if (is_due(time, clients_ == Clients::pool ? Timer::Firing::slow : Timer::Firing::brief)) {
+      call_helper();
+    }
     const Idle idle;
     std::unique_lock lock(mutex_);
     if (thread_.get_id() != std::this_thread::get_id()) return;
-    if (const Instant deadline = next_deadline(); deadline == Instant::max()) {
+    if (has_helper_) {
+      watch_helper(lock);
+    } else if (const Instant deadline = next_deadline(); deadline == Instant::max()) {
       changed_.wait(lock);
     } else {
       changed_.wait_until(lock, deadline);
     }
   }
+}
+
+void TimerThread::call_helper() noexcept {
+  {
+    const std::lock_guard lock(mutex_);
+    if (has_helper_.exchange(true)) return;
+    helper_busy_since_ = Instant::max();
+  }
+  try {
+    return helpers_.run(*this, ElasticThreads::Shortage::refuse);
+  } catch (const std::exception&) {
+    // A timer that holds up others is better than one that never fires.
+    const std::lock_guard lock(mutex_);
+    has_helper_ = false;
+  }
+  for (const Instant time = now(); fire_next(time);) count_turn();
+}
+
+void TimerThread::watch_helper(std::unique_lock<std::mutex>& lock) noexcept {
+  const Instant time = now();
+  const auto patience = was_last_helper_stuck_ ? patience_with_next_helper : patience_with_helper;
+  if (const Instant limit = std::min(helper_busy_since_, time) + patience; time < limit) {
+    changed_.wait_until(lock, limit);
+    return;
+  }
+  ++helpers_left_behind_;
+  has_helper_ = false;
+  was_last_helper_stuck_ = peek_deadline() <= time;
+}
+
+void TimerThread::run() noexcept {
+  std::unique_lock lock(mutex_);
+  const std::uint64_t number = helpers_left_behind_;
+  for (bool has_fired = true; has_fired;) {
+    const Instant time = helper_busy_since_ = now();
+    lock.unlock();
+    has_fired = fire_next(time);
+    count_turn();
+    lock.lock();
+    if (number != helpers_left_behind_) return;
+  }
+  has_helper_ = false;
+  was_last_helper_stuck_ = false;
+  changed_.notify_all();
 }
 
 }  // namespace galpi::detail

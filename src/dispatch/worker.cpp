@@ -18,8 +18,6 @@ constexpr unsigned rounds_per_watch = 2;
 // With this many woken coroutines queued, a second worker is worth waking.
 constexpr std::uint32_t long_backlog = 8;
 
-constexpr unsigned source_count = 4;
-
 constinit thread_local Worker* this_worker = nullptr;  // Null while it is blocked.
 constinit thread_local const Worker* worker_of_thread = nullptr;
 
@@ -48,7 +46,7 @@ class Worker::Thread final : public PoolThread {
 };
 
 Worker::Worker(StealingPool& pool, std::size_t index, std::size_t pool_size)
-    : pool_(pool), index_(index), woken_seen_(pool_size) {}
+    : pool_(pool), index_(index), woken_seen_(pool_size), neighbour_(index) {}
 
 bool Worker::needs_calling_thread() const noexcept { return worker_of_thread == &successor(); }
 
@@ -83,7 +81,8 @@ const Executor* Worker::owner() const noexcept { return &pool_; }
 std::string Worker::name() const { return pool_.name() + " thread " + std::to_string(index_); }
 
 void StealingPool::dispatch(Runnable& runnable, DispatchReason reason) noexcept {
-  if (Worker* worker = this_worker; worker && &worker->pool_ == this) [[likely]] {
+  Worker* const worker = this_worker;
+  if (worker && &worker->pool_ == this && reason != DispatchReason::timer) [[likely]] {
     return worker->push(runnable, reason);
   }
   share(runnable);
@@ -133,37 +132,19 @@ bool Worker::forget_thread() noexcept {
 void Worker::main() noexcept {
   const Thread thread(*this);
   worker_of_thread = this_worker = this;
-  for (Runnable* runnable = nullptr; (runnable = pop()) || (runnable = find_work());) {
+  clock_.restart();
+  for (;;) {
+    Runnable* runnable = pop();
+    if (!runnable) [[unlikely]] {
+      runnable = find_work();
+      if (!runnable) break;
+      clock_.restart();
+      last_seen_.store(slice_began_ = clock_.now(), std::memory_order_relaxed);
+    }
     pool_.run(*runnable);
+    if (clock_.tick()) account_for_time();
   }
   worker_of_thread = this_worker = nullptr;
-}
-
-// After the coroutine just woken, the sources take turns, so none waits on another's length.
-Runnable* Worker::pop() noexcept {
-  std::unique_lock lock(lock_);
-  if (Runnable* runnable = queue_.pop_just_woken()) return runnable;
-  for (unsigned tried = 0; tried < source_count; ++tried) {
-    const auto source = static_cast<Source>(turn_++ % source_count);
-    if (Runnable* runnable = pop_own(source)) return runnable;
-    if (source != Source::shared || !pool_.has_shared()) continue;
-    // A batch saves trips to the pool's mutex, but only an idle worker may hoard one.
-    const bool is_idle = queue_.started_count() == 0 && queue_.woken_count() == 0;
-    lock.unlock();
-    RunQueue batch;
-    pool_.take_shared(batch, is_idle);
-    if (Runnable* runnable = keep(batch, DispatchReason::yielded)) return runnable;
-    lock.lock();
-  }
-  return nullptr;
-}
-
-Runnable* Worker::pop_own(Source source) noexcept {
-  if (source == Source::woken) return queue_.pop_woken();
-  if (source == Source::started) return queue_.pop_started();
-  if (source == Source::shared || pinned_.empty()) return nullptr;
-  has_pinned_.store(pinned_.size() > 1, std::memory_order_relaxed);
-  return pinned_.pop();
 }
 
 // Null if the pool has closed and this worker is done.

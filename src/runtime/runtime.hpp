@@ -60,6 +60,7 @@ class Runtime final : public RuntimeLink {
   bool return_paused(const TimerQueue& clock) noexcept override;
 
   TimerQueue& shared_timers() noexcept override { return timers_; }
+  TimerQueue& unconfined_timers() noexcept override { return unconfined_timers_; }
   Reporter reporter() noexcept override;
   Reporter exchange_reporter(Reporter reporter) noexcept override;
   void trim_later() noexcept override { trimmer_.request(); }
@@ -107,6 +108,7 @@ class Runtime final : public RuntimeLink {
       if (owner) visit(*owner);
     }
     visit(timers_);
+    visit(unconfined_timers_);
     visit(exit_pause_);
     visit(trimmer_);
   }
@@ -121,7 +123,8 @@ class Runtime final : public RuntimeLink {
   [[nodiscard]] bool has_work_for_threads() noexcept;
 
   const Diagnostics diagnostics_;
-  TimerThread timers_{ThreadKind::standard};
+  TimerThread timers_{ThreadKind::standard, TimerThread::Clients::anyone};
+  TimerThread unconfined_timers_{ThreadKind::standard, TimerThread::Clients::anyone};
   Trimmer trimmer_;
   ExitPause exit_pause_;
 

@@ -186,8 +186,10 @@ void Runtime::unload() noexcept {
   std::exchange(adopted_, {}).clear();
   std::exchange(owners_, {}).clear();
   std::exchange(main_bindings_, {}).clear();
-  std::destroy_at(&timers_);
-  std::construct_at(&timers_, ThreadKind::standard);
+  for (TimerThread* timers : {&timers_, &unconfined_timers_}) {
+    std::destroy_at(timers);
+    std::construct_at(timers, ThreadKind::standard, TimerThread::Clients::anyone);
+  }
   leave_process();
 }
 

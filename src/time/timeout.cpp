@@ -9,7 +9,7 @@ namespace detail {
 void Deadline::arm(Scope& scope, Duration limit) {
   if (limit.is_forever()) return;
   job_ = scope.job();
-  if (!start(scope.context().executor()->timers(), limit)) scope.cancel();
+  if (!start(scope.context().executor()->timers(), limit, Firing::slow)) scope.cancel();
 }
 
 void Deadline::fire(HeldLock& lock, bool closed) noexcept {

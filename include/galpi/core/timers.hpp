@@ -18,6 +18,12 @@ class TimerQueue;
 /// An entry in a TimerQueue. It lives in whatever waits, so a wait allocates nothing.
 class GALPI_API Timer {
  public:
+  /// What fire() does. galpi's timer threads leave a slow timer to another thread.
+  enum class Firing : std::uint8_t {
+    brief,  ///< It only resumes a coroutine of the executor whose timers() it is in.
+    slow,   ///< It may run users' code, as cancelling a job does.
+  };
+
   Timer() = default;
   Timer(Timer&& /*not_started*/) noexcept {}
   Timer& operator=(Timer&&) = delete;
@@ -27,7 +33,7 @@ class GALPI_API Timer {
   /// virtual there: it moves to the shared timer thread.
   ///
   /// Threading: callable from any thread; fire() may run on another before this returns.
-  [[nodiscard]] bool start(TimerQueue& queue, Duration wait);
+  [[nodiscard]] bool start(TimerQueue& queue, Duration wait, Firing firing = Firing::brief);
 
   /// Withdraws the timer if it has not fired. A timer that may be pending must be stopped before
   /// it is destroyed.
@@ -46,7 +52,8 @@ class GALPI_API Timer {
   static constexpr std::size_t not_queued = SIZE_MAX;
 
   std::atomic<TimerQueue*> queue_{nullptr};  // Changes under the locks of both queues.
-  std::uint64_t creation_order_ : 63 = 0;
+  std::uint64_t creation_order_ : 62 = 0;
+  std::uint64_t is_slow_ : 1 = 0;
   std::uint64_t outlasts_queue_ : 1 = 0;
   std::size_t position_ = not_queued;
 };
@@ -81,8 +88,9 @@ class GALPI_API TimerQueue {
     return earliest_.load(std::memory_order_relaxed);
   }
 
-  /// Fires the earliest timer if it is due at `time`, and says whether it did.
-  bool fire_next(Instant time) noexcept;
+  /// Fires the earliest timer if it is due at `time`, and says whether it did. With
+  /// Firing::brief, it leaves a slow one where it is.
+  bool fire_next(Instant time, Timer::Firing at_most = Timer::Firing::slow) noexcept;
 
   /// Refuses new timers, and fires the pending ones as closed, which cancels their coroutines.
   void close() noexcept;
@@ -90,6 +98,9 @@ class GALPI_API TimerQueue {
  protected:
   /// Whoever sleeps until next_deadline() must wake and ask again. Called without a lock.
   virtual void on_earlier_deadline() = 0;
+
+  /// Whether the earliest timer is due at `time`. With Firing::slow, it must also be a slow one.
+  [[nodiscard]] bool is_due(Instant time, Timer::Firing at_least) noexcept;
 
   /// Nobody sleeps until next_deadline() any more, so the next timer calls on_earlier_deadline().
   void forget_server(bool is_forked_child) noexcept;

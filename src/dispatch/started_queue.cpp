@@ -1,0 +1,104 @@
+#include "started_queue.hpp"
+
+#include <algorithm>
+#include <new>
+#include <utility>
+
+namespace galpi::detail {
+namespace {
+
+constexpr std::uint32_t least_lane_capacity = 16;
+constexpr std::uint32_t most_unused_lanes = 32;
+
+// At this size, each step of growth costs one slice of waiting.
+constexpr std::uint32_t brake_scale = 128;
+constexpr std::uint32_t most_slices_braked = 1024;
+
+}  // namespace
+
+bool StartedQueue::Brake::allows(std::uint32_t size) noexcept {
+  const std::uint64_t growth = size - std::min(size, size_then_);
+  if (++slices_since_ < most_slices_braked && slices_since_ < growth * size / brake_scale) {
+    return false;
+  }
+  size_then_ = size;
+  slices_since_ = 0;
+  return true;
+}
+
+bool StartedQueue::Lane::grow() noexcept {
+  const std::uint32_t larger = std::max(least_lane_capacity, 2 * capacity);
+  std::unique_ptr<Runnable*[]> copy(new (std::nothrow) Runnable*[larger]);
+  if (!copy || larger <= capacity) return false;
+  for (std::uint32_t index = begin; index != end; ++index) copy[index & (larger - 1)] = at(index);
+  ring = std::move(copy);
+  capacity = larger;
+  return true;
+}
+
+bool StartedQueue::make_room() noexcept {
+  if (target_) return target_->grow();
+  std::unique_ptr<Lane> lane(unused_.pop_front());
+  if (lane) {
+    --unused_count_;
+  } else {
+    lane.reset(new (std::nothrow) Lane);
+    if (!lane || !lane->grow()) return false;
+  }
+  current_ = target_ = lane.release();
+  lanes_.push_back(*target_);
+  ++lane_count_;
+  return true;
+}
+
+void StartedQueue::close(Lane& lane) noexcept {
+  if (target_ == &lane) target_ = nullptr;
+  if (current_ == &lane) current_ = nullptr;
+  lanes_.remove(lane);
+  --lane_count_;
+  if (unused_count_ == most_unused_lanes) {
+    delete &lane;
+    return;
+  }
+  lane.slices_in_a_row = 0;
+  lane.brake = {};
+  unused_.push_front(lane);
+  ++unused_count_;
+}
+
+// A long lane may have as many slices in a row as there are lanes. With only one, siblings that
+// each go on to open a lane would start further and further apart.
+Runnable* StartedQueue::begin_slice() noexcept {
+  is_slice_over_ = false;
+  if (brake_.allows(lane_count_)) {
+    current_ = lanes_.front();
+    if (++current_->slices_in_a_row >= std::min(current_->size(), lane_count_ - 1)) {
+      current_->slices_in_a_row = 0;
+      lanes_.rotate();
+    }
+  } else if (!current_) {
+    current_ = lanes_.back();
+  }
+  Lane& lane = *(target_ = current_);
+  return lane.brake.allows(lane.size()) ? take_oldest(lane) : take_newest(lane);
+}
+
+void StartedQueue::steal(RunQueue& loot, std::size_t most) noexcept {
+  Lane* const lane = lanes_.front();
+  if (!lane) return;
+  const std::size_t half = (std::size_t{lane->size()} + 1) / 2;
+  for (std::size_t count = std::min(half, most); count > 0; --count) loot.push(*take_oldest(*lane));
+}
+
+void StartedQueue::shrink(std::uint32_t capacity) noexcept {
+  for (std::uint32_t left = unused_count_; left > 0; --left) {
+    std::unique_ptr<Lane> lane(unused_.pop_front());
+    if (lane->capacity <= capacity) {
+      unused_.push_back(*lane.release());
+    } else {
+      --unused_count_;
+    }
+  }
+}
+
+}  // namespace galpi::detail

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include <galpi/core/executor.hpp>
+#include <galpi/support/intrusive_list.hpp>
+
+namespace galpi::detail {
+
+/// One worker's new coroutines. The worker's lock guards it; size() may be read without.
+///
+/// Newest first keeps a tree of jobs small, but buries whatever is older. So each tree has a *lane*
+/// of its own: a coroutine that came from a lane launches into that lane, and any other opens a new
+/// one. During a time slice the order is newest first. Each slice begins with the next lane in
+/// turn, and with the oldest coroutine in it.
+///
+/// Going back to older work opens one more path of a tree. That costs memory, so a Brake makes it
+/// rarer where it has made the queue grow.
+class StartedQueue {
+ public:
+  StartedQueue() = default;
+  StartedQueue(const StartedQueue&) = delete;
+  StartedQueue& operator=(const StartedQueue&) = delete;
+  ~StartedQueue() { shrink(0); }
+
+  /// Returns false if there is no memory for it.
+  [[nodiscard]] bool push(Runnable& runnable) noexcept {
+    if ((!target_ || target_->is_full()) && !make_room()) [[unlikely]] {
+      return false;
+    }
+    target_->at(target_->end++) = &runnable;
+    size_.store(size() + 1, std::memory_order_relaxed);
+    return true;
+  }
+
+  /// The queue must not be empty.
+  [[nodiscard]] Runnable* pop() noexcept {
+    if (is_slice_over_) [[unlikely]] {
+      return begin_slice();
+    }
+    if (!current_) current_ = lanes_.back();
+    target_ = current_;
+    return take_newest(*current_);
+  }
+
+  /// The newest in the lane of the coroutine that has just run, or null.
+  [[nodiscard]] Runnable* pop_related() noexcept {
+    return target_ ? take_newest(*target_) : nullptr;
+  }
+
+  /// The next coroutine to run is from no lane.
+  void leave_lane() noexcept { target_ = nullptr; }
+  void end_slice() noexcept { is_slice_over_ = true; }
+
+  /// Takes the older half, rounded up, of the lane that is next in turn, but no more than `most`.
+  void steal(RunQueue& loot, std::size_t most) noexcept;
+
+  /// Frees the unused lanes that have room for more than `capacity`.
+  void shrink(std::uint32_t capacity) noexcept;
+
+  [[nodiscard]] std::uint32_t size() const noexcept {
+    return size_.load(std::memory_order_relaxed);
+  }
+  [[nodiscard]] std::uint32_t lane_count() const noexcept { return lane_count_; }
+
+ private:
+  /// Is asked once in a slice. It allows a step back at once if `size` has not grown since the last
+  /// one, and otherwise after so long that `size` grows only with the square root of the time.
+  class Brake {
+   public:
+    [[nodiscard]] bool allows(std::uint32_t size) noexcept;
+
+   private:
+    std::uint32_t size_then_ = UINT32_MAX;
+    std::uint32_t slices_since_ = 0;
+  };
+
+  struct Lane : ListLink<Lane> {
+    [[nodiscard]] std::uint32_t size() const noexcept { return end - begin; }
+    [[nodiscard]] bool is_full() const noexcept { return size() == capacity; }
+    Runnable*& at(std::uint32_t index) const noexcept { return ring[index & (capacity - 1)]; }
+    [[nodiscard]] bool grow() noexcept;
+
+    std::uint32_t begin = 0;
+    std::uint32_t end = 0;
+    std::uint32_t capacity = 0;  // A power of two.
+    std::uint32_t slices_in_a_row = 0;
+    Brake brake;
+    std::unique_ptr<Runnable*[]> ring;
+  };
+
+  Runnable* take_newest(Lane& lane) noexcept { return take(lane, --lane.end); }
+  Runnable* take_oldest(Lane& lane) noexcept { return take(lane, lane.begin++); }
+  Runnable* take(Lane& lane, std::uint32_t index) noexcept {
+    Runnable* const runnable = lane.at(index);
+    size_.store(size() - 1, std::memory_order_relaxed);
+    if (lane.size() == 0) close(lane);
+    return runnable;
+  }
+
+  [[nodiscard]] bool make_room() noexcept;
+  void close(Lane& lane) noexcept;
+  Runnable* begin_slice() noexcept;
+
+  std::atomic<std::uint32_t> size_{0};
+  bool is_slice_over_ = false;
+  Lane* target_ = nullptr;     // Where the running coroutine launches.
+  Lane* current_ = nullptr;    // What this slice serves; if null, the last of lanes_.
+  IntrusiveList<Lane> lanes_;  // None is empty. The first is next in turn.
+  IntrusiveList<Lane> unused_;
+  std::uint32_t lane_count_ = 0;
+  std::uint32_t unused_count_ = 0;
+  Brake brake_;
+};
+
+}  // namespace galpi::detail

@@ -1,0 +1,126 @@
+// Which coroutine a busy worker runs next, so that none waits for long.
+
+#include "stealing_pool.hpp"
+
+namespace galpi::detail {
+namespace {
+
+// Work from outside is often a request. It gets enough follow-ups to see a few children through.
+constexpr unsigned most_follow_ups = 15;
+constexpr unsigned most_follow_ups_of_shared = 63;
+
+// New coroutines that yield join the woken ones. If they could get ahead of that queue without end,
+// a tree of them would be walked breadth first.
+constexpr std::uint32_t most_woken_passed_over = 128;
+
+constexpr auto stuck_after = 20 * time_slice;
+
+}  // namespace
+
+inline Runnable* Worker::pop_follow_up() noexcept {
+  if (follow_ups_left_ == 0) {
+    queue_.demote_just_woken();
+    return nullptr;
+  }
+  --follow_ups_left_;
+  if (Runnable* runnable = queue_.pop_just_woken()) return runnable;
+  return shares_.chosen() == Source::shared ? queue_.started().pop_related() : nullptr;
+}
+
+inline Source Worker::choose_source(TimeShares::Set ready) noexcept {
+  const bool has_many_woken = queue_.woken_count() > most_woken_passed_over;
+  const bool must_keep_up = has_many_woken && shares_.chosen() == Source::started;
+  const Source source = shares_.choose(ready, TimeShares::only(Source::woken, must_keep_up));
+  follow_ups_left_ = source == Source::shared ? most_follow_ups_of_shared : most_follow_ups;
+  visit_length_ = {};
+  queue_.started().leave_lane();
+  return source;
+}
+
+inline Runnable* Worker::pop_own(Source source) noexcept {
+  if (source == Source::started) return queue_.started().pop();
+  if (source == Source::woken) return queue_.pop_woken();
+  has_pinned_.store(pinned_.size() > 1, std::memory_order_relaxed);
+  return pinned_.pop();
+}
+
+Runnable* Worker::pop() noexcept {
+  std::unique_lock lock(lock_);
+  if (Runnable* runnable = pop_follow_up()) return runnable;
+  for (TimeShares::Set tried = 0;; lock.lock()) {
+    const TimeShares::Set ready = TimeShares::only(Source::woken, queue_.woken_count() != 0) |
+                                  TimeShares::only(Source::started, queue_.started_count() != 0) |
+                                  TimeShares::only(Source::pinned, !pinned_.empty()) |
+                                  TimeShares::only(Source::shared, pool_.has_shared()) |
+                                  TimeShares::only(Source::neighbour, is_neighbour_stuck_);
+    if ((ready & ~tried) == 0) return nullptr;
+    const Source source = choose_source(ready & ~tried);
+    if (source < Source::shared) [[likely]] {
+      return pop_own(source);
+    }
+    lock.unlock();
+    if (Runnable* runnable = source == Source::shared ? pop_shared() : pop_neighbour()) {
+      return runnable;
+    }
+    tried |= TimeShares::only(source);
+  }
+}
+
+// A batch saves trips to the pool's mutex, but only an idle worker may hoard one.
+GALPI_NOINLINE Runnable* Worker::pop_shared() noexcept {
+  RunQueue batch;
+  pool_.take_shared(batch, queue_.started_count() == 0 && queue_.woken_count() == 0);
+  return keep(batch, DispatchReason::yielded);
+}
+
+// One at a time, so that none goes to the back of another queue. A new coroutine may be the root of
+// a tree, so those are taken only as often as one more lane would be served.
+GALPI_NOINLINE Runnable* Worker::pop_neighbour() noexcept {
+  Worker& neighbour = *pool_.workers_[neighbour_];
+  lock_.lock();
+  const bool takes_started = slices_since_taking_started_ > queue_.started().lane_count();
+  lock_.unlock();
+  RunQueue loot;
+  if (neighbour.is_stuck_at(clock_.now())) {
+    const std::lock_guard lock(neighbour.lock_);
+    if (takes_started) neighbour.queue_.steal_started(loot, 1);
+    if (loot.empty()) {
+      neighbour.queue_.steal_woken(loot, 1);
+    } else {
+      slices_since_taking_started_ = 0;
+    }
+  }
+  is_neighbour_stuck_ = !loot.empty();
+  return loot.pop();
+}
+
+bool Worker::is_stuck_at(Instant time) const noexcept {
+  return time - last_seen_.load(std::memory_order_relaxed) >= stuck_after &&
+         (queue_.woken_count() != 0 || queue_.started_count() != 0);
+}
+
+void Worker::account_for_time() noexcept {
+  const std::chrono::nanoseconds passed = clock_.read();
+  shares_.charge(passed);
+  visit_length_ += passed;
+  if (visit_length_ >= time_slice) follow_ups_left_ = 0;
+  if (clock_.now() - slice_began_ >= time_slice) end_slice();
+  // While the workers have all the cores, the timer thread may wait milliseconds for one.
+  if (pool_.timers_.peek_deadline() <= clock_.now()) pool_.timers_.fire_brief(clock_.now());
+}
+
+void Worker::end_slice() noexcept {
+  last_seen_.store(slice_began_ = clock_.now(), std::memory_order_relaxed);
+  lock_.lock();
+  queue_.started().end_slice();
+  lock_.unlock();
+  ++slices_since_taking_started_;
+  const auto& workers = pool_.workers_;
+  if (workers.size() == 1) return;
+  // It moves on even from one that is stuck, since there may be several.
+  neighbour_ = (neighbour_ + 1) % workers.size();
+  if (neighbour_ == index_) neighbour_ = (neighbour_ + 1) % workers.size();
+  is_neighbour_stuck_ = workers[neighbour_]->is_stuck_at(clock_.now());
+}
+
+}  // namespace galpi::detail
