@@ -82,7 +82,8 @@ Task<Long> run_sleepers(Scope& /*scope*/, Times& lags) {
   constexpr std::size_t count = 1000;
   const std::size_t rounds = lags.size() / count;
   return sum_all<count>([&lags, rounds, start = Clock::now()](Long index) {
-    return sleeper(start, std::span(lags).subspan(static_cast<std::size_t>(index) * rounds, rounds));
+    return sleeper(start,
+                   std::span(lags).subspan(static_cast<std::size_t>(index) * rounds, rounds));
   });
 }
 

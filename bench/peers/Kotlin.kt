@@ -5,6 +5,7 @@
 import java.io.File
 import java.lang.management.ManagementFactory
 import java.util.Locale
+import java.util.concurrent.Executors
 import java.util.concurrent.locks.LockSupport
 import kotlin.coroutines.CoroutineContext
 import kotlin.coroutines.EmptyCoroutineContext
@@ -196,10 +197,10 @@ fun spin(nanos: Long) {
 fun p99(nanos: LongArray): Long = nanos.sorted()[nanos.size * 99 / 100]
 
 /** The requests come from this thread, since delay() would round their times to milliseconds. */
-fun latency(count: Int): Sample {
-    val load = CoroutineScope(Dispatchers.Default)
+fun latency(pool: CoroutineDispatcher, count: Int): Sample {
+    val load = CoroutineScope(pool)
     repeat(8) { load.launch { while (true) launch { spin(1_000_000) }.join() } }
-    val server = CoroutineScope(Dispatchers.Default)
+    val server = CoroutineScope(pool)
     val waits = LongArray(count)
     val start = System.nanoTime()
     val requests = List(count) { i ->
@@ -222,7 +223,7 @@ suspend fun relay(from: Channel<Unit>, to: Channel<Unit>) {
     }
 }
 
-fun timerLag(sleepers: Int, rounds: Int): Sample = runBlocking(Dispatchers.Default) {
+fun timerLag(pool: CoroutineDispatcher, sleepers: Int, rounds: Int): Sample = runBlocking(pool) {
     val load = launch {
         repeat(2) {
             val ping = Channel<Unit>()
@@ -247,6 +248,12 @@ fun timerLag(sleepers: Int, rounds: Int): Sample = runBlocking(Dispatchers.Defau
     Sample(sum, p99(lags))
 }
 
+/** A first-in first-out pool. Under these loads Dispatchers.Default starves new work. */
+fun onFairPool(checksum: Long, takeSample: (CoroutineDispatcher) -> Sample): Double =
+    Executors.newScheduledThreadPool(2).asCoroutineDispatcher().use { pool ->
+        bestSample(1_000, checksum) { takeSample(pool) }
+    }
+
 fun measureSkynet(threads: Int) =
     best(threads, 1_111_111, sumBelow(1_000_000)) { skynet(0, 1_000_000) }
 
@@ -268,8 +275,8 @@ val workloads = listOf(
     Workload("flow_all_erased", "ns/item") { flowFrom { (0 until it).asFlow() } },
     Workload("timeout", "ns/op") { best(1, 200_000) { timeout(it) } },
     Workload("cancel", "ns/child") { bestSample(100_000, 300_000) { cancel(100_000) } },
-    Workload("latency", "us") { bestSample(1_000, 1_500) { latency(500) } },
-    Workload("timer_lag", "us") { bestSample(1_000, 10_000) { timerLag(1_000, 10) } },
+    Workload("latency", "us") { onFairPool(1_500) { latency(it, 500) } },
+    Workload("timer_lag", "us") { onFairPool(10_000) { timerLag(it, 1_000, 10) } },
     Workload("parked", "bytes") { parked(1_000_000, ::residentBytes) },
     Workload("parked_heap", "bytes") { parked(1_000_000, ::heapBytes) },
 )

@@ -306,6 +306,7 @@ func batch(stop *atomic.Bool) {
 			spin(time.Millisecond)
 			return 0
 		})
+		runtime.Gosched()
 	}
 }
 
@@ -343,6 +344,7 @@ func relayPair(stop *atomic.Bool) {
 		ping <- struct{}{}
 		<-pong
 		spin(100 * time.Microsecond)
+		runtime.Gosched()
 	}
 }
 

@@ -10,15 +10,17 @@ namespace {
 constexpr std::uint32_t least_lane_capacity = 16;
 constexpr std::uint32_t most_unused_lanes = 32;
 
-// At this size, each step of growth costs one slice of waiting.
-constexpr std::uint32_t brake_scale = 128;
+// At these sizes, each step of growth costs one slice of waiting. Many lanes are more often many
+// independent coroutines than one tree, so their brake is softer.
+constexpr std::uint32_t scale_within_lane = 128;
+constexpr std::uint32_t scale_among_lanes = 1024;
 constexpr std::uint32_t most_slices_braked = 1024;
 
 }  // namespace
 
-bool StartedQueue::Brake::allows(std::uint32_t size) noexcept {
+bool StartedQueue::Brake::allows(std::uint32_t size, std::uint32_t scale) noexcept {
   const std::uint64_t growth = size - std::min(size, size_then_);
-  if (++slices_since_ < most_slices_braked && slices_since_ < growth * size / brake_scale) {
+  if (++slices_since_ < most_slices_braked && slices_since_ < growth * size / scale) {
     return false;
   }
   size_then_ = size;
@@ -45,7 +47,8 @@ bool StartedQueue::make_room() noexcept {
     lane.reset(new (std::nothrow) Lane);
     if (!lane || !lane->grow()) return false;
   }
-  current_ = target_ = lane.release();
+  target_ = lane.release();
+  if (!keeps_current_) current_ = target_;
   lanes_.push_back(*target_);
   ++lane_count_;
   return true;
@@ -60,27 +63,43 @@ void StartedQueue::close(Lane& lane) noexcept {
     delete &lane;
     return;
   }
-  lane.slices_in_a_row = 0;
+  lane.credit = 1;
   lane.brake = {};
   unused_.push_front(lane);
   ++unused_count_;
 }
 
-// A long lane may have as many slices in a row as there are lanes. With only one, siblings that
-// each go on to open a lane would start further and further apart.
+void StartedQueue::end_slice(std::int32_t length) noexcept {
+  is_slice_over_ = true;
+  keeps_current_ = false;
+  if (target_) target_->credit = std::max(target_->credit - (length - 1), -length);
+  // A lane that has closed cannot pay for a long turn, so the others are allowed as much.
+  quantum_ = target_ ? (quantum_ + 1) / 2 : length;
+}
+
+// Deficit round robin. Half of a round is shared equally, and half by the lanes' sizes. Without the
+// second, siblings that each go on to open a lane would start further and further apart.
+StartedQueue::Lane& StartedQueue::next_in_turn() noexcept {
+  while (lanes_.front()->credit <= 0) {
+    Lane& lane = *lanes_.front();
+    const std::uint64_t by_size = std::uint64_t{lane_count_ - 1} * lane.size() / size();
+    lane.credit += static_cast<std::int32_t>(1 + by_size) * quantum_;
+    lanes_.rotate();
+  }
+  --lanes_.front()->credit;
+  return *lanes_.front();
+}
+
 Runnable* StartedQueue::begin_slice() noexcept {
   is_slice_over_ = false;
-  if (brake_.allows(lane_count_)) {
-    current_ = lanes_.front();
-    if (++current_->slices_in_a_row >= std::min(current_->size(), lane_count_ - 1)) {
-      current_->slices_in_a_row = 0;
-      lanes_.rotate();
-    }
+  keeps_current_ = true;
+  if (brake_.allows(lane_count_, scale_among_lanes)) {
+    current_ = &next_in_turn();
   } else if (!current_) {
     current_ = lanes_.back();
   }
   Lane& lane = *(target_ = current_);
-  return lane.brake.allows(lane.size()) ? take_oldest(lane) : take_newest(lane);
+  return lane.brake.allows(lane.size(), scale_within_lane) ? take_oldest(lane) : take_newest(lane);
 }
 
 void StartedQueue::steal(RunQueue& loot, std::size_t most) noexcept {

@@ -43,6 +43,7 @@ class StartedQueue {
     }
     if (!current_) current_ = lanes_.back();
     target_ = current_;
+    keeps_current_ = false;
     return take_newest(*current_);
   }
 
@@ -53,7 +54,8 @@ class StartedQueue {
 
   /// The next coroutine to run is from no lane.
   void leave_lane() noexcept { target_ = nullptr; }
-  void end_slice() noexcept { is_slice_over_ = true; }
+  /// A long turn makes its slice several times the usual `length`, which is 1.
+  void end_slice(std::int32_t length) noexcept;
 
   /// Takes the older half, rounded up, of the lane that is next in turn, but no more than `most`.
   void steal(RunQueue& loot, std::size_t most) noexcept;
@@ -71,7 +73,7 @@ class StartedQueue {
   /// one, and otherwise after so long that `size` grows only with the square root of the time.
   class Brake {
    public:
-    [[nodiscard]] bool allows(std::uint32_t size) noexcept;
+    [[nodiscard]] bool allows(std::uint32_t size, std::uint32_t scale) noexcept;
 
    private:
     std::uint32_t size_then_ = UINT32_MAX;
@@ -87,7 +89,7 @@ class StartedQueue {
     std::uint32_t begin = 0;
     std::uint32_t end = 0;
     std::uint32_t capacity = 0;  // A power of two.
-    std::uint32_t slices_in_a_row = 0;
+    std::int32_t credit = 1;     // In slices of the usual length.
     Brake brake;
     std::unique_ptr<Runnable*[]> ring;
   };
@@ -104,15 +106,18 @@ class StartedQueue {
   [[nodiscard]] bool make_room() noexcept;
   void close(Lane& lane) noexcept;
   Runnable* begin_slice() noexcept;
+  Lane& next_in_turn() noexcept;
 
   std::atomic<std::uint32_t> size_{0};
   bool is_slice_over_ = false;
-  Lane* target_ = nullptr;     // Where the running coroutine launches.
-  Lane* current_ = nullptr;    // What this slice serves; if null, the last of lanes_.
-  IntrusiveList<Lane> lanes_;  // None is empty. The first is next in turn.
+  bool keeps_current_ = false;  // A new lane waits for the child of a slice's first coroutine.
+  Lane* target_ = nullptr;      // Where the running coroutine launches.
+  Lane* current_ = nullptr;     // What this slice serves; if null, the last of lanes_.
+  IntrusiveList<Lane> lanes_;   // None is empty. The first is next in turn.
   IntrusiveList<Lane> unused_;
   std::uint32_t lane_count_ = 0;
   std::uint32_t unused_count_ = 0;
+  std::int32_t quantum_ = 1;  // The least credit that a lane gets in a round.
   Brake brake_;
 };
 

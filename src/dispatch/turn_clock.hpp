@@ -8,7 +8,7 @@
 
 namespace galpi::detail {
 
-/// Times a series of turns. Reading the clock costs as much as a short turn, so while they are
+/// Times a series of turns. Reading the clock costs as much as a short turn, so while all are
 /// short it is read only once in a few.
 class TurnClock {
  public:
@@ -22,7 +22,11 @@ class TurnClock {
   std::chrono::nanoseconds read() noexcept {
     const Instant before = std::exchange(now_, std::chrono::steady_clock::now());
     const std::chrono::nanoseconds passed = now_ - before;
-    turns_left_ = stride_ = passed < short_time ? std::min(stride_ + 1, longest_stride) : 1;
+    // Short turns between long ones must not make it miss which was the long one.
+    if (passed >= long_time) careful_until_ = now_ + std::min(4 * passed, longest_care);
+    stride_ = std::clamp(passed < long_time / 2 ? 2 * stride_ : stride_ / 2, 1U, longest_stride);
+    if (now_ < careful_until_) stride_ = 1;
+    turns_left_ = stride_;
     return passed;
   }
 
@@ -30,10 +34,12 @@ class TurnClock {
   [[nodiscard]] Instant now() const noexcept { return now_; }
 
  private:
-  static constexpr std::chrono::microseconds short_time{20};
+  static constexpr std::chrono::nanoseconds long_time = std::chrono::microseconds(50);
+  static constexpr std::chrono::nanoseconds longest_care = std::chrono::milliseconds(1);
   static constexpr unsigned longest_stride = 32;
 
   Instant now_;
+  Instant careful_until_;
   unsigned stride_ = 1;
   unsigned turns_left_ = 1;
 };

@@ -1,5 +1,7 @@
 // Which coroutine a busy worker runs next, so that none waits for long.
 
+#include <algorithm>
+
 #include "stealing_pool.hpp"
 
 namespace galpi::detail {
@@ -11,9 +13,11 @@ constexpr unsigned most_follow_ups_of_shared = 63;
 
 // New coroutines that yield join the woken ones. If they could get ahead of that queue without end,
 // a tree of them would be walked breadth first.
-constexpr std::uint32_t most_woken_passed_over = 128;
+constexpr std::uint32_t most_woken_passed_over = 32;
 
-constexpr auto stuck_after = 20 * time_slice;
+// As a multiple of time_slice. A worker that stays in one for longer is stuck.
+constexpr std::int32_t longest_slice = 20;
+constexpr auto stuck_after = longest_slice * time_slice;
 
 }  // namespace
 
@@ -74,12 +78,15 @@ GALPI_NOINLINE Runnable* Worker::pop_shared() noexcept {
 }
 
 // One at a time, so that none goes to the back of another queue. A new coroutine may be the root of
-// a tree, so those are taken only as often as one more lane would be served.
+// a tree, and so open a lane. The more there are, the longer the neighbour must have been stuck,
+// or each loss of its core would add some.
 GALPI_NOINLINE Runnable* Worker::pop_neighbour() noexcept {
   Worker& neighbour = *pool_.workers_[neighbour_];
   lock_.lock();
-  const bool takes_started = slices_since_taking_started_ > queue_.started().lane_count();
+  const std::uint32_t lanes = queue_.started().lane_count();
   lock_.unlock();
+  const bool takes_started = slices_since_taking_started_ > lanes &&
+                             neighbour.is_stuck_at(clock_.now() - lanes * stuck_after);
   RunQueue loot;
   if (neighbour.is_stuck_at(clock_.now())) {
     const std::lock_guard lock(neighbour.lock_);
@@ -102,7 +109,9 @@ bool Worker::is_stuck_at(Instant time) const noexcept {
 void Worker::account_for_time() noexcept {
   const std::chrono::nanoseconds passed = clock_.read();
   shares_.charge(passed);
-  visit_length_ += passed;
+  // A request's own turn may be long just because it has woken a thread, and lost its core to that.
+  const bool is_first_of_shared = follow_ups_left_ == most_follow_ups_of_shared;
+  if (!is_first_of_shared) visit_length_ += passed;
   if (visit_length_ >= time_slice) follow_ups_left_ = 0;
   if (clock_.now() - slice_began_ >= time_slice) end_slice();
   // While the workers have all the cores, the timer thread may wait milliseconds for one.
@@ -110,9 +119,11 @@ void Worker::account_for_time() noexcept {
 }
 
 void Worker::end_slice() noexcept {
+  const auto length =
+      std::min<std::int64_t>((clock_.now() - slice_began_) / time_slice, longest_slice);
   last_seen_.store(slice_began_ = clock_.now(), std::memory_order_relaxed);
   lock_.lock();
-  queue_.started().end_slice();
+  queue_.started().end_slice(static_cast<std::int32_t>(length));
   lock_.unlock();
   ++slices_since_taking_started_;
   const auto& workers = pool_.workers_;

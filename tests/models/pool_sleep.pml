@@ -1,5 +1,5 @@
-/* Who sleeps and who wakes in a pool: src/dispatch/stealing_pool.cpp and worker.cpp. Names are as
- * there.
+/* Who sleeps and who wakes in a pool: src/dispatch/stealing_pool.cpp, worker.cpp and
+ * worker_order.cpp. Names are as there.
  *
  * TASKS pieces of work come from outside or from each other, by every route. A running one may
  * never return, or may make a blocking call that runs the worker's loop for ever. The pool may be
@@ -7,7 +7,7 @@
  *
  * Each access to the counts is a step of its own. Choices of policy are left open, so that every
  * policy is covered: which queue is served, which sleeper is woken, how much is stolen, and whether
- * a search sees anything at all. */
+ * a search sees anything at all. A worker that fires a timer dispatches as outside() does. */
 
 #ifndef WORKERS
 #define WORKERS 2
@@ -193,7 +193,9 @@ inline keep() {
   fi
 }
 
-/* Worker::pop(). Work from outside may be missed, since has_shared_ is read without a lock. */
+/* Worker::pop(). Work from outside may be missed, since has_shared_ is read without a lock.
+ * A worker may also take one piece from a neighbour without counting as a searcher. */
+#define neighbour ((me + 1) % WORKERS)
 inline pop() {
   atomic {
     if
@@ -201,6 +203,8 @@ inline pop() {
     :: woken[me] != 0 -> woken[me]--; found = true
     :: pinned[me] != 0 -> pinned[me]--; found = true
     :: shared != 0 && !mutex -> take(shared, some_woken)
+    :: !is_locked[neighbour] && started[neighbour] != 0 -> started[neighbour]--; found = true
+    :: !is_locked[neighbour] && woken[neighbour] != 0 -> woken[neighbour]--; found = true
     :: started[me] + woken[me] + pinned[me] == 0
     fi
   }

@@ -12,6 +12,7 @@
 #include <galpi/debug/watchdog.hpp>
 #include <galpi/dispatch/termination_signal.hpp>
 #include <galpi/runtime/runtime.hpp>
+#include <galpi/time/timeout.hpp>
 
 #include "plugins/library.hpp"
 #include "support/runtime_test.hpp"
@@ -56,6 +57,7 @@ TEST_F(Fork, AChildOfAnIdleParentUsesEveryDispatcherAndForksAgain) {
       const Deferred<int> answer = scope.async(place, give_after(100us, 42));
       answer.join_blocking();
       EXPECT_EQ(answer.get_completed(), 42);
+      EXPECT_FALSE(run_blocking(place, with_timeout_or_null(100us, await_cancellation())));
     }
   };
   for (int round = stress_rounds(10); round > 0; --round) {

@@ -39,6 +39,15 @@ class Table(ScriptCase):
         row = self.rows(0, "--peers=fiber", "fiber_yield")[1]
         self.assertEqual(row, "fiber_yield ns 10.00 - 0.250 0.5 x fiber met")
 
+    def test_a_target_with_two_peers_holds_to_the_better(self) -> None:
+        self.prints("galpi-bench", latency=6)
+        self.prints("peer-kotlin", latency=12)
+        self.prints("peer-go", latency=4)
+        row = self.rows(0, "--peers=kotlin go", "latency")[1]
+        self.assertEqual(row, "latency ns 6.00 12.00 4.00 1.500 1 x kotlin,go MISSED")
+        row = self.rows(0, "--peers=kotlin", "latency")[1]
+        self.assertEqual(row, "latency ns 6.00 12.00 0.500 1 x kotlin,go met")
+
     def test_rounds_keep_the_best_figure(self) -> None:
         self.write_program("galpi-bench", 'echo >>"$0.runs"; set -- 5 3 4 1\n'
                            'shift $(($(wc -l <"$0.runs") - 1)); echo "call $1 ns"')
