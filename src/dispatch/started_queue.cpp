@@ -10,17 +10,15 @@ namespace {
 constexpr std::uint32_t least_lane_capacity = 16;
 constexpr std::uint32_t most_unused_lanes = 32;
 
-// At these sizes, each step of growth costs one slice of waiting. Many lanes are more often many
-// independent coroutines than one tree, so their brake is softer.
-constexpr std::uint32_t scale_within_lane = 128;
-constexpr std::uint32_t scale_among_lanes = 1024;
+// At this size, each step of growth costs one slice of waiting.
+constexpr std::uint32_t brake_scale = 128;
 constexpr std::uint32_t most_slices_braked = 1024;
 
 }  // namespace
 
-bool StartedQueue::Brake::allows(std::uint32_t size, std::uint32_t scale) noexcept {
+bool StartedQueue::Brake::allows(std::uint32_t size) noexcept {
   const std::uint64_t growth = size - std::min(size, size_then_);
-  if (++slices_since_ < most_slices_braked && slices_since_ < growth * size / scale) {
+  if (++slices_since_ < most_slices_braked && slices_since_ < growth * size / brake_scale) {
     return false;
   }
   size_then_ = size;
@@ -77,12 +75,14 @@ void StartedQueue::end_slice(std::int32_t length) noexcept {
   quantum_ = target_ ? (quantum_ + 1) / 2 : length;
 }
 
-// Deficit round robin. Half of a round is shared equally, and half by the lanes' sizes. Without the
-// second, siblings that each go on to open a lane would start further and further apart.
+// Deficit round robin. Half of a round is shared equally, and half by how many wait behind each
+// lane's first. Without the second, siblings that each go on to open a lane would start further and
+// further apart.
 StartedQueue::Lane& StartedQueue::next_in_turn() noexcept {
   while (lanes_.front()->credit <= 0) {
     Lane& lane = *lanes_.front();
-    const std::uint64_t by_size = std::uint64_t{lane_count_ - 1} * lane.size() / size();
+    const std::uint32_t all_waiting = std::max(size() - lane_count_, 1U);
+    const std::uint64_t by_size = std::uint64_t{lane_count_ - 1} * (lane.size() - 1) / all_waiting;
     lane.credit += static_cast<std::int32_t>(1 + by_size) * quantum_;
     lanes_.rotate();
   }
@@ -93,13 +93,13 @@ StartedQueue::Lane& StartedQueue::next_in_turn() noexcept {
 Runnable* StartedQueue::begin_slice() noexcept {
   is_slice_over_ = false;
   keeps_current_ = true;
-  if (brake_.allows(lane_count_, scale_among_lanes)) {
+  if (brake_.allows(lane_count_)) {
     current_ = &next_in_turn();
   } else if (!current_) {
     current_ = lanes_.back();
   }
   Lane& lane = *(target_ = current_);
-  return lane.brake.allows(lane.size(), scale_within_lane) ? take_oldest(lane) : take_newest(lane);
+  return lane.brake.allows(lane.size()) ? take_oldest(lane) : take_newest(lane);
 }
 
 void StartedQueue::steal(RunQueue& loot, std::size_t most) noexcept {

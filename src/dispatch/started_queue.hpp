@@ -73,7 +73,7 @@ class StartedQueue {
   /// one, and otherwise after so long that `size` grows only with the square root of the time.
   class Brake {
    public:
-    [[nodiscard]] bool allows(std::uint32_t size, std::uint32_t scale) noexcept;
+    [[nodiscard]] bool allows(std::uint32_t size) noexcept;
 
    private:
     std::uint32_t size_then_ = UINT32_MAX;

@@ -60,6 +60,7 @@ class alignas(cache_line) Worker final : public Executor, public ListLink<Worker
   Runnable* pop_shared() noexcept;
   Runnable* pop_neighbour() noexcept;
   void account_for_time() noexcept;
+  void fire_timers() noexcept;
   void end_slice() noexcept;
   [[nodiscard]] bool is_stuck_at(Instant time) const noexcept;
   Runnable* find_work() noexcept;

@@ -73,7 +73,8 @@ void TimerThread::fire_brief(Instant time) noexcept {
 void TimerThread::keep_time() noexcept {
   for (;;) {
     const Instant time = now();
-    fire_brief(time);
+    const Instant standby = standby_.load(std::memory_order_relaxed);
+    if (time >= standby) fire_brief(time);
     if (is_due(time, clients_ == Clients::pool ? Timer::Firing::slow : Timer::Firing::brief)) {
       call_helper();
     }
@@ -85,7 +86,7 @@ void TimerThread::keep_time() noexcept {
     } else if (const Instant deadline = next_deadline(); deadline == Instant::max()) {
       changed_.wait(lock);
     } else {
-      changed_.wait_until(lock, deadline);
+      changed_.wait_until(lock, std::max(deadline, standby));
     }
   }
 }

@@ -33,6 +33,9 @@ class TimerThread final : public TimerQueue, public ThreadOwner, private Runnabl
   /// Fires what is due at `time`, up to the first timer that needs a helper. Any thread may.
   void fire_brief(Instant time) noexcept;
 
+  /// The caller expects to call fire_brief() again by `time`, so the thread need not wake sooner.
+  void stand_by_until(Instant time) noexcept { standby_.store(time, std::memory_order_relaxed); }
+
   /// Closes the queue and joins the threads.
   void close_and_join() noexcept;
   [[nodiscard]] std::optional<std::thread::id> own_thread() noexcept override;
@@ -57,6 +60,7 @@ class TimerThread final : public TimerQueue, public ThreadOwner, private Runnabl
   const ThreadKind kind_;
   const Clients clients_;
   ElasticThreads helpers_;
+  std::atomic<Instant> standby_{};
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -36,7 +36,7 @@ class TurnClock {
  private:
   static constexpr std::chrono::nanoseconds long_time = std::chrono::microseconds(50);
   static constexpr std::chrono::nanoseconds longest_care = std::chrono::milliseconds(1);
-  static constexpr unsigned longest_stride = 32;
+  static constexpr unsigned longest_stride = 64;
 
   Instant now_;
   Instant careful_until_;

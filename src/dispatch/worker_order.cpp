@@ -108,14 +108,23 @@ bool Worker::is_stuck_at(Instant time) const noexcept {
 
 void Worker::account_for_time() noexcept {
   const std::chrono::nanoseconds passed = clock_.read();
-  shares_.charge(passed);
+  // Short turns from outside are mostly timers and replies, for which each delay counts.
+  const bool is_favoured = shares_.chosen() == Source::shared && passed < time_slice / 2;
+  shares_.charge(is_favoured ? passed / 4 : passed);
   // A request's own turn may be long just because it has woken a thread, and lost its core to that.
   const bool is_first_of_shared = follow_ups_left_ == most_follow_ups_of_shared;
   if (!is_first_of_shared) visit_length_ += passed;
   if (visit_length_ >= time_slice) follow_ups_left_ = 0;
   if (clock_.now() - slice_began_ >= time_slice) end_slice();
-  // While the workers have all the cores, the timer thread may wait milliseconds for one.
-  if (pool_.timers_.peek_deadline() <= clock_.now()) pool_.timers_.fire_brief(clock_.now());
+  if (pool_.timers_.peek_deadline() <= clock_.now()) fire_timers();
+}
+
+// While the workers have all the cores, the timer thread may wait milliseconds for one, and then
+// takes it from a worker.
+void Worker::fire_timers() noexcept {
+  const bool stays_busy = queue_.woken_count() != 0 || queue_.started_count() != 0;
+  if (stays_busy) pool_.timers_.stand_by_until(clock_.now() + 3 * time_slice);
+  pool_.timers_.fire_brief(clock_.now());
 }
 
 void Worker::end_slice() noexcept {
