@@ -79,6 +79,11 @@ void StealingPool::add_spare(std::unique_lock<std::mutex>& lock) noexcept try {
   // The next piece of work tries again.
 }
 
+GALPI_NOINLINE void StealingPool::offer_spare() noexcept {
+  std::unique_lock lock(mutex_);
+  add_spare(lock);
+}
+
 Runnable* StealingPool::next_for_spare(bool may_take) noexcept {
   std::unique_lock lock(mutex_);
   if (may_take && spares_ <= blocked_) {

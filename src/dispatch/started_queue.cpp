@@ -4,6 +4,8 @@
 #include <new>
 #include <utility>
 
+#include <galpi/platform/compiler.hpp>
+
 namespace galpi::detail {
 namespace {
 
@@ -36,7 +38,7 @@ bool StartedQueue::Lane::grow() noexcept {
   return true;
 }
 
-bool StartedQueue::make_room() noexcept {
+GALPI_NOINLINE bool StartedQueue::make_room() noexcept {
   if (target_) return target_->grow();
   std::unique_ptr<Lane> lane(unused_.pop_front());
   if (lane) {
@@ -52,7 +54,7 @@ bool StartedQueue::make_room() noexcept {
   return true;
 }
 
-void StartedQueue::close(Lane& lane) noexcept {
+GALPI_NOINLINE void StartedQueue::close(Lane& lane) noexcept {
   if (target_ == &lane) target_ = nullptr;
   if (current_ == &lane) current_ = nullptr;
   lanes_.remove(lane);
@@ -90,7 +92,7 @@ StartedQueue::Lane& StartedQueue::next_in_turn() noexcept {
   return *lanes_.front();
 }
 
-Runnable* StartedQueue::begin_slice() noexcept {
+GALPI_NOINLINE Runnable* StartedQueue::begin_slice() noexcept {
   is_slice_over_ = false;
   keeps_current_ = true;
   if (brake_.allows(lane_count_)) {

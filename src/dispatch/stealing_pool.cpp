@@ -17,14 +17,9 @@ constexpr std::chrono::microseconds longest_watch = 1ms;
 
 }  // namespace
 
-void StealingPool::run(Runnable& runnable) noexcept {
-  if (closing_.load(std::memory_order_relaxed)) [[unlikely]] {
-    const Cleanups::Collecting collecting(cleanups_);
-    reject(runnable);
-  } else {
-    runnable.run();
-  }
-  count_turn();
+GALPI_NOINLINE void StealingPool::turn_away(Runnable& runnable) noexcept {
+  const Cleanups::Collecting collecting(cleanups_);
+  reject(runnable);
 }
 
 bool StealingPool::needs_calling_thread() const noexcept {
@@ -38,7 +33,7 @@ Executor* StealingPool::single_thread() noexcept {
   return workers_[next_to_pin_++ % workers_.size()].get();
 }
 
-void StealingPool::share(Runnable& runnable) noexcept {
+GALPI_NOINLINE void StealingPool::share(Runnable& runnable) noexcept {
   std::unique_lock lock(mutex_);
   if (live_workers_ == 0 && !restart(lock)) return reject(runnable);
   shared_.push(runnable);
@@ -71,7 +66,7 @@ void StealingPool::pin(Worker& worker, Runnable& runnable) noexcept {
   if (worker.is_linked()) wake(worker);
 }
 
-void StealingPool::wake_one() noexcept {
+GALPI_NOINLINE void StealingPool::wake_one() noexcept {
   const std::lock_guard lock(mutex_);
   if (wants_waking(true)) wake(*sleepers_.back());
 }

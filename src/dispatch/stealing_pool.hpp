@@ -53,8 +53,12 @@ class alignas(cache_line) Worker final : public Executor, public ListLink<Worker
   /// Returns false if it had work left.
   bool forget_thread() noexcept;
   void push(Runnable& runnable, DispatchReason reason) noexcept;
+  void run_while_busy(Runnable& first) noexcept;
   Runnable* pop() noexcept;
+  Runnable* pop_while_idle() noexcept;
   Runnable* pop_follow_up() noexcept;
+  Runnable* pop_any() noexcept;
+  void begin_visit(unsigned follow_ups) noexcept;
   Source choose_source(TimeShares::Set ready) noexcept;
   Runnable* pop_own(Source source) noexcept;
   Runnable* pop_shared() noexcept;
@@ -168,7 +172,15 @@ class StealingPool final : public Executor,
   void wake_one() noexcept;
   void stop_searching() noexcept;
   Awakening sleep(Worker& worker) noexcept;
-  void run(Runnable& runnable) noexcept;
+  void run(Runnable& runnable) noexcept {
+    if (closing_.load(std::memory_order_relaxed)) [[unlikely]] {
+      turn_away(runnable);
+    } else {
+      runnable.run();
+    }
+    count_turn();
+  }
+  void turn_away(Runnable& runnable) noexcept;
   void wait_until_idle() noexcept;
 
   [[nodiscard]] bool may_need_spare() const noexcept {
@@ -180,6 +192,8 @@ class StealingPool final : public Executor,
   void share_all(RunQueue& work) noexcept;
   /// Starts a spare if a blocked thread has none. It may release `lock`, which is of mutex_.
   void add_spare(std::unique_lock<std::mutex>& lock) noexcept;
+  /// The same, without the lock.
+  void offer_spare() noexcept;
   /// Null if the spare is to retire, as it then has.
   Runnable* next_for_spare(bool may_take) noexcept;
 

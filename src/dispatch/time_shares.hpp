@@ -46,6 +46,11 @@ class TimeShares {
 
   [[nodiscard]] Source chosen() const noexcept { return chosen_; }
 
+  /// Whether choose() would give `source` again, if no other were ready.
+  [[nodiscard]] bool may_repeat(Source source) const noexcept {
+    return chosen_ == source && (in_debt_ & only(source)) == 0;
+  }
+
   /// Books `time` to the source that was chosen last.
   void charge(std::chrono::nanoseconds time) noexcept {
     std::chrono::nanoseconds& debt = debts_[static_cast<std::size_t>(chosen_)];

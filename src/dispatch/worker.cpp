@@ -80,22 +80,7 @@ const Executor* Worker::owner() const noexcept { return &pool_; }
 
 std::string Worker::name() const { return pool_.name() + " thread " + std::to_string(index_); }
 
-void StealingPool::dispatch(Runnable& runnable, DispatchReason reason) noexcept {
-  Worker* const worker = this_worker;
-  if (worker && &worker->pool_ == this && reason != DispatchReason::timer) [[likely]] {
-    return worker->push(runnable, reason);
-  }
-  share(runnable);
-}
-
-void Worker::dispatch(Runnable& runnable, DispatchReason /*reason*/) noexcept {
-  if (this_worker != this) return pool_.pin(successor(), runnable);
-  const std::lock_guard lock(lock_);
-  pinned_.push(runnable);
-  has_pinned_.store(true, std::memory_order_relaxed);
-}
-
-void Worker::push(Runnable& runnable, DispatchReason reason) noexcept {
+GALPI_ALWAYS_INLINE inline void Worker::push(Runnable& runnable, DispatchReason reason) noexcept {
   lock_.lock();
   if (reason == DispatchReason::started) {
     queue_.push_started(runnable);
@@ -110,9 +95,23 @@ void Worker::push(Runnable& runnable, DispatchReason reason) noexcept {
   if (wakes) [[unlikely]] {
     pool_.wake_one();
   } else if (reason == DispatchReason::started && pool_.may_need_spare()) [[unlikely]] {
-    std::unique_lock lock(pool_.mutex_);
-    pool_.add_spare(lock);
+    pool_.offer_spare();
   }
+}
+
+void StealingPool::dispatch(Runnable& runnable, DispatchReason reason) noexcept {
+  Worker* const worker = this_worker;
+  if (worker && &worker->pool_ == this && reason != DispatchReason::timer) [[likely]] {
+    return worker->push(runnable, reason);
+  }
+  share(runnable);
+}
+
+void Worker::dispatch(Runnable& runnable, DispatchReason /*reason*/) noexcept {
+  if (this_worker != this) return pool_.pin(successor(), runnable);
+  const std::lock_guard lock(lock_);
+  pinned_.push(runnable);
+  has_pinned_.store(true, std::memory_order_relaxed);
 }
 
 void Worker::take_all(RunQueue& into) noexcept {
@@ -132,17 +131,8 @@ bool Worker::forget_thread() noexcept {
 void Worker::main() noexcept {
   const Thread thread(*this);
   worker_of_thread = this_worker = this;
-  clock_.restart();
-  for (;;) {
-    Runnable* runnable = pop();
-    if (!runnable) [[unlikely]] {
-      runnable = find_work();
-      if (!runnable) break;
-      clock_.restart();
-      last_seen_.store(slice_began_ = clock_.now(), std::memory_order_relaxed);
-    }
-    pool_.run(*runnable);
-    if (clock_.tick()) account_for_time();
+  for (Runnable* first = nullptr; (first = pop_while_idle()) || (first = find_work());) {
+    run_while_busy(*first);
   }
   worker_of_thread = this_worker = nullptr;
 }
@@ -175,7 +165,7 @@ Runnable* Worker::search(unsigned rounds) noexcept {
   for (unsigned round = 0; round < rounds; ++round) {
     const auto round_end = std::chrono::steady_clock::now() + search_round;
     do {
-      if (Runnable* runnable = is_called() ? pop() : nullptr) return runnable;
+      if (Runnable* runnable = is_called() ? pop_while_idle() : nullptr) return runnable;
       relax_cpu();
     } while (round > 0 && std::chrono::steady_clock::now() < round_end);
     for (std::size_t step = 1; step < size; ++step) {

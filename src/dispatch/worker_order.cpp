@@ -31,12 +31,16 @@ inline Runnable* Worker::pop_follow_up() noexcept {
   return shares_.chosen() == Source::shared ? queue_.started().pop_related() : nullptr;
 }
 
+inline void Worker::begin_visit(unsigned follow_ups) noexcept {
+  follow_ups_left_ = follow_ups;
+  visit_length_ = {};
+}
+
 inline Source Worker::choose_source(TimeShares::Set ready) noexcept {
   const bool has_many_woken = queue_.woken_count() > most_woken_passed_over;
   const bool must_keep_up = has_many_woken && shares_.chosen() == Source::started;
   const Source source = shares_.choose(ready, TimeShares::only(Source::woken, must_keep_up));
-  follow_ups_left_ = source == Source::shared ? most_follow_ups_of_shared : most_follow_ups;
-  visit_length_ = {};
+  begin_visit(source == Source::shared ? most_follow_ups_of_shared : most_follow_ups);
   queue_.started().leave_lane();
   return source;
 }
@@ -48,9 +52,41 @@ inline Runnable* Worker::pop_own(Source source) noexcept {
   return pinned_.pop();
 }
 
-Runnable* Worker::pop() noexcept {
-  std::unique_lock lock(lock_);
-  if (Runnable* runnable = pop_follow_up()) return runnable;
+GALPI_ALWAYS_INLINE inline Runnable* Worker::pop() noexcept {
+  lock_.lock();
+  Runnable* runnable = pop_follow_up();
+  if (!runnable) {
+    // In a tree of jobs, there is seldom a choice to make.
+    const bool has_other =
+        queue_.woken_count() != 0 || !pinned_.empty() || pool_.has_shared() || is_neighbour_stuck_;
+    if (has_other || queue_.started_count() == 0 || !shares_.may_repeat(Source::started)) {
+      return pop_any();
+    }
+    begin_visit(most_follow_ups);
+    runnable = queue_.started().pop();
+  }
+  lock_.unlock();
+  return runnable;
+}
+
+Runnable* Worker::pop_while_idle() noexcept {
+  lock_.lock();
+  queue_.demote_just_woken();
+  return pop_any();
+}
+
+void Worker::run_while_busy(Runnable& first) noexcept {
+  clock_.restart();
+  last_seen_.store(slice_began_ = clock_.now(), std::memory_order_relaxed);
+  for (Runnable* runnable = &first; runnable; runnable = pop()) {
+    pool_.run(*runnable);
+    if (clock_.tick()) account_for_time();
+  }
+}
+
+// It releases lock_.
+GALPI_NOINLINE Runnable* Worker::pop_any() noexcept {
+  std::unique_lock lock(lock_, std::adopt_lock);
   for (TimeShares::Set tried = 0;; lock.lock()) {
     const TimeShares::Set ready = TimeShares::only(Source::woken, queue_.woken_count() != 0) |
                                   TimeShares::only(Source::started, queue_.started_count() != 0) |
@@ -106,7 +142,7 @@ bool Worker::is_stuck_at(Instant time) const noexcept {
          (queue_.woken_count() != 0 || queue_.started_count() != 0);
 }
 
-void Worker::account_for_time() noexcept {
+GALPI_NOINLINE void Worker::account_for_time() noexcept {
   const std::chrono::nanoseconds passed = clock_.read();
   // Short turns from outside are mostly timers and replies, for which each delay counts.
   const bool is_favoured = shares_.chosen() == Source::shared && passed < time_slice / 2;
