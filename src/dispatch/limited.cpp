@@ -129,10 +129,10 @@ LimitedExecutor::LimitedExecutor(Dispatcher base, std::size_t limit, std::string
 
 LimitedExecutor::~LimitedExecutor() { const std::lock_guard wait_for_dispatchers(mutex_); }
 
-void LimitedExecutor::dispatch(Runnable& runnable, DispatchReason /*reason*/) noexcept {
+void LimitedExecutor::dispatch(Runnable& runnable, DispatchReason reason) noexcept {
   std::unique_lock lock(mutex_);
   queue_.push(runnable);
-  add_runner(lock);
+  add_runner(lock, reason == DispatchReason::started);
 }
 
 void LimitedExecutor::drop_spent_work() noexcept {
@@ -149,7 +149,8 @@ void LimitedExecutor::set_limit(std::size_t limit) noexcept {
   limit_ = limit;
 }
 
-void LimitedExecutor::add_runner(std::unique_lock<std::mutex>& lock) noexcept {
+void LimitedExecutor::add_runner(std::unique_lock<std::mutex>& lock,
+                                 bool is_for_new_work) noexcept {
   if (queue_.empty() || runners_ >= limit_ + blocked_) return;
   try {
     if (!spare_) spare_ = std::make_unique<Runner>(*this);
@@ -159,9 +160,11 @@ void LimitedExecutor::add_runner(std::unique_lock<std::mutex>& lock) noexcept {
   ++runners_;
   Runner* const runner = spare_.release();
   runner->begin();
+  // As new work it could wait deep in a tree of jobs, and the whole view waits for its last runner.
+  const bool is_new = is_for_new_work || runners_ < limit_ + blocked_;
   const Dispatcher base = base_;
   lock.unlock();
-  base.executor().dispatch(*runner, DispatchReason::started);
+  base.executor().dispatch(*runner, is_new ? DispatchReason::started : DispatchReason::resumed);
 }
 
 Runnable* LimitedExecutor::next_or_retire(Runner& runner) noexcept {

@@ -38,7 +38,7 @@ class LimitedExecutor final : public Executor,
   class ElasticThread;
 
   /// Starts a runner if there is work and room for one.
-  void add_runner(std::unique_lock<std::mutex>& lock) noexcept;
+  void add_runner(std::unique_lock<std::mutex>& lock, bool is_for_new_work = true) noexcept;
 
   /// With nothing left, `runner` retires.
   Runnable* next_or_retire(Runner& runner) noexcept;

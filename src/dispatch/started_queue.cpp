@@ -20,7 +20,8 @@ constexpr std::uint32_t most_slices_braked = 1024;
 
 bool StartedQueue::Brake::allows(std::uint32_t size) noexcept {
   const std::uint64_t growth = size - std::min(size, size_then_);
-  if (++slices_since_ < most_slices_braked && slices_since_ < growth * size / brake_scale) {
+  ++slices_since_;
+  if (slices_since_ < most_slices_braked && slices_since_ < growth * size / brake_scale) {
     return false;
   }
   size_then_ = size;

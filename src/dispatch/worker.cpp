@@ -18,7 +18,7 @@ constexpr unsigned rounds_per_watch = 2;
 // With this many woken coroutines queued, a second worker is worth waking.
 constexpr std::uint32_t long_backlog = 8;
 
-constinit thread_local Worker* this_worker = nullptr;  // Null while it is blocked.
+constinit thread_local Worker* this_worker = nullptr;  // Null while it is blocked or fires timers.
 constinit thread_local const Worker* worker_of_thread = nullptr;
 
 }  // namespace
@@ -100,8 +100,7 @@ GALPI_ALWAYS_INLINE inline void Worker::push(Runnable& runnable, DispatchReason 
 }
 
 void StealingPool::dispatch(Runnable& runnable, DispatchReason reason) noexcept {
-  Worker* const worker = this_worker;
-  if (worker && &worker->pool_ == this && reason != DispatchReason::timer) [[likely]] {
+  if (Worker* worker = this_worker; worker && &worker->pool_ == this) [[likely]] {
     return worker->push(runnable, reason);
   }
   share(runnable);
@@ -135,6 +134,16 @@ void Worker::main() noexcept {
     run_while_busy(*first);
   }
   worker_of_thread = this_worker = nullptr;
+}
+
+// While the workers have all the cores, the timer thread may wait milliseconds for one, and then
+// takes it from a worker.
+void Worker::fire_timers() noexcept {
+  const bool stays_busy = queue_.woken_count() != 0 || queue_.started_count() != 0;
+  if (stays_busy) pool_.timers_.stand_by_until(clock_.now() + 3 * time_slice);
+  this_worker = nullptr;  // What they wake is shared, as if the timer thread had fired them.
+  pool_.timers_.fire_brief(clock_.now());
+  this_worker = this;
 }
 
 // Null if the pool has closed and this worker is done.

@@ -155,14 +155,6 @@ GALPI_NOINLINE void Worker::account_for_time() noexcept {
   if (pool_.timers_.peek_deadline() <= clock_.now()) fire_timers();
 }
 
-// While the workers have all the cores, the timer thread may wait milliseconds for one, and then
-// takes it from a worker.
-void Worker::fire_timers() noexcept {
-  const bool stays_busy = queue_.woken_count() != 0 || queue_.started_count() != 0;
-  if (stays_busy) pool_.timers_.stand_by_until(clock_.now() + 3 * time_slice);
-  pool_.timers_.fire_brief(clock_.now());
-}
-
 void Worker::end_slice() noexcept {
   const auto length =
       std::min<std::int64_t>((clock_.now() - slice_began_) / time_slice, longest_slice);
