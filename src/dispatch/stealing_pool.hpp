@@ -18,7 +18,9 @@
 #include <galpi/platform/spin_lock.hpp>
 #include <galpi/support/intrusive_list.hpp>
 
+#include "time_shares.hpp"
 #include "timer_thread.hpp"
+#include "turn_clock.hpp"
 #include "work_queue.hpp"
 
 namespace galpi::detail {
@@ -45,7 +47,6 @@ class alignas(cache_line) Worker final : public Executor, public ListLink<Worker
   friend StealingPool;
 
   class Thread;
-  enum class Source : std::uint8_t { woken, started, pinned, shared };
 
   /// Itself, or the one that has taken its place in a pool of another size.
   [[nodiscard]] Worker& successor() const noexcept;
@@ -53,8 +54,20 @@ class alignas(cache_line) Worker final : public Executor, public ListLink<Worker
   /// Returns false if it had work left.
   bool forget_thread() noexcept;
   void push(Runnable& runnable, DispatchReason reason) noexcept;
+  void run_while_busy(Runnable& first) noexcept;
   Runnable* pop() noexcept;
+  Runnable* pop_while_idle() noexcept;
+  Runnable* pop_follow_up() noexcept;
+  Runnable* pop_any() noexcept;
+  void begin_visit(unsigned follow_ups) noexcept;
+  Source choose_source(TimeShares::Set ready) noexcept;
   Runnable* pop_own(Source source) noexcept;
+  Runnable* pop_shared() noexcept;
+  Runnable* pop_neighbour() noexcept;
+  void account_for_time() noexcept;
+  void fire_timers() noexcept;
+  void end_slice() noexcept;
+  [[nodiscard]] bool is_stuck_at(Instant time) const noexcept;
   Runnable* find_work() noexcept;
   Runnable* search(unsigned rounds) noexcept;
   Runnable* steal_from(Worker& victim, bool may_take_woken) noexcept;
@@ -64,7 +77,16 @@ class alignas(cache_line) Worker final : public Executor, public ListLink<Worker
   StealingPool& pool_;
   const std::size_t index_;
   std::vector<std::uint32_t> woken_seen_;  // Each worker's woken_added() at this one's last look.
-  unsigned turn_ = 0;
+
+  // A *visit* to a source is one turn from it and the follow-ups: what that turn has set going.
+  TurnClock clock_;
+  TimeShares shares_;
+  unsigned follow_ups_left_ = 0;
+  std::chrono::nanoseconds visit_length_{};
+  Instant slice_began_;
+  std::size_t neighbour_;  // The index of the worker that this one checked last.
+  bool is_neighbour_stuck_ = false;
+  std::uint32_t slices_since_taking_started_ = 0;
 
   // Guarded by the pool's mutex, as is this worker's place among the sleepers.
   std::condition_variable wake_up_;
@@ -73,8 +95,9 @@ class alignas(cache_line) Worker final : public Executor, public ListLink<Worker
 
   alignas(cache_line) SpinLock lock_;
   std::atomic<bool> has_pinned_{false};
-  RunQueue pinned_;
   WorkQueue queue_;
+  RunQueue pinned_;
+  std::atomic<Instant> last_seen_{};  // When it last began a slice.
 };
 
 // A worker is running, searching (spinning over the others' queues) or asleep. One sleeper may be
@@ -83,6 +106,9 @@ class alignas(cache_line) Worker final : public Executor, public ListLink<Worker
 // New coroutines are worth waking a worker for. A woken one usually is not: its waker is about to
 // suspend, and moving it costs more than the wait. So it is stolen only once it has waited for a
 // round of a search, and it is the watcher that notices a worker stuck in a long run.
+//
+// Busy workers do not search. Once in a time slice, each checks on one other, and serves its queue
+// for as long as it is stuck.
 //
 // No work is forgotten. Whoever queues work reads the counts below inside that queue's lock, and
 // wakes a sleeper unless somebody is searching (or, for a woken coroutine, watching). A worker that
@@ -123,6 +149,7 @@ class StealingPool final : public Executor,
   bool join_threads() noexcept override;
   [[nodiscard]] bool has_queued_work() noexcept override;
   bool forget_threads() noexcept override;
+  void on_exit() noexcept override { timers_.on_exit(); }
   [[nodiscard]] const TimerQueue* clock() const noexcept override { return &timers_; }
 
  private:
@@ -147,7 +174,15 @@ class StealingPool final : public Executor,
   void wake_one() noexcept;
   void stop_searching() noexcept;
   Awakening sleep(Worker& worker) noexcept;
-  void run(Runnable& runnable) noexcept;
+  void run(Runnable& runnable) noexcept {
+    if (closing_.load(std::memory_order_relaxed)) [[unlikely]] {
+      turn_away(runnable);
+    } else {
+      runnable.run();
+    }
+    count_turn();
+  }
+  void turn_away(Runnable& runnable) noexcept;
   void wait_until_idle() noexcept;
 
   [[nodiscard]] bool may_need_spare() const noexcept {
@@ -159,6 +194,8 @@ class StealingPool final : public Executor,
   void share_all(RunQueue& work) noexcept;
   /// Starts a spare if a blocked thread has none. It may release `lock`, which is of mutex_.
   void add_spare(std::unique_lock<std::mutex>& lock) noexcept;
+  /// The same, without the lock.
+  void offer_spare() noexcept;
   /// Null if the spare is to retire, as it then has.
   Runnable* next_for_spare(bool may_take) noexcept;
 

@@ -18,9 +18,7 @@ constexpr unsigned rounds_per_watch = 2;
 // With this many woken coroutines queued, a second worker is worth waking.
 constexpr std::uint32_t long_backlog = 8;
 
-constexpr unsigned source_count = 4;
-
-constinit thread_local Worker* this_worker = nullptr;  // Null while it is blocked.
+constinit thread_local Worker* this_worker = nullptr;  // Null while it is blocked or fires timers.
 constinit thread_local const Worker* worker_of_thread = nullptr;
 
 }  // namespace
@@ -48,7 +46,7 @@ class Worker::Thread final : public PoolThread {
 };
 
 Worker::Worker(StealingPool& pool, std::size_t index, std::size_t pool_size)
-    : pool_(pool), index_(index), woken_seen_(pool_size) {}
+    : pool_(pool), index_(index), woken_seen_(pool_size), neighbour_(index) {}
 
 bool Worker::needs_calling_thread() const noexcept { return worker_of_thread == &successor(); }
 
@@ -82,21 +80,7 @@ const Executor* Worker::owner() const noexcept { return &pool_; }
 
 std::string Worker::name() const { return pool_.name() + " thread " + std::to_string(index_); }
 
-void StealingPool::dispatch(Runnable& runnable, DispatchReason reason) noexcept {
-  if (Worker* worker = this_worker; worker && &worker->pool_ == this) [[likely]] {
-    return worker->push(runnable, reason);
-  }
-  share(runnable);
-}
-
-void Worker::dispatch(Runnable& runnable, DispatchReason /*reason*/) noexcept {
-  if (this_worker != this) return pool_.pin(successor(), runnable);
-  const std::lock_guard lock(lock_);
-  pinned_.push(runnable);
-  has_pinned_.store(true, std::memory_order_relaxed);
-}
-
-void Worker::push(Runnable& runnable, DispatchReason reason) noexcept {
+GALPI_ALWAYS_INLINE inline void Worker::push(Runnable& runnable, DispatchReason reason) noexcept {
   lock_.lock();
   if (reason == DispatchReason::started) {
     queue_.push_started(runnable);
@@ -111,9 +95,22 @@ void Worker::push(Runnable& runnable, DispatchReason reason) noexcept {
   if (wakes) [[unlikely]] {
     pool_.wake_one();
   } else if (reason == DispatchReason::started && pool_.may_need_spare()) [[unlikely]] {
-    std::unique_lock lock(pool_.mutex_);
-    pool_.add_spare(lock);
+    pool_.offer_spare();
   }
+}
+
+void StealingPool::dispatch(Runnable& runnable, DispatchReason reason) noexcept {
+  if (Worker* worker = this_worker; worker && &worker->pool_ == this) [[likely]] {
+    return worker->push(runnable, reason);
+  }
+  share(runnable);
+}
+
+void Worker::dispatch(Runnable& runnable, DispatchReason /*reason*/) noexcept {
+  if (this_worker != this) return pool_.pin(successor(), runnable);
+  const std::lock_guard lock(lock_);
+  pinned_.push(runnable);
+  has_pinned_.store(true, std::memory_order_relaxed);
 }
 
 void Worker::take_all(RunQueue& into) noexcept {
@@ -133,37 +130,20 @@ bool Worker::forget_thread() noexcept {
 void Worker::main() noexcept {
   const Thread thread(*this);
   worker_of_thread = this_worker = this;
-  for (Runnable* runnable = nullptr; (runnable = pop()) || (runnable = find_work());) {
-    pool_.run(*runnable);
+  for (Runnable* first = nullptr; (first = pop_while_idle()) || (first = find_work());) {
+    run_while_busy(*first);
   }
   worker_of_thread = this_worker = nullptr;
 }
 
-// After the coroutine just woken, the sources take turns, so none waits on another's length.
-Runnable* Worker::pop() noexcept {
-  std::unique_lock lock(lock_);
-  if (Runnable* runnable = queue_.pop_just_woken()) return runnable;
-  for (unsigned tried = 0; tried < source_count; ++tried) {
-    const auto source = static_cast<Source>(turn_++ % source_count);
-    if (Runnable* runnable = pop_own(source)) return runnable;
-    if (source != Source::shared || !pool_.has_shared()) continue;
-    // A batch saves trips to the pool's mutex, but only an idle worker may hoard one.
-    const bool is_idle = queue_.started_count() == 0 && queue_.woken_count() == 0;
-    lock.unlock();
-    RunQueue batch;
-    pool_.take_shared(batch, is_idle);
-    if (Runnable* runnable = keep(batch, DispatchReason::yielded)) return runnable;
-    lock.lock();
-  }
-  return nullptr;
-}
-
-Runnable* Worker::pop_own(Source source) noexcept {
-  if (source == Source::woken) return queue_.pop_woken();
-  if (source == Source::started) return queue_.pop_started();
-  if (source == Source::shared || pinned_.empty()) return nullptr;
-  has_pinned_.store(pinned_.size() > 1, std::memory_order_relaxed);
-  return pinned_.pop();
+// While the workers have all the cores, the timer thread may wait milliseconds for one, and then
+// takes it from a worker.
+void Worker::fire_timers() noexcept {
+  const bool stays_busy = queue_.woken_count() != 0 || queue_.started_count() != 0;
+  if (stays_busy) pool_.timers_.stand_by_until(clock_.now() + 3 * time_slice);
+  this_worker = nullptr;  // What they wake is shared, as if the timer thread had fired them.
+  pool_.timers_.fire_brief(clock_.now());
+  this_worker = this;
 }
 
 // Null if the pool has closed and this worker is done.
@@ -194,7 +174,7 @@ Runnable* Worker::search(unsigned rounds) noexcept {
   for (unsigned round = 0; round < rounds; ++round) {
     const auto round_end = std::chrono::steady_clock::now() + search_round;
     do {
-      if (Runnable* runnable = is_called() ? pop() : nullptr) return runnable;
+      if (Runnable* runnable = is_called() ? pop_while_idle() : nullptr) return runnable;
       relax_cpu();
     } while (round > 0 && std::chrono::steady_clock::now() < round_end);
     for (std::size_t step = 1; step < size; ++step) {
