@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include <galpi/job/detail/job_node.hpp>
+#include <galpi/job/detail/lane.hpp>
 #include <galpi/sync/semaphore.hpp>
 
 #include "core/process_state.hpp"
@@ -48,6 +49,7 @@ constexpr LayoutFact layout_facts[] = {
     {"job.state", offsetof(JobNode, state_)},
     {"job.children", offsetof(JobNode, children_)},
     {"job.launched_at", offsetof(JobNode, launched_at_)},
+    {"group.call", offsetof(GroupScope, call_)},
     {"state.started", JobNode::started},
     {"state.body_done", JobNode::body_done},
     {"state.completed", JobNode::completed},

@@ -201,7 +201,7 @@ TEST(WhenAll, CancellationReachesAllAndWaitsForTheirCleanup) {
 TEST(WhenAll, ACancelledCallerBeginsNoChild) {
   Texts notes;
   run_test([&](TestScope& test) {
-    const auto cancelled = [&](const Job& job) -> Task<> {
+    const auto cancelled = [&](Job job) -> Task<> {
       co_await fib(5);
       job.cancel();
       co_await when_all(note(notes, "child"), note(notes, "child"));

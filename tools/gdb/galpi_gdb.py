@@ -154,6 +154,10 @@ class Reader:
         steps = self.at["step.enter_scope"], self.at["step.dispatch_scope"]
         return self.follow(address, "coroutine.step", 1) in steps
 
+    def is_idle(self, address: int) -> bool:
+        """The scope of a when_all that has ended, kept for the next."""
+        return self.class_of(address) == "GroupScope" and not self.follow(address, "group.call")
+
     def read_body(self, coroutine: Coroutine) -> None:
         if self.follow(coroutine.address, "coroutine.wait", 1) & self.at["wait.parked"]:
             self.read_wait(coroutine)
@@ -178,11 +182,12 @@ class Reader:
 
     def read_job(self, job: Coroutine) -> None:
         job.launched_at = self.place(self.follow(job.address, "job.launched_at"))
-        job.children = self.unread(self.ring(job.address + self.at["job.children"], "job.link"))
+        children = self.ring(job.address + self.at["job.children"], "job.link")
+        job.children = self.unread(child for child in children if not self.is_idle(child))
         job_class = self.class_of(job.address)
         if job_class.startswith("BodilessJob"):
             job.kind = "CoroutineScope"
-        elif job_class.startswith("WithBody<ScopeJob"):
+        elif job_class.startswith(("WithBody<ScopeJob", "GroupScope")):
             job.kind = "scope"
         state = self.follow(job.address, "job.state", 2)
         if state & self.at["state.completed"]:
