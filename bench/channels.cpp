@@ -50,6 +50,14 @@ Task<Long> pipeline(Long count) {
   });
 }
 
+Task<Long> stream(Long count) {
+  const Channel<Long> channel(unlimited);
+  co_return co_await coroutine_scope([&](Scope& scope) {
+    scope.launch(send_range(channel, 0, count));
+    return sum_received(channel, count);
+  });
+}
+
 Task<Long> mutex(Long count) {
   Mutex lock;
   Long counter = 0;
@@ -92,6 +100,7 @@ const Register registered{
      [] { return on_two_threads(200'000, sum_below(200'000), pingpong); }},
     {"pipeline", "ns/item",
      [] { return on_two_threads(1'000'000, sum_below(1'000'000), pipeline); }},
+    {"stream", "ns/item", [] { return on_two_threads(5'000'000, sum_below(5'000'000), stream); }},
     {"mutex", "ns/lock", [] { return on_two_threads(1'000'000, 1'000'000, mutex); }},
     {"withdraw", "ns/cancel", [] { return withdraw(2'000); }},
     {"withdraw_50x", "ns/cancel", [] { return withdraw(100'000); }},
