@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <new>
 
 #include <galpi/core/detail/activation.hpp>
 #include <galpi/core/detail/coroutine.hpp>
@@ -13,6 +14,8 @@ namespace {
 
 // A wide heap is shallow, and a node's children share a cache line.
 constexpr std::size_t arity = 4;
+// Timers with one deadline keep their order unless half this many others began between them.
+constexpr std::uint32_t order_period = 1U << 30U;
 constexpr std::size_t capacity_always_kept = 4096;
 
 TimerQueue& shared_queue() { return detail::runtime().shared_timers(); }
@@ -94,8 +97,9 @@ void TimerQueue::forget_server(bool is_forked_child) noexcept {
 }
 
 void TimerQueue::insert(Timer& timer, Instant deadline) {
+  if (heap_.size() == Timer::not_queued) throw std::bad_alloc();
   heap_.push_back({deadline, &timer});
-  timer.creation_order_ = created_++;
+  timer.creation_order_ = created_++ % order_period;
   settle(heap_.size() - 1, heap_.back());
   timer.queue_.store(this, std::memory_order_release);
 }
@@ -123,7 +127,8 @@ bool TimerQueue::add(Timer& timer, Instant deadline) {
 
 bool TimerQueue::precedes(const Entry& left, const Entry& right) noexcept {
   if (left.deadline != right.deadline) return left.deadline < right.deadline;
-  return left.timer->creation_order_ < right.timer->creation_order_;
+  const std::uint32_t left_order = left.timer->creation_order_;
+  return (left_order - right.timer->creation_order_) % order_period >= order_period / 2;
 }
 
 void TimerQueue::erase(std::size_t position) noexcept {
@@ -141,7 +146,7 @@ void TimerQueue::erase(std::size_t position) noexcept {
 void TimerQueue::settle(std::size_t position, Entry entry) noexcept {
   const auto fill_hole_from = [&](std::size_t other) {
     heap_[position] = heap_[other];
-    heap_[position].timer->position_ = position;
+    heap_[position].timer->position_ = static_cast<std::uint32_t>(position);
     position = other;
   };
   while (position > 0 && precedes(entry, heap_[(position - 1) / arity])) {
@@ -156,7 +161,7 @@ void TimerQueue::settle(std::size_t position, Entry entry) noexcept {
     fill_hole_from(least);
   }
   heap_[position] = entry;
-  entry.timer->position_ = position;
+  entry.timer->position_ = static_cast<std::uint32_t>(position);
   earliest_.store(heap_.front().deadline, std::memory_order_relaxed);
 }
 

@@ -49,13 +49,13 @@ class GALPI_API Timer {
 
  private:
   friend TimerQueue;
-  static constexpr std::size_t not_queued = SIZE_MAX;
+  static constexpr std::uint32_t not_queued = UINT32_MAX;
 
   std::atomic<TimerQueue*> queue_{nullptr};  // Changes under the locks of both queues.
-  std::uint64_t creation_order_ : 62 = 0;
-  std::uint64_t is_slow_ : 1 = 0;
-  std::uint64_t outlasts_queue_ : 1 = 0;
-  std::size_t position_ = not_queued;
+  std::uint32_t creation_order_ : 30 = 0;    // It wraps round.
+  std::uint32_t is_slow_ : 1 = 0;
+  std::uint32_t outlasts_queue_ : 1 = 0;
+  std::uint32_t position_ = not_queued;
 };
 
 /// A clock and its pending timers, which fire by deadline and then in order of creation. A loop
@@ -123,7 +123,7 @@ class GALPI_API TimerQueue {
   detail::SpinLock lock_;
   bool closed_ = false;
   bool is_served_ = false;  // Somebody has asked for next_deadline().
-  std::uint64_t created_ = 0;
+  std::uint32_t created_ = 0;
   Instant announced_ = Instant::max();
   std::atomic<Instant> earliest_{Instant::max()};
   std::vector<Entry> heap_;

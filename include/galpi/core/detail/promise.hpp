@@ -59,6 +59,26 @@ class Awaiter {
   Held operation_;
 };
 
+/// An operation such as a delay, which has nothing to give or to throw when it ends.
+template <class Held>
+concept EndsWithoutState =
+    std::is_reference_v<Held> &&
+    std::is_same_v<decltype(&std::remove_reference_t<Held>::resume), void (*)() noexcept>;
+
+/// The awaiter of one. It has begun already, so the frame keeps no pointer to it.
+template <class Held>
+class BegunAwaiter {
+ public:
+  explicit BegunAwaiter(bool suspends) noexcept : suspends_(suspends) {}
+
+  [[nodiscard]] bool await_ready() const noexcept { return !suspends_; }
+  void await_suspend(std::coroutine_handle<> /*self*/) const noexcept {}
+  void await_resume() const noexcept { std::remove_reference_t<Held>::resume(); }
+
+ private:
+  bool suspends_;
+};
+
 class PromiseBase : public Frame {
  public:
   std::suspend_always initial_suspend() const noexcept { return {}; }
@@ -84,6 +104,8 @@ class PromiseBase : public Frame {
     using Held = typename OperationFor<Awaitable>::Type;
     if constexpr (!can_be_awaited) {
       return std::suspend_never();  // So that no errors from ForeignWait bury the message.
+    } else if constexpr (EndsWithoutState<Held>) {
+      return BegunAwaiter<Held>(awaitable.suspend(Caller(*this)));
     } else if constexpr (std::is_reference_v<Held>) {
       return Awaiter<Held>(*this, awaitable);
     } else {
