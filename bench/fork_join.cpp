@@ -55,6 +55,28 @@ Task<Long> nqueens(std::size_t row, Board board) {
   co_return co_await parallel_reduce(std::span(safe.data(), count), 0, child, std::plus());
 }
 
+// With a job for each call.
+template <bool AtOnce>
+Task<Long> fib_async(Long n) {
+  if (n < 2) co_return n;
+  co_return co_await coroutine_scope([n](Scope& scope) -> Task<Long> {
+    const Deferred<Long> first = scope.async(fib_async<AtOnce>(n - 1));
+    const Deferred<Long> second = scope.async(fib_async<AtOnce>(n - 2));
+    if constexpr (AtOnce) {
+      const auto [left, right] = co_await await_all(first, second);
+      co_return left + right;
+    } else {
+      const Long left = co_await first.await();
+      co_return left + co_await second.await();
+    }
+  });
+}
+
+template <bool AtOnce>
+double fib_with_jobs() {
+  return on_two_threads(2'692'537, 832'040, [](Long /*calls*/) { return fib_async<AtOnce>(30); });
+}
+
 Task<Long> number(Long value) { co_return value; }
 
 // Each round starts ten children, and then awaits them in turn or all at once.
@@ -99,6 +121,8 @@ const Register registered{
      [] { return on_one_thread(queen_tasks, queen_solutions, nqueens_root); }},
     {"nqueens_2t", "ns/task",
      [] { return on_two_threads(queen_tasks, queen_solutions, nqueens_root); }},
+    {"fib_async", "ns/task", fib_with_jobs<false>},
+    {"fib_await_all", "ns/task", fib_with_jobs<true>},
     {"await_in_turn", "ns/child", awaiting<false>},
     {"await_all", "ns/child", awaiting<true>},
 };

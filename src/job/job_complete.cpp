@@ -28,29 +28,57 @@ void handle_error(UnhandledError report) noexcept {
 
 }  // namespace
 
-JobNode::~JobNode() {
-  if (has(unclaimed) && !has(observed)) [[unlikely]] {
+void JobNode::release_rare_parts() noexcept {
+  if (has(unclaimed) && !has(observed)) {
     report_unhandled_error({failure_with_note().hand_out(), context(), launched_at_});
   }
-  if (const JobExtras* const existing = existing_extras()) [[unlikely]] {
+  if (const JobExtras* const existing = existing_extras()) {
     destroy_objects();
     delete existing;
   }
 }
 
+GALPI_ALWAYS_INLINE inline bool JobNode::needs_settling() const noexcept {
+  return has_cleanup || existing_extras() || (is_cancelling() && (holds_task || failure_));
+}
+
 Coroutine* JobNode::on_body_end(Ending ending) noexcept {
+  if (ending != Ending::returned) [[unlikely]] {
+    take_body_failure(ending);
+    return end_body(false);
+  }
+  lock_.lock();
+  if (is_scope || !children_.empty() || !listeners_.empty() || needs_settling()) {
+    return end_body_locked(true);
+  }
+  // Most jobs have nobody to wait for, and nobody but their parent to tell.
+  set(body_done | returned | sealed | completed);
+  lock_.unlock();
+  JobNode* const finished_parent = leave_parent();
+  const JobNode* const whose_body_ends = is_in_group ? finished_parent : nullptr;
+  release();
+  if (!finished_parent) return nullptr;
+  finished_parent->lock_.lock();
+  return finished_parent->complete_upwards(whose_body_ends);
+}
+
+GALPI_NOINLINE void JobNode::take_body_failure(Ending ending) noexcept {
   if (ending == Ending::threw) {
     const std::exception_ptr error = take_error();
     const RecentErrors* const recent = recent_errors();
     fail({error, recent ? recent->note_of(error) : ErrorNote()});
-  } else if (ending == Ending::unwound && !is_cancelling()) {
+  } else if (!is_cancelling()) {
     cancel();
   }
-  return end_body(ending == Ending::returned);
 }
 
 Coroutine* JobNode::end_body(bool with_value) noexcept {
   lock_.lock();
+  return end_body_locked(with_value);
+}
+
+// It releases lock_.
+GALPI_ALWAYS_INLINE inline Coroutine* JobNode::end_body_locked(bool with_value) noexcept {
   if (has(body_done)) {
     lock_.unlock();
     return nullptr;
@@ -61,7 +89,7 @@ Coroutine* JobNode::end_body(bool with_value) noexcept {
     lock_.unlock();
     return nullptr;
   }
-  return complete_upwards();
+  return complete_upwards(is_in_group ? parent_ : this);
 }
 
 bool JobNode::reserve_outcome() noexcept {
@@ -83,7 +111,7 @@ void JobNode::complete_with(const std::exception_ptr& error) noexcept {
   } else {
     set(returned);
   }
-  complete_upwards();
+  complete_upwards(nullptr);
 }
 
 // Under lock_. With no child left, it seals the job and returns false.
@@ -98,13 +126,12 @@ GALPI_ALWAYS_INLINE inline bool JobNode::join_oldest_child() noexcept {
 
 // Entered sealed and under lock_, which it releases. Completes this job and each ancestor that was
 // waiting only for it. Returns the caller of a scope if that is to run on at once.
-Coroutine* JobNode::complete_upwards() noexcept {
+Coroutine* JobNode::complete_upwards(const JobNode* whose_body_ends) noexcept {
   UnconfinedBatch batch;
   IntrusiveList<JobNode> with_late_listeners;
   Coroutine* next = nullptr;
-  const JobNode* const ending_body_of = is_in_group ? parent_ : this;
   for (JobNode* job = this;;) {
-    if (job->has_cleanup || job->failure_ || job->existing_extras()) {
+    if (job->needs_settling()) {
       job->lock_.unlock();
       batch.begin();
       job->settle();
@@ -112,16 +139,17 @@ Coroutine* JobNode::complete_upwards() noexcept {
     }
     job->set(completed);
     bool has_listeners = !job->listeners_.empty();
-    job->lock_.unlock();
     if (has_listeners) {
       batch.begin();
       // Before the job leaves its parent, so that a callback cannot outlive the enclosing scope.
       const Activation inside(job);
-      has_listeners = job->notify_listeners(JobListener::Turn::before_parent);
+      has_listeners = job->notify_listeners_locked(JobListener::Turn::before_parent);
+    } else {
+      job->lock_.unlock();
     }
     JobNode* const finished_parent = job->leave_parent();
     if (job->is_scope) {
-      next = job->return_to_caller(job == ending_body_of);
+      next = job->return_to_caller(job == whose_body_ends);
     } else if (has_listeners) {
       with_late_listeners.push_front(*job);
     } else {
@@ -141,7 +169,7 @@ Coroutine* JobNode::complete_upwards() noexcept {
 void JobNode::settle() noexcept {
   const Activation inside(this);
   if (!is_bodiless) destroy_objects();
-  if (has_cleanup) clean_up();
+  if (has_cleanup || holds_task) clean_up();
   if (failure_ && !is_scope) pass_on_failure();
 }
 

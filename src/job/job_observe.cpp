@@ -43,15 +43,21 @@ bool JobNode::remove_listener(JobListener& listener) noexcept {
 
 // The list is sorted by turn. Returns true if listeners of a later turn are left.
 bool JobNode::notify_listeners(JobListener::Turn last_turn) noexcept {
-  for (bool more = true; more;) {
-    HeldLock lock(lock_);
+  lock_.lock();
+  return notify_listeners_locked(last_turn);
+}
+
+// It releases lock_.
+bool JobNode::notify_listeners_locked(JobListener::Turn last_turn) noexcept {
+  for (;; lock_.lock()) {
+    HeldLock lock(lock_, std::adopt_lock);
     JobListener* const listener = listeners_.front();
     if (!listener || listener->turn_ > last_turn) return listener != nullptr;
     listeners_.remove(*listener);
-    more = !listeners_.empty();
+    const bool is_last = listeners_.empty();
     listener->on_job_event(lock);
+    if (is_last) return false;
   }
-  return false;
 }
 
 bool JobNode::has_error_for_await() const noexcept {

@@ -32,6 +32,16 @@ Task<> hold(Mutex& mutex) {
   co_await delay(1h);
 }
 
+// The first child leaves the jobs of its inner calls idle, and waits.
+void dump_group() {
+  const auto first = []() -> Task<> {
+    co_await when_all(when_all([] {}), [] {});
+    co_await delay(1ms);
+    std::cout << dump_coroutines();
+  };
+  run_blocking(when_all(first));
+}
+
 Task<> await_in_scope(CompletableDeferred<> end) { co_await coroutine_scope(end.await()); }
 
 void dump_as_json() {
@@ -104,6 +114,8 @@ int main(int argc, char** argv) {
     dump_as_json();
   } else if (scene == "ping-pong") {
     play_ping_pong(1000);
+  } else if (scene == "group") {
+    dump_group();
   } else if (scene == "turns") {
     take_many_turns();
   } else if (scene == "stuck") {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <utility>
 
 #include <galpi/platform/spin_lock.hpp>
@@ -12,6 +13,7 @@ namespace galpi {
 class HeldLock {
  public:
   explicit HeldLock(detail::SpinLock& lock) noexcept : lock_(&lock) { lock.lock(); }
+  HeldLock(detail::SpinLock& lock, std::adopt_lock_t /*tag*/) noexcept : lock_(&lock) {}
   HeldLock(const HeldLock&) = delete;
   HeldLock& operator=(const HeldLock&) = delete;
   ~HeldLock() { release(); }

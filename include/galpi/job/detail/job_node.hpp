@@ -33,6 +33,7 @@ struct JobTraits {
   bool is_deferred : 1 = false;    ///< Its error is kept for await(), never given to a handler.
   bool is_bodiless : 1 = false;    ///< Something outside it says when it is done.
   bool has_cleanup : 1 = false;    ///< clean_up() has something to do.
+  bool holds_task : 1 = false;     ///< So it has if the body, which is a Task, never begins.
   bool is_in_group : 1 = false;    ///< It does the work of its parent, a scope that has no body.
 };
 
@@ -70,7 +71,11 @@ class GALPI_API JobNode : public Coroutine,
                           public ListLink<JobNode>,
                           public Pooled {
  public:
-  virtual ~JobNode();
+  virtual ~JobNode() {
+    if (has(unclaimed) || existing_extras()) [[unlikely]] {
+      release_rare_parts();
+    }
+  }
 
   void retain() noexcept { owners_.add(); }
   void release() noexcept {
@@ -316,13 +321,18 @@ class GALPI_API JobNode : public Coroutine,
   JobNode* next_child_to_cancel() noexcept;
   void stop_body() noexcept;
 
+  void take_body_failure(Ending ending) noexcept;
   Coroutine* end_body(bool with_value) noexcept;
+  Coroutine* end_body_locked(bool with_value) noexcept;
   bool join_oldest_child() noexcept;
-  Coroutine* complete_upwards() noexcept;
+  [[nodiscard]] bool needs_settling() const noexcept;
+  Coroutine* complete_upwards(const JobNode* whose_body_ends) noexcept;
+  void release_rare_parts() noexcept;
   void settle() noexcept;
   void pass_on_failure() noexcept;
   JobNode* leave_parent() noexcept;
   bool notify_listeners(JobListener::Turn last_turn) noexcept;
+  bool notify_listeners_locked(JobListener::Turn last_turn) noexcept;
 
   [[nodiscard]] JobExtras* existing_extras() const noexcept {
     return extras_.load(std::memory_order_acquire);

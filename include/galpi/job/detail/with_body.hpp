@@ -17,7 +17,11 @@ class WithBody final : public Base {
   template <class From>
   WithBody(JobTraits traits, From&& body)
       : Base(traits), scope_(*this), body_(std::forward<From>(body)) {
-    if constexpr (!std::is_trivially_destructible_v<B>) this->has_cleanup = true;
+    if constexpr (is_task<B>) {
+      this->holds_task = true;
+    } else if constexpr (!std::is_trivially_destructible_v<B>) {
+      this->has_cleanup = true;
+    }
   }
   ~WithBody() override {}  // NOLINT(modernize-use-equals-default): the default would be deleted
 
