@@ -104,9 +104,6 @@ GALPI_ALWAYS_INLINE inline Coroutine* Coroutine::advance(Activation& activation)
       step = wake();
     } else if (step >= Step::enter_scope) {
       return enter_scope(activation);
-    } else if (step == Step::start_later) {
-      step_ = Step::start_checked;
-      return try_again_later(activation);
     } else if (step == Step::give_way) {
       step_ = waiter_ ? Step::wake : Step::resume;
       return try_again_later(activation);

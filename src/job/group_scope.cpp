@@ -4,16 +4,19 @@
 #include <new>
 #include <string>
 
-#include <galpi/core/detail/activation.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/job/detail/lane.hpp>
 #include <galpi/job/detail/scope_call.hpp>
+#include "turn_queue.hpp"
 
 namespace galpi::detail {
 namespace {
 
 // explore() orders jobs, so each child gets one at once, up to this many.
 constexpr std::uint32_t most_explored = 1024;
+
+// Up to this size, a loop is likelier to be a set of workers than to be over data.
+constexpr std::uint32_t longest_loop_of_workers = 32;
 
 }  // namespace
 
@@ -27,16 +30,25 @@ bool GroupCall::run_in_loop(Frame& frame, std::uint32_t count) {
   Lane& lane = !outer          ? Lane::make_with_scope(caller, nullptr, frame.location())
                : outer->inner_ ? *outer->inner_
                                : outer->make_inner(frame.location());
-  if (!caller.is_explored()) {
+  if (caller.is_explored()) {
+    lane.open(*this, 1, frame.location());
+    lane.spread_for_explore(count);
+    caller.wait_for_scope(lane, Step::dispatch_scope);
+  } else {
+    if (!outer) lane.starts_at_once_ = !is_loop() || count <= longest_loop_of_workers;
     lane.open(*this, count, frame.location());
     lane.suspend_caller(0, count, Lane::Stage::not_begun);
-    if (!this_thread_state().innermost->spend_budget(lane)) lane.set_step(Step::start_checked);
-    return true;
   }
-  lane.open(*this, 1, frame.location());
-  lane.spread({0, count}, most_explored);
-  caller.wait_for_scope(lane, Step::dispatch_scope);
   return true;
+}
+
+// This lane has not begun, and so keeps the scope open while the others are dispatched.
+void Lane::spread_for_explore(std::uint32_t count) noexcept {
+  assign({0, 1});
+  for (std::uint32_t index = 1; index < count; ++index) {
+    const std::uint32_t end = index < most_explored ? index + 1 : count;
+    if (!pass_on({index, end}) || end == count) return;
+  }
 }
 
 void GroupCall::throw_failure() const { throw_failure_of(*failed_scope_); }
@@ -55,6 +67,10 @@ void GroupCall::throw_awaited_twice() {
 GroupScope::GroupScope(Coroutine& caller, GroupScope* outer) noexcept
     : JobNode({.is_scope = true}), caller_(caller), outermost_(outer ? outer->outermost_ : *this) {
   mark_started();
+}
+
+GroupScope::~GroupScope() {
+  if (TurnQueue* const queue = turn_queue_.load(std::memory_order_acquire)) queue->release();
 }
 
 Presence GroupScope::presence() const noexcept {

@@ -85,7 +85,7 @@ Job Job::of(Caller caller) noexcept {
   detail::Coroutine& coroutine = frame_of(caller).coroutine();
   if (!coroutine.is_job()) return {};
   auto& job = static_cast<detail::JobNode&>(coroutine);
-  job.note_handle();
+  job.expose();
   return Job(detail::Ref<detail::JobNode>::share(&job));
 }
 
@@ -99,8 +99,14 @@ void Job::ensure_active() const {
 }
 
 std::vector<Job> Job::children() const {
+  node_of(*this).expose();
   std::vector<Job> jobs;
-  for (auto& child : node_of(*this).children()) jobs.emplace_back(std::move(child));
+  for (auto& child : node_of(*this).children()) {
+    // The next when_all may use such a scope again.
+    if (child->is_scope && child->presence() != detail::Presence::steady) continue;
+    child->expose();
+    jobs.emplace_back(std::move(child));
+  }
   return jobs;
 }
 

@@ -23,7 +23,10 @@ const RecentErrors* JobNode::recent_errors() const noexcept {
   return existing ? &existing->recent_errors : nullptr;
 }
 
-RecentErrors& JobNode::make_recent_errors() { return extras().recent_errors; }
+RecentErrors& JobNode::make_recent_errors() {
+  expose();
+  return extras().recent_errors;
+}
 
 void JobNode::own(std::unique_ptr<ScopeObject> object) {
   JobExtras& own_extras = extras();

@@ -116,18 +116,6 @@ std::vector<Ref<JobNode>> JobNode::children(bool even_completed) {
   return children;
 }
 
-void JobNode::note_handle() noexcept {
-  if (!is_lane() || has_flag(has_handle)) return;
-  const std::lock_guard lock(lock_);
-  set_flag(has_handle);
-}
-
-void JobNode::on_giving_way() noexcept {
-  JobNode* job = this;
-  while (job->is_scope && job->parent_) job = job->parent_;
-  if (job->is_lane()) job->on_giving_way();
-}
-
 Context JobNode::context_while_incomplete() {
   const std::lock_guard lock(lock_);
   return has(completed) ? Context() : context();

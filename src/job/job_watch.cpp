@@ -168,7 +168,7 @@ void JobNode::dispatch_watched(DispatchReason reason) noexcept {
   const auto self = Ref<JobNode>::share(this);
   if (renew_stale_ticket()) {
     on_stale_ticket();
-  } else {
+  } else if (!queue_if_giving_way(reason)) {
     enqueue(reason);
   }
   JobExtras* const existing = existing_extras();

@@ -1,31 +1,25 @@
 // How children that a lane has not claimed get lanes of their own.
 
-#include <algorithm>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <new>
-#include <utility>
 
+#include <galpi/core/detail/activation.hpp>
 #include <galpi/core/task.hpp>
 #include <galpi/job/cancellation.hpp>
 #include <galpi/job/detail/lane.hpp>
+#include "turn_queue.hpp"
 
 namespace galpi::detail {
-namespace {
 
-// On a serial dispatcher a steal starts this many children at once, and more while they all wait.
-constexpr std::uint32_t least_started_together = 16;
-constexpr std::uint32_t most_started_together = 1U << 16U;
-
-}  // namespace
-
-/// Takes one turn for a chain. It is a job so that closing, blocking waits and dumps all see it.
+/// Takes one turn for a chain. It is a job so that closing, blocking waits and dumps all see it. It
+/// steals even if it is cancelled, since a lane must drop the children that will never begin.
 class StealJob final : public JobNode {
  public:
   explicit StealJob(Lane& root) noexcept
       : JobNode({.is_in_group = true}), root_(Ref<Lane>::share(&root)) {
     mark_started();
-    set_step(Step::start_checked);
     attach(root.scope_, {}, root.launched_at());
   }
 
@@ -37,29 +31,43 @@ class StealJob final : public JobNode {
   }
 
   Task<> take_turn() {
-    while (should_wait()) co_await yield();
-    steal();
+    while (should_put_off(*root_)) static_cast<void>(co_await outcome_of(yield()));
+    if (was_rejected()) root_->scope_.on_rejected();
+    Lane* const stolen = steal_from(*root_);
+    if (executor().is_serial()) {
+      start_in_order(Ref<Lane>::share(stolen));
+    } else {
+      stolen_ = stolen;
+    }
   }
 
   Coroutine* on_body_end(Ending ending) noexcept override {
-    if (ending == Ending::unwound) root_->scope_.lose_child(was_rejected());
     Coroutine* const stolen = stolen_;  // The scope waits for it, and so gives no caller.
     Coroutine* const caller = JobNode::on_body_end(ending);
     return stolen ? stolen : caller;
   }
 
-  // A chain that has only given way needs no help, and a steal after each of its turns would make
-  // the whole tree jobs. But its child may be waiting in a loop for a sibling, so the steals go on,
-  // ever more slowly.
-  bool should_wait() noexcept {
-    if (!root_->has_given_way_.exchange(false, std::memory_order_relaxed)) return false;
-    GroupScope& all = root_->scope_.outermost_;
-    if (all.steals_put_off_.fetch_add(1, std::memory_order_relaxed) <
-        all.stolen_lanes_.load(std::memory_order_relaxed)) {
-      return true;
+  // All in this turn, so that no child which has waited goes on before the last has begun.
+  void start_in_order(Ref<Lane> lane) {
+    while (lane) {
+      lane->run_turn();
+      if (should_put_off(*lane) || this_thread_state().innermost->spend_budget(*this)) return;
+      lane = Ref<Lane>::share(steal_from(*lane));
     }
-    all.steals_put_off_.store(0, std::memory_order_relaxed);
-    return false;
+  }
+
+  // While lanes wait for a thread, one more gets nothing done sooner, and a steal after each turn
+  // would make the whole tree jobs. But a child may be waiting in a loop for a sibling, so the
+  // steals go on, ever more rarely. A blocked thread takes turns without emptying the queue.
+  [[nodiscard]] bool should_put_off(const Lane& root) const noexcept {
+    if (root.turns_in_queue_.load(std::memory_order_relaxed) == 0 || is_cancelling() ||
+        this_thread_state().blocking_wait) {
+      return false;
+    }
+    if (root.starts_at_once_ && !ChildRange::unpack(root.unclaimed_.load()).empty()) return false;
+    const TurnQueue* const queue = root_->scope_.outermost_.turn_queue_.load();
+    const std::uint64_t waiting = queue ? queue->size() : 0;
+    return root.turns_since_steal_.load(std::memory_order_relaxed) < waiting * waiting;
   }
 
   // Under chain_lock_.
@@ -80,32 +88,26 @@ class StealJob final : public JobNode {
     }
   }
 
-  void steal() {
+  /// Gives a lane that has not begun, or null. Any chain but this job's has a steal job of its own.
+  [[nodiscard]] Lane* steal_from(Lane& root) {
     const bool is_serial = executor().is_serial();
-    std::unique_ptr<Lane> thief;
-    ChildRange loot;
-    std::uint32_t together = least_started_together;
-
-    std::unique_lock lock(root_->chain_lock_);
-    Lane* victim = root_.get();
-    while (loot.empty() && (victim = first_with_unclaimed(victim))) {
-      thief = std::make_unique<Lane>(victim->scope_, nullptr);
-      loot = take_from(*victim, is_serial);
-    }
-    Lane* const lane = loot.empty() ? nullptr : thief.release();
-    if (lane) {
-      lane->enter_as_stolen();
-      if (loot.first == victim->second_child_) {
-        together = std::clamp(victim->started_together_ * 4, together, most_started_together);
+    std::unique_lock lock(root.chain_lock_);
+    Lane* stolen = nullptr;
+    Lane* victim = &root;
+    while (!stolen && (victim = first_with_unclaimed(victim))) {
+      auto thief = std::make_unique<Lane>(victim->scope_, nullptr);
+      if (const ChildRange loot = take_from(*victim, is_serial); !loot.empty()) {
+        stolen = thief.release();
+        stolen->enter_with(loot, victim->starts_at_once_);
+        root.turns_since_steal_.store(0, std::memory_order_relaxed);
       }
     }
-    root_->has_steal_job_.store(false);
-    const bool has_more = first_with_unclaimed(root_.get()) != nullptr;
+    if (&root != root_.get()) return stolen;
+    root.has_steal_job_.store(false);
+    const bool has_more = first_with_unclaimed(&root) != nullptr;
     lock.unlock();
-
-    if (lane) lane->spread(loot, is_serial ? together : 0);
-    stolen_ = lane;
-    if (has_more) root_->queue_steal_job();
+    if (has_more) root.queue_steal_job();
+    return stolen;
   }
 
   Ref<Lane> root_;
@@ -117,42 +119,6 @@ void Lane::queue_steal_job() noexcept try {
   (new StealJob(*this))->dispatch(DispatchReason::started);
 } catch (const std::bad_alloc&) {
   scope_.fail({std::current_exception(), {}});
-}
-
-void Lane::enter_as_stolen() noexcept {
-  is_stolen_ = true;
-  scope_.outermost_.stolen_lanes_.fetch_add(1, std::memory_order_relaxed);
-  attach(scope_, {}, scope_.launched_at());
-  is_confined_ = is_confined_to_thread() && !is_cleanup();
-}
-
-void Lane::assign(ChildRange children) noexcept {
-  set_step(Step::start_checked);
-  index_ = children.first;
-  second_child_ = children.first + 1;
-  end_at_start_ = children.end;
-}
-
-// Gives up to `most_alone` of `children` a lane each, beginning with this, and one lane the rest.
-// It dispatches the others, and leaves this one to the caller.
-void Lane::spread(ChildRange children, std::uint32_t most_alone) noexcept {
-  const auto start = [this](Lane& lane, ChildRange own) {
-    lane.assign(own);
-    if (&lane != this) lane.dispatch(DispatchReason::started);
-  };
-  Lane* lane = this;
-  try {
-    for (std::uint32_t alone = 0; alone < most_alone && children.first + 1 < children.end;
-         ++alone, ++children.first) {
-      Lane& next = *new Lane(scope_, nullptr);
-      next.enter_as_stolen();
-      start(*std::exchange(lane, &next), {children.first, children.first + 1});
-    }
-  } catch (const std::bad_alloc&) {
-    // The last lane takes more.
-  }
-  lane->started_together_ = most_alone;
-  start(*lane, children);
 }
 
 }  // namespace galpi::detail

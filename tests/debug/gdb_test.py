@@ -59,7 +59,8 @@ class Extension(unittest.TestCase):
 
     def test_the_idle_jobs_of_a_when_all_are_left_out(self) -> None:
         output = run_gdb([*STOP_AT_DUMP, "galpi dump"], "--args", SUBJECT, "group")
-        self.assertEqual(re.findall(r"#\d+ (\w+)", output), ["coroutine", "scope", "coroutine"])
+        kinds = re.findall(r"#\d+ (\w+)", output)
+        self.assertEqual(kinds, ["CoroutineScope", "coroutine", "scope", "coroutine"])
 
     def test_it_says_when_there_is_nothing_to_look_at(self) -> None:
         self.assertIn("no process or core file", run_gdb(["galpi dump"], DEADLOCK))

@@ -56,6 +56,19 @@ inline claim() {
 #endif
 }
 
+/* It claims one more child, as part of a batch, and gives that back. */
+inline claim_and_give_back() {
+  atomic { seen = (first < end); if :: seen -> first++ :: else fi };
+  if
+  :: seen ->
+    first--;
+#ifndef BUG_GIVING_BACK_QUEUES_NO_JOB
+    if :: !has_steal_job -> queue_steal_job() :: else fi
+#endif
+  :: else
+  fi
+}
+
 inline leave_chain() {
   atomic { first = 0; end = 0 };
 #ifndef BUG_THE_LANE_ENDS_WITHOUT_THE_LOCK
@@ -77,6 +90,7 @@ active proctype lane() {
     publish();
     do
     :: begin_child();
+      if :: claim_and_give_back() :: skip fi;
       if
       :: has_failed = true; leave_chain(); break
       :: index < CHILDREN - 1 -> has_begun[CHILDREN - 1]

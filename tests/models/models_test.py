@@ -82,6 +82,7 @@ class LaneSteal(Model):
         bugs = {
             "THE_FLAG_IS_READ_FIRST": "no_child_is_forgotten",
             "THE_FLAG_IS_CLEARED_LAST": "no_child_is_forgotten",
+            "GIVING_BACK_QUEUES_NO_JOB": "no_child_is_forgotten",
             "A_CLAIM_IS_NOT_ATOMIC": "the_caller_still_waits",
             "A_STEAL_GOES_UNNOTICED": "every_child_has_begun",
             "THE_LANE_ENDS_WITHOUT_THE_LOCK": "the_caller_still_waits",

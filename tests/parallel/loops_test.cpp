@@ -52,6 +52,59 @@ TEST(ParallelFor, TakesRangesWithoutRandomAccess) {
   EXPECT_EQ(run_blocking(parallel_reduce(std::list{1, 2, 3}, 0, std::identity(), std::plus())), 6);
 }
 
+Generator<std::string&> each_of(Texts& texts) {
+  for (std::string& text : texts) co_yield text;
+}
+
+TEST(ParallelFor, ReadingARangeLeavesItsElementsAlone) {
+  Texts texts(3, std::string(30, 'x'));
+  const auto size = [](const std::string& text) { return text.size(); };
+  EXPECT_EQ(run_blocking(parallel_reduce(each_of(texts), 0U, size, std::plus())), 90U);
+  EXPECT_EQ(texts, Texts(3, std::string(30, 'x')));
+}
+
+/// Like a std::regex_iterator, it holds its element itself.
+struct HoldingIterator {
+  using value_type = int;
+  using difference_type = int;
+
+  const int& operator*() const { return value; }
+  HoldingIterator& operator++() { return ++value, *this; }
+  HoldingIterator operator++(int) { return {value++}; }
+  bool operator==(const HoldingIterator&) const = default;
+
+  int value = 0;
+};
+
+TEST(ParallelFor, AnIteratorMayHoldItsElement) {
+  const std::ranges::subrange range(HoldingIterator{1}, HoldingIterator{5});
+  EXPECT_EQ(run_blocking(parallel_reduce(range, 0, std::identity(), std::plus())), 10);
+}
+
+Generator<int> zeros() {
+  for (;;) co_yield 0;
+}
+
+TEST(ParallelFor, ATimeoutEndsTheReadingOfARange) {
+  EXPECT_FALSE(run_blocking(with_timeout_or_null(1ms, parallel_for(zeros(), [](int /*zero*/) {}))));
+}
+
+TEST(ParallelFor, SlowCallsAmongQuickOnesAreShared) {
+  const ThreadPool pool(2);
+  std::atomic<int> inside{0};
+  std::atomic<bool> have_met{false};
+  std::vector<int> visits(100'000);
+  run_blocking(pool.dispatcher(), parallel_for(iota(0U, 100'000U), [&](unsigned index) {
+                 ++visits[index];
+                 if (index < 20'000 || index >= 20'400 || have_met) return;
+                 if (++inside == 2) have_met = true;
+                 std::this_thread::sleep_for(10ms);
+                 --inside;
+               }));
+  EXPECT_TRUE(have_met);
+  EXPECT_EQ(visits, std::vector<int>(100'000, 1));
+}
+
 TEST(ParallelFor, CallsThatSuspendWaitTogether) {
   test_at_each_depth([](TestScope& test) -> Task<> {
     co_await parallel_for(iota(0, 5'000), [](int /*index*/) { return delay(1s); });

@@ -101,6 +101,59 @@ TEST(WhenAll, ChildrenWaitTogetherAndStartInOrderOnOneThread) {
   });
 }
 
+TEST(WhenAll, OnOneThreadAllBeginBeforeAnyGoesOn) {
+  const ThreadPool one(1);
+  for (const Context& context :
+       {Context(), Context(dispatchers::cpu().limited_parallelism(1)), Context(one.dispatcher())}) {
+    std::string order;
+    const auto child = [&](char letter) -> Task<> {
+      order += letter;
+      co_await yield();
+      order += '.';
+    };
+    run_blocking(context, when_all(child('a'), child('b'), child('c'), child('d')));
+    // A pool of one need not run a new job before a yielded one.
+    if (context.executor() == &one.dispatcher().executor()) std::erase(order, '.');
+    EXPECT_THAT(order, ::testing::StartsWith("abcd"));
+  }
+}
+
+TEST(WhenAll, AChildThatNeverBeginsLetsGoOfWhatItOwns) {
+  test_at_each_depth([](TestScope& test) -> Task<> {
+    Mutex mutex;
+    const auto clean_up = [&]() -> Task<> { const Permit again = co_await mutex.lock(); };
+    const auto owner = [](Permit /*held*/) -> Task<> { co_return; };
+    const auto group = [&](Scope& scope) -> Task<> {
+      const auto first = [&] {
+        scope.cancel();
+        return non_cancellable(clean_up);
+      };
+      Permit permit = co_await mutex.lock();
+      co_await when_all(first, owner(std::move(permit)));
+    };
+    const Result<> result = co_await outcome_of(coroutine_scope(group));
+    EXPECT_EQ(ending_of(result), "cancelled");
+    EXPECT_EQ(test.elapsed(), 0s);
+  });
+}
+
+TEST(WhenAll, AHandleToOneCallIsNeverThatOfTheNext) {
+  run_test([](TestScope& test) -> Task<> {
+    Job child;
+    const auto calls = [&]() -> Task<> {
+      child = co_await current_job();
+      co_await when_all(delay(2s));
+      co_await when_all(delay(2s));
+    };
+    const Job parent = test.launch(when_all(calls));
+    co_await delay(1s);
+    const Job first_call = child.children().at(0);
+    co_await first_call.join();
+    EXPECT_EQ(test.elapsed(), 2s);
+    co_await parent.join();
+  });
+}
+
 TEST(WhenAll, ChildrenCanWaitForEachOther) {
   on_each_dispatcher([]() -> Task<> {
     const Channel<int> channel;
@@ -149,6 +202,41 @@ TEST(WhenAll, AChildThatPollsForItsSiblingEnds) {
     };
     co_await when_all(poll, poll, poll);
     EXPECT_EQ(arrived, 3);
+  });
+}
+
+TEST(WhenAll, ChildrenThatWaitDoNotKeepOthersFromBeginning) {
+  bool has_begun = false;
+  const auto computes = [&]() -> Task<> {
+    while (!has_begun) co_await ensure_active();
+  };
+  const auto child = [&](int index) -> Task<> {
+    if (index < 5'000) co_await await_cancellation();
+    if (index == 5'000) co_await computes();
+    has_begun = true;
+    throw std::runtime_error("all have begun");
+  };
+  EXPECT_EQ(thrown_by([&] { run_blocking(parallel_for(std::views::iota(0, 5'002), child)); }),
+            described("all have begun"));
+}
+
+TEST(WhenAll, ChildrenThatComputeHaveOnePlaceInTheQueue) {
+  int running = -1;
+  int turns = 0;
+  const auto compute = [&](int index) -> Task<> {
+    for (;;) {
+      if (std::exchange(running, index) != index) ++turns;
+      co_await ensure_active();
+    }
+  };
+  run_blocking([&](Scope& scope) -> Task<> {
+    const Job all = scope.launch(parallel_for(std::views::iota(0, 8), compute));
+    while (turns < 60) co_await yield();
+    turns = 0;
+    for (int round = 0; round < 10; ++round) co_await yield();
+    EXPECT_LE(turns, 11);
+    EXPECT_GT(turns, 0);
+    all.cancel();
   });
 }
 

@@ -79,6 +79,17 @@ TEST_P(UnloadingIn, ACoroutineMayFollowThePluginsTaskAtOnce) {
   EXPECT_FALSE(Library::is_loaded(FIRST_PLUGIN));
 }
 
+TEST_P(UnloadingIn, AChildOfWhenAllKeepsNoJobOfThePlugins) {
+  run_blocking(place(), when_all([]() -> Task<> {
+                 {
+                   const Library library(FIRST_PLUGIN);
+                   co_await plugin_in(library).wait_in_scopes();
+                 }
+                 EXPECT_FALSE(Library::is_loaded(FIRST_PLUGIN));
+                 co_await when_all([] {}, [] {});
+               }));
+}
+
 TEST_P(UnloadingIn, PlainCodeEndsThePluginsStaticScopeThere) {
   const Dispatcher there = place();
   shutdown();  // So that its threads have to start while the dynamic linker is locked.

@@ -24,8 +24,8 @@ class Table(ScriptCase):
             self.rows(0, "--peers=floor kotlin", "call", "spawn", "parked", "mutex", "echo")[:6],
             [
                 "workload unit galpi floor kotlin ratio at most",
-                "call ns 3.00 2.00 - 1.500 1.7 x floor met",
-                "spawn ns 90.00 10.00 100.00 0.900 0.33 x kotlin MISSED",
+                "call ns 3.00 2.00 - 1.500 1.6 x floor met",
+                "spawn ns 90.00 10.00 100.00 0.900 0.2 x kotlin MISSED",
                 "parked ns 301.00 - - 300 MISSED",
                 "mutex ns - - 7.00 - 0.5 x kotlin",
                 "galpi: call 3 ns",
@@ -51,13 +51,13 @@ class Table(ScriptCase):
     def test_rounds_keep_the_best_figure(self) -> None:
         self.write_program("galpi-bench", 'echo >>"$0.runs"; set -- 5 3 4 1\n'
                            'shift $(($(wc -l <"$0.runs") - 1)); echo "call $1 ns"')
-        self.assertEqual(self.rows(0, "--rounds=3", "call")[1], "call ns 3.00 - 1.7 x floor")
+        self.assertEqual(self.rows(0, "--rounds=3", "call")[1], "call ns 3.00 - 1.6 x floor")
 
     def test_a_failure_does_not_stop_the_others(self) -> None:
         self.write_program("galpi-bench", "exit 1")
         self.prints("peer-floor", call=2)
         row = self.rows(1, "--peers=floor", "call")[1]
-        self.assertEqual(row, "call ns failed 2.00 - 1.7 x floor")
+        self.assertEqual(row, "call ns failed 2.00 - 1.6 x floor")
 
     def test_an_unknown_workload(self) -> None:
         self.assertIn("there is no workload 'skynet';", self.rows(2, "call", "skynet")[0])

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -69,6 +70,10 @@ class [[nodiscard(
         ((is(index, Index) && (NumberedChild<Index, Bodies>::end(has_value), true)) || ...));
   }
 
+  void drop_children([[maybe_unused]] ChildRange children) noexcept override {
+    ((children.first <= Index && Index < children.end ? child<Index>().drop() : void()), ...);
+  }
+
   template <std::size_t Which>
   auto& child() noexcept {
     return static_cast<NumberedChild<Which, std::tuple_element_t<Which, std::tuple<Bodies...>>>&>(
@@ -129,6 +134,9 @@ class [[nodiscard("nothing happens without co_await")]] WhenAllOfRange final : p
     return children_[index].start(lane);
   }
   void end_child(std::uint32_t index, bool has_value) override { children_[index].end(has_value); }
+  void drop_children(ChildRange children) noexcept override {
+    for (; !children.empty(); ++children.first) children_[children.first].drop();
+  }
 
   std::vector<GroupChild<B>> children_;
 };
@@ -163,7 +171,15 @@ template <std::ranges::input_range Range>
   return detail::WhenAllOfRange<std::ranges::range_value_t<Range>>(std::in_place, bodies);
 }
 
-/// Refused, with the remedy.
+// These two are refused, with the remedy.
+
+template <std::convertible_to<Context> First, class... Bodies>
+  requires(!detail::HoldsJobs<First>)
+void when_all(First&& /*context*/, Bodies&&... /*bodies*/) {
+  static_assert(sizeof...(Bodies) == SIZE_MAX,
+                "galpi: when_all takes no context. Write `with_context(context, when_all(...))`.");
+}
+
 template <class... Jobs>
   requires(detail::HoldsJobs<Jobs> || ...)
 void when_all(Jobs&&... /*jobs*/) {

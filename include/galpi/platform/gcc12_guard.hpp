@@ -24,4 +24,16 @@ constexpr void refuse_what_gcc12_corrupts() {
 #endif
 }
 
+/// For an argument that is no callable, and so is safe unless it is an aggregate.
+template <class Argument>
+constexpr void refuse_aggregate_that_gcc12_corrupts() {
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ < 13 && \
+    !defined(GALPI_ALLOW_GCC12_TEMPORARIES)
+  static_assert(!std::is_aggregate_v<Argument> || std::is_trivially_copyable_v<Argument>,
+                "galpi: GCC 12 corrupts a struct that owns something when it is made inside "
+                "co_await. Name it in an earlier statement and pass it by name, or use Clang or "
+                "GCC 13.");
+#endif
+}
+
 }  // namespace galpi::detail

@@ -63,6 +63,7 @@ class OwnGalpi final : public Plugin {
   [[nodiscard]] Task<> wait_in_scopes() const override {
     co_await with_context(dispatchers::cpu(), yield());
     co_await with_timeout(1h, delay(100us));
+    co_await when_all([] {}, when_all([] {}, [] {}));
   }
   void touch(const MutableStateFlow<int>& state,
              const MutableSharedFlow<int>& events) const override {

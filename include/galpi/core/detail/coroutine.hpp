@@ -36,7 +36,6 @@ enum class Step : std::uint8_t {
   deliver_error,   ///< Resume it with an error, once its cancelled children are done with it.
   yield,           ///< Go to the back of the dispatcher's queue.
   give_way,        ///< The same, and then wake if there is a waiter, or else resume unchecked.
-  start_later,     ///< The same, and then start_checked.
   park,            ///< Leave the thread until the waiter is committed.
   wake,            ///< Carry on as that commit says.
   enter_scope,     ///< Run the inner coroutine; it sets this one's step when it completes.
@@ -153,11 +152,14 @@ class GALPI_API Coroutine : public Runnable {
     if (has_observers()) [[unlikely]] {
       observe_dispatch(*this);
     }
-    if (has_flag(watched)) [[unlikely]] {
+    if (has_flag(watched | gives_way)) [[unlikely]] {
       return dispatch_watched(reason);
     }
     enqueue(reason);
   }
+
+  /// For whoever queues it in place of its executor, and will call run().
+  void mark_queued() noexcept { ticket_.store(ticket_for(executor()), std::memory_order_release); }
 
   [[nodiscard]] bool is_cancelling() const noexcept { return has_flag(cancelling); }
   /// It is a non_cancellable scope, or inside one.
@@ -209,7 +211,7 @@ class GALPI_API Coroutine : public Runnable {
  protected:
   // Once other threads can see a job, these change under its lock.
   static constexpr std::uint8_t cancelling = 1, job_flag = 2, cleanup = 4, watched = 8,
-                                has_launched = 16, lane_flag = 32, has_handle = 64;
+                                has_launched = 16, lane_flag = 32, is_exposed = 64, gives_way = 128;
 
   explicit Coroutine(bool is_job) noexcept : context_(), flags_(is_job ? job_flag : 0) {}
   ~Coroutine() {

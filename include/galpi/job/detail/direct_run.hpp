@@ -22,11 +22,14 @@ class DirectRun {
     activation_.set_running(&lane);
   }
 
+  /// After child `index`, and before the next is claimed, so that no thief starts a later one
+  /// first.
   [[nodiscard]] GALPI_ALWAYS_INLINE bool has_budget(std::uint32_t index) noexcept {
     if (!activation_.spend_budget(lane_)) [[likely]] {
       return true;
     }
-    return leave(index, Lane::Stage::not_begun);
+    lane_.give_way(nullptr);
+    return leave(index, Lane::Stage::ended);
   }
 
   template <class Start, class End>
@@ -104,7 +107,7 @@ GALPI_ALWAYS_INLINE inline bool GroupCall::run(Self& self, Caller caller, std::u
   for (std::uint32_t index = 0; index < count;) {
     const auto start = [&]() -> Frame& { return self.start_child(*lane, index); };
     const auto end = [&] { self.end_child(index, true); };
-    if (!direct.has_budget(index) || !direct.run_child(index, start, end)) return true;
+    if (!direct.run_child(index, start, end) || !direct.has_budget(index)) return true;
     if (index + 1 == count) break;
     if (!direct.claim_next(index)) return true;
   }
@@ -123,12 +126,12 @@ GALPI_ALWAYS_INLINE inline bool GroupCall::run(Self& self, Caller caller,
   }
   DirectRun direct(self, frame, *lane, count);
   const bool has_run_all =
-      direct.has_budget(0) &&
       ((direct.run_child(
             Index, [&]() -> Frame& { return self.template child<Index>().start(*lane); },
             [&] { self.template child<Index>().end(true); }) &&
         direct.claim_after(Index)) &&
-       ...);
+       ...) &&
+      direct.has_budget(count - 1);
   if (has_run_all) direct.finish();
   return !has_run_all;
 }

@@ -58,6 +58,15 @@ class GroupChild {
     if constexpr (ends_with_child) body_.reset();
   }
 
+  /// In place of start().
+  void drop() noexcept {
+    if constexpr (is_task<Own>) {
+      body_ = {};
+    } else if constexpr (is_optional) {
+      body_.reset();
+    }
+  }
+
   /// Only once all have succeeded.
   TupleElement<T> take() {
     if constexpr (must_drop_value) has_value_ = false;
@@ -69,7 +78,7 @@ class GroupChild {
   }
 
   void give_back([[maybe_unused]] TupleElement<T>& value) noexcept {
-    if constexpr (is_returnable) body_.give_back(std::move(value));
+    if constexpr (is_returnable) held().give_back(std::move(value));
   }
 
  private:
@@ -77,30 +86,39 @@ class GroupChild {
 
   static constexpr bool must_drop_value = !Slot<T>::is_trivial || is_returnable;
   // A sibling may be waiting for what a callable holds, such as a permit.
-  static constexpr bool ends_with_child =
-      !Suspending<Own> && !is_returnable && !std::is_trivially_destructible_v<Own>;
+  static constexpr bool is_optional = !is_task<Own> && !std::is_trivially_destructible_v<Own>;
+  static constexpr bool ends_with_child = is_optional && !Suspending<Own> && !is_returnable;
 
-  using Stored = std::conditional_t<ends_with_child, std::optional<Own>, typename Held<Own>::type>;
+  using Kept = typename Held<Own>::type;
+  using Stored = std::conditional_t<is_optional, std::optional<Kept>, Kept>;
 
   template <class From>
   static Stored hold(From&& body) {
     if constexpr (ScopedBody<B> && !std::is_same_v<std::decay_t<From>, Own>) {
       return hold(Own(ScopeKind::plain, {}, std::forward<From>(body)));
-    } else if constexpr (is_returnable || ends_with_child) {
+    } else if constexpr (is_returnable && is_optional) {
+      return Stored(std::in_place, std::in_place, std::forward<From>(body));
+    } else if constexpr (is_returnable || is_optional) {
       return Stored(std::in_place, std::forward<From>(body));
     } else {
       return std::forward<From>(body);
     }
   }
 
+  Kept& held() noexcept {
+    if constexpr (is_optional) {
+      return *body_;  // NOLINT(bugprone-unchecked-optional-access): it is there until it ends
+    } else {
+      return body_;
+    }
+  }
+
   Task<T> make_task([[maybe_unused]] Lane& lane) {
     if constexpr (is_returnable) {
       Scope unused(lane);
-      return body_.start(unused);
-    } else if constexpr (ends_with_child) {
-      return body_task(*body_);
+      return held().start(unused);
     } else {
-      return body_task(body_);
+      return body_task(held());
     }
   }
 

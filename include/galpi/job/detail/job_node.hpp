@@ -172,8 +172,8 @@ class GALPI_API JobNode : public Coroutine,
   }
   /// Only while it cannot leave its parent.
   [[nodiscard]] virtual Presence presence() const noexcept { return Presence::steady; }
-  /// Its own code has a handle to it.
-  void note_handle() noexcept;
+  /// Users' code has a handle to it, or has left something in it, so a lane is not used again.
+  void expose() noexcept;
 
   /// For dumps: calls `look(children)`. Meanwhile the job does not complete and no child leaves, so
   /// a body that waits for a scope stays as it is.
@@ -242,7 +242,8 @@ class GALPI_API JobNode : public Coroutine,
   void set_launched_at(std::source_location where) noexcept { store_relaxed(launched_at_, where); }
 
   Coroutine* on_body_end(Ending ending) noexcept override;
-  void on_giving_way() noexcept override;
+  /// For a lane: queues `giver`, which is it or a scope in it. Returns false if it cannot.
+  [[nodiscard]] virtual bool queue_among_lanes(JobNode& /*giver*/) noexcept { return false; }
 
   /// Destroys the body's callable, and a value that nobody will get. Once, just before completion.
   virtual void clean_up() noexcept {}
@@ -345,6 +346,10 @@ class GALPI_API JobNode : public Coroutine,
   void keep_children_held() noexcept final;
   void lend_to_held_children();
   [[nodiscard]] bool wait_for_loans(Step afterwards) noexcept;
+
+  void on_giving_way() noexcept final;
+  [[nodiscard]] JobNode* lane_around() noexcept;
+  [[nodiscard]] bool queue_if_giving_way(DispatchReason reason) noexcept;
 
   void dispatch_watched(DispatchReason reason) noexcept final;
   void on_stale_ticket() noexcept final;

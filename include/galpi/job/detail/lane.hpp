@@ -30,6 +30,19 @@
 namespace galpi::detail {
 
 class Lane;
+class TurnQueue;
+
+/// Children `first` to `end - 1`.
+struct ChildRange {
+  [[nodiscard]] static ChildRange unpack(std::uint64_t bits) noexcept {
+    return {static_cast<std::uint32_t>(bits), static_cast<std::uint32_t>(bits >> 32U)};
+  }
+  [[nodiscard]] std::uint64_t pack() const noexcept { return (std::uint64_t{end} << 32U) | first; }
+  [[nodiscard]] bool empty() const noexcept { return first >= end; }
+
+  std::uint32_t first = 0;
+  std::uint32_t end = 0;
+};
 
 /// The children of a group, or of a part of it.
 class GALPI_API ChildGroup {
@@ -38,8 +51,8 @@ class GALPI_API ChildGroup {
   virtual Frame& start_child(Lane& lane, std::uint32_t index) = 0;
   /// It has ended, and so has all that it launched. Also called if start_child() threw.
   virtual void end_child(std::uint32_t index, bool has_value) = 0;
-  /// What another lane uses for the children from `first` on. Called from any thread.
-  virtual ChildGroup& part_from(std::uint32_t /*first*/) { return *this; }
+  /// Its lane has ended.
+  virtual void release() noexcept {}
 
  protected:
   ~ChildGroup() = default;
@@ -50,6 +63,12 @@ class GALPI_API GroupCall : public ChildGroup {
  public:
   /// Claims go a little past the end, and must not overflow.
   static constexpr std::uint32_t most_children = 1U << 31U;
+
+  /// What another lane uses for the children from `first` on. Called from any thread.
+  virtual ChildGroup& part_from(std::uint32_t /*first*/) { return *this; }
+  /// They will never begin, and a sibling's cleanup may be waiting for what they own.
+  virtual void drop_children(ChildRange /*children*/) noexcept {}
+  [[nodiscard]] virtual bool is_loop() const noexcept { return false; }
 
  protected:
   GroupCall() = default;
@@ -96,6 +115,7 @@ class GALPI_API GroupCall : public ChildGroup {
 class GALPI_API GroupScope final : public JobNode {
  public:
   GroupScope(Coroutine& caller, GroupScope* outer) noexcept;
+  ~GroupScope() override;
 
   [[nodiscard]] Presence presence() const noexcept override;
 
@@ -116,22 +136,8 @@ class GALPI_API GroupScope final : public JobNode {
   std::atomic<bool> holds_caller_{false};  // It is cleared under the caller's lock.
   Coroutine& caller_;
 
-  // The outermost scope counts for all the groups within it.
   GroupScope& outermost_;
-  std::atomic<std::uint32_t> stolen_lanes_{0};
-  std::atomic<std::uint32_t> steals_put_off_{0};
-};
-
-/// Children `first` to `end - 1`.
-struct ChildRange {
-  [[nodiscard]] static ChildRange unpack(std::uint64_t bits) noexcept {
-    return {static_cast<std::uint32_t>(bits), static_cast<std::uint32_t>(bits >> 32U)};
-  }
-  [[nodiscard]] std::uint64_t pack() const noexcept { return (std::uint64_t{end} << 32U) | first; }
-  [[nodiscard]] bool empty() const noexcept { return first >= end; }
-
-  std::uint32_t first = 0;
-  std::uint32_t end = 0;
+  std::atomic<TurnQueue*> turn_queue_{nullptr};  // The outermost has a share, once there is one.
 };
 
 // unclaimed_ is the children that nobody has begun.
@@ -140,16 +146,18 @@ struct ChildRange {
 //   the lane   sets it               looks at the root's has_steal_job_, and queues one if need be
 //   the lane   raises `first`        runs those children, if they lay before `end`
 //   a thief    lowers `end`          puts a new lane under the scope, before it drops chain_lock_
+//   the lane   lowers `first`        gives back the rest of a batch, and looks as in the first row
 //   the lane   empties it            takes chain_lock_, and so waits for that, before it ends
 //
 // A steal job clears has_steal_job_ and then looks at every lane. That and the first row are
 // sequentially consistent, so one of the two sees the other.
-class GALPI_API Lane final : public JobNode {
+class GALPI_API Lane : public JobNode {
  public:
-  /// Sizes the batches of children that are plain calls.
-  struct Pace {
-    std::uint32_t size = 1;
-    std::chrono::steady_clock::time_point began;
+  /// The children that are plain calls are claimed in batches, whose size follows their time.
+  struct Batch : ChildRange {
+    std::uint32_t size = 1;  // As it was claimed, perhaps past the end.
+    std::uint32_t claimed_from = 0;
+    std::chrono::steady_clock::time_point began = {};
   };
 
   /// A null `outer` makes it the root of a chain.
@@ -157,16 +165,23 @@ class GALPI_API Lane final : public JobNode {
 
   [[nodiscard]] Presence presence() const noexcept override;
 
-  /// For a child that goes on with the next ones itself. Empty if none is left.
-  [[nodiscard]] ChildRange claim_batch(Pace& pace) noexcept;
+  /// For a child that goes on with the next ones itself. The batch is empty if none is left.
+  void claim_batch(Batch& batch) noexcept;
+  /// Within a batch: it is cancelled, or a thief has come and found nothing more to take.
+  [[nodiscard]] bool should_end_batch() const noexcept {
+    return is_cancelling() || !root_.has_steal_job_.load(std::memory_order_relaxed);
+  }
+  /// Leaves the children from `batch.first` on unclaimed again.
+  void give_back(Batch& batch) noexcept;
 
  private:
   friend GroupCall;
   friend class DirectRun;
   friend class StealJob;
+  friend TurnQueue;
 
   // A thief walks down a chain, so a deeper recursion begins another.
-  static constexpr std::uint16_t longest_chain = 256;
+  static constexpr std::uint16_t longest_chain = 64;
 
   /// Takes child 0, and leaves the others to be claimed.
   GALPI_ALWAYS_INLINE void open(GroupCall& call, std::uint32_t count,
@@ -198,10 +213,10 @@ class GALPI_API Lane final : public JobNode {
 
   /// Its child has been no more than a call so far, so the next may follow in the same job.
   [[nodiscard]] bool is_reusable() const noexcept {
-    return !has_flag(cancelling | has_launched | has_handle);
+    return !has_flag(cancelling | has_launched | is_exposed);
   }
 
-  /// How far a child had come when it left the native stack.
+  /// How far the child that it has claimed last has come.
   enum class Stage : std::uint8_t { not_begun, begun, ended };
 
   /// Leaves the rest of the group to the resume loop.
@@ -209,26 +224,29 @@ class GALPI_API Lane final : public JobNode {
   /// In a handler.
   GALPI_COLD void fail_child(std::uint32_t index, std::uint32_t count, Stage stage) noexcept;
 
-  // Virtual, so that every job of a chain has the code of one copy of galpi, which stays loaded.
+  // Virtual, in a class that is not final, so that every job of a chain has the code of one copy of
+  // galpi. A plug-in that has used the chain may be unloaded while it has idle jobs.
   virtual void queue_steal_job() noexcept;
   [[nodiscard]] virtual Lane& make_inner(std::source_location where);
 
   [[nodiscard]] static Lane& make_with_scope(Coroutine& caller, Lane* outer,
                                              std::source_location where);
-  void enter_as_stolen() noexcept;
+  /// Enters the tree as the root of a chain, with those children.
+  void enter_with(ChildRange children, bool starts_at_once) noexcept;
+  void note_if_confined() noexcept;
   void assign(ChildRange children) noexcept;
-  void spread(ChildRange children, std::uint32_t most_alone) noexcept;
+  void spread_for_explore(std::uint32_t count) noexcept;
 
   Frame& make_body() override;
   Coroutine* on_body_end(Ending ending) noexcept override;
   void clean_up() noexcept override;
-  void on_giving_way() noexcept override;
+  [[nodiscard]] bool queue_among_lanes(JobNode& giver) noexcept override;
 
   [[nodiscard]] Ending end_child() noexcept;
-  [[nodiscard]] Coroutine* go_on_with(std::uint32_t index) noexcept;
-  [[nodiscard]] Coroutine* go_idle() noexcept;
+  [[nodiscard]] Coroutine* go_on() noexcept;
+  [[nodiscard]] bool go_idle() noexcept;
   [[nodiscard]] ChildRange leave_chain() noexcept;
-  void pass_on(ChildRange children) noexcept;
+  [[nodiscard]] bool pass_on(ChildRange children) noexcept;
 
   std::atomic<std::uint64_t> unclaimed_{0};
   GroupScope& scope_;
@@ -237,20 +255,19 @@ class GALPI_API Lane final : public JobNode {
   Lane* inner_ = nullptr;  // It changes under the root's chain_lock_.
   const std::uint16_t chain_depth_;
   bool is_confined_ = false;  // One thread alone runs it and its thieves.
-  bool is_stolen_ = false;
 
   // While the resume loop has it.
-  ChildGroup* part_ = nullptr;
+  ChildGroup* part_ = nullptr;  // Null until a lane that was assigned its children begins.
   std::uint32_t index_ = 0;
   std::uint32_t end_at_start_ = 0;
-  bool has_open_child_ = false;
+  Stage stage_ = Stage::not_begun;
 
   // Those of a root.
   SpinLock chain_lock_;
   std::atomic<bool> has_steal_job_{false};
-  std::atomic<bool> has_given_way_{false};
-  std::uint32_t second_child_ = 1;
-  std::uint32_t started_together_ = 0;  // By the steal that made it.
+  bool starts_at_once_ = false;                   // No steal of its own children is put off.
+  std::atomic<std::uint32_t> turns_in_queue_{0};  // Waiting in the TurnQueue, or run by it.
+  std::atomic<std::uint32_t> turns_since_steal_{0};
 };
 
 }  // namespace galpi::detail

@@ -4,9 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <optional>
-#include <ranges>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -14,92 +12,26 @@
 #include <galpi/job/body.hpp>
 #include <galpi/job/cancellation.hpp>
 #include <galpi/job/detail/direct_run.hpp>
+#include <galpi/job/detail/loop_elements.hpp>
 #include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
-
-template <class Range>
-concept Indexable = std::ranges::random_access_range<Range> && std::ranges::sized_range<Range>;
-
-/// A range's elements by number, for several threads at once. `Range` is a reference to an lvalue.
-template <class Range>
-class LoopElements {
- public:
-  using Reference = std::ranges::range_reference_t<Range>;
-
-  explicit LoopElements(Range&& range) : range_(std::forward<Range>(range)) {}
-
-  /// Gives their number. The object stays where it is from now on.
-  std::uint64_t open() {
-    first_.emplace(std::ranges::begin(range_));
-    return static_cast<std::uint64_t>(std::ranges::size(range_));
-  }
-
-  Reference operator[](std::uint64_t index) const {
-    return (*first_)[static_cast<std::ranges::range_difference_t<Range>>(index)];
-  }
-
- private:
-  Range range_;
-  std::optional<std::ranges::iterator_t<Range>> first_;
-};
-
-/// Any other range is read first. An element that it does not keep in place is moved out of it.
-template <class Range>
-  requires(!Indexable<Range>)
-class LoopElements<Range> {
-  static constexpr bool refers = std::ranges::forward_range<Range> &&
-                                 std::is_lvalue_reference_v<std::ranges::range_reference_t<Range>>;
-
- public:
-  using Reference = std::conditional_t<refers, std::ranges::range_reference_t<Range>,
-                                       std::ranges::range_value_t<Range>&&>;
-
-  explicit LoopElements(Range&& range) : range_(std::forward<Range>(range)) {}
-
-  std::uint64_t open() {
-    const auto end = std::ranges::end(range_);
-    for (auto place = std::ranges::begin(range_); place != end; ++place) {
-      if constexpr (refers) {
-        read_.push_back({*place});
-      } else {
-        read_.push_back({std::ranges::iter_move(place)});
-      }
-    }
-    return read_.size();
-  }
-
-  Reference operator[](std::uint64_t index) {
-    return static_cast<Reference>(read_[static_cast<std::size_t>(index)].element);
-  }
-
- private:
-  struct Read {
-    std::conditional_t<refers, Reference, std::ranges::range_value_t<Range>> element;
-  };
-
-  Range range_;
-  std::vector<Read> read_;
-};
-
-template <class Range>
-using LoopElement = typename LoopElements<Range>::Reference;
 
 /// The total of a loop that has none.
 struct NoTotal {};
 
 /// parallel_for and parallel_reduce. Each lane has a part, which adds up a run of the elements.
-template <class Range, class F, class Total, class Combine>
+template <class Elements, class F, class Total, class Combine>
 class [[nodiscard("nothing happens without co_await")]] ParallelLoop final : public GroupCall {
-  using Element = LoopElement<Range>;
-  using Value = CallResult<F, Element>;
-  static constexpr bool suspends = Suspending<std::invoke_result_t<F&, Element>>;
+  using Element = typename Elements::Reference;
+  using Value = CallResult<const F, Element>;
+  static constexpr bool suspends = Suspending<std::invoke_result_t<const F&, Element>>;
   static constexpr bool has_total = !std::is_same_v<Total, NoTotal>;
 
  public:
   template <class AnyF, class AnyCombine>
-  ParallelLoop(Range&& range, AnyF&& action, Total initial, AnyCombine&& combine)
-      : elements_(std::forward<Range>(range)),
+  ParallelLoop(Elements&& elements, AnyF&& action, Total initial, AnyCombine&& combine)
+      : elements_(std::move(elements)),
         action_(std::forward<AnyF>(action)),
         combine_(std::forward<AnyCombine>(combine)) {
     first_part_.total.emplace(std::move(initial));
@@ -149,6 +81,9 @@ class [[nodiscard("nothing happens without co_await")]] ParallelLoop final : pub
       return loop.start(part, lane, index);
     }
     void end_child(std::uint32_t /*index*/, bool has_value) override { loop.end(part, has_value); }
+    void release() noexcept override {
+      if constexpr (!has_total) delete this;
+    }
 
     ParallelLoop& loop;
     std::uint32_t first;
@@ -179,9 +114,11 @@ class [[nodiscard("nothing happens without co_await")]] ParallelLoop final : pub
   }
   void end_child(std::uint32_t /*index*/, bool has_value) override { end(first_part_, has_value); }
 
+  [[nodiscard]] bool is_loop() const noexcept override { return true; }
+
   ChildGroup& part_from(std::uint32_t first) override {
     auto* const part = new StolenPart(*this, first);
-    part->older = stolen_.newest.exchange(part, std::memory_order_relaxed);
+    if constexpr (has_total) part->older = stolen_.newest.exchange(part, std::memory_order_relaxed);
     return *part;
   }
 
@@ -190,9 +127,10 @@ class [[nodiscard("nothing happens without co_await")]] ParallelLoop final : pub
       if constexpr (!suspends) {
         return call_in_batches(part, lane, index);
       } else if constexpr (std::is_reference_v<Element>) {
-        return invoke_as_task(action_, elements_[index]);
+        return invoke_as_task(std::as_const(action_), elements_[index]);
       } else {
-        return invoke_as_task(action_, std::move(part.element.emplace(elements_[index])));
+        return invoke_as_task(std::as_const(action_),
+                              std::move(part.element.emplace(elements_[index])));
       }
     }();
     return release_frame(task, part.value);
@@ -219,27 +157,49 @@ class [[nodiscard("nothing happens without co_await")]] ParallelLoop final : pub
   template <class Added>
   void add_to(Total& total, Added&& added) {
     // Named, since `combine` may give a reference to one of its arguments.
-    Total sum = std::invoke(combine_, std::move(total), Total(std::forward<Added>(added)));
+    Total sum =
+        std::invoke(std::as_const(combine_), std::move(total), Total(std::forward<Added>(added)));
     total = std::move(sum);
   }
 
   Task<> call_in_batches(Part& part, Lane& lane, std::uint32_t index) {
-    Lane::Pace pace;
-    for (ChildRange batch{index, index + 1}; !batch.empty(); batch = lane.claim_batch(pace)) {
-      call_each(part, batch.first * plain_.per_child,
-                std::min(batch.end * plain_.per_child, plain_.all));
+    Lane::Batch batch;
+    for (batch.first = index, batch.end = index + 1; !batch.empty(); lane.claim_batch(batch)) {
+      call_batch(part, lane, batch);
       co_await ensure_active();
     }
   }
 
-  void call_each([[maybe_unused]] Part& part, std::uint64_t index, std::uint64_t end) {
+  // Quick calls may be followed by slow ones, so it looks up from time to time.
+  void call_batch([[maybe_unused]] Part& part, Lane& lane, Lane::Batch& batch) {
     if constexpr (has_total) {
-      if (!part.total) part.total.emplace(std::invoke(action_, elements_[index++]));
+      std::uint64_t index = batch.first * plain_.per_child;
+      if (!part.total) part.total.emplace(std::invoke(std::as_const(action_), elements_[index++]));
       Total total = std::move(*part.total);  // A local can stay in a register.
-      for (; index < end; ++index) add_to(total, std::invoke(action_, elements_[index]));
+      call_each(lane, batch, index, [&](std::uint64_t at) {
+        add_to(total, std::invoke(std::as_const(action_), elements_[at]));
+      });
       *part.total = std::move(total);
     } else {
-      for (; index < end; ++index) static_cast<void>(std::invoke(action_, elements_[index]));
+      call_each(lane, batch, batch.first * plain_.per_child, [&](std::uint64_t at) {
+        static_cast<void>(std::invoke(std::as_const(action_), elements_[at]));
+      });
+    }
+  }
+
+  template <class Call>
+  void call_each(Lane& lane, Lane::Batch& batch, std::uint64_t index, const Call& call) {
+    constexpr std::uint32_t between_looks = 16;
+    const PlainSizes sizes = plain_;
+    for (std::uint32_t next = batch.first, last = batch.end;;) {
+      next = std::min(next + between_looks, last);
+      const std::uint64_t end = std::min(next * sizes.per_child, sizes.all);
+      for (; index < end; ++index) call(index);
+      if (next == last) return;
+      if (lane.should_end_batch()) [[unlikely]] {
+        batch.first = next;
+        return lane.give_back(batch);
+      }
     }
   }
 
@@ -250,7 +210,7 @@ class [[nodiscard("nothing happens without co_await")]] ParallelLoop final : pub
     for (StolenPart* stolen : parts) add(first_part_, std::move(*stolen->part.total));
   }
 
-  LoopElements<Range> elements_;
+  Elements elements_;
   F action_;
   [[no_unique_address]] Combine combine_;
   Part first_part_;

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <utility>
+
+#include <galpi/job/detail/lane.hpp>
+
+namespace galpi::detail {
+
+/// Where the lanes under one outermost group wait once their budget is spent. Together they have
+/// one place in their dispatcher's queue, so other coroutines wait no longer if there are many.
+class TurnQueue final : public Runnable, public Pooled {
+ public:
+  explicit TurnQueue(Context context) noexcept : context_(std::move(context)) {}
+
+  void retain() noexcept { owners_.add(); }
+  void release() noexcept {
+    if (owners_.drop()) delete this;
+  }
+
+  /// `giver` is the one coroutine that can run in the chain of `root`.
+  ///
+  /// Throws: std::bad_alloc, and has then done nothing.
+  void add(Lane& root, JobNode& giver);
+
+  [[nodiscard]] std::size_t size() const noexcept { return size_.load(std::memory_order_relaxed); }
+
+ private:
+  struct Turn : ListLink<Turn>, Pooled {
+    Turn(Lane& of_chain, JobNode& job) noexcept : root(Ref<Lane>::share(&of_chain)), giver(job) {}
+    ~Turn() { root->turns_in_queue_.fetch_sub(1, std::memory_order_relaxed); }
+
+    Ref<Lane> root;
+    Runnable& giver;
+  };
+
+  void run() noexcept override;
+  void on_rejected() noexcept override { is_rejected_ = true; }
+  [[nodiscard]] bool is_spent() const noexcept override;
+  void drop_spent() noexcept override;
+
+  void dispatch_self() noexcept;
+
+  RefCount owners_;
+  const Context context_;
+  bool is_rejected_ = false;  // From on_rejected() to the run() that follows.
+
+  // It is in the dispatcher's queue, with a share, while it has turns.
+  mutable SpinLock lock_;
+  IntrusiveList<Turn> turns_;
+  std::atomic<std::size_t> size_{0};
+};
+
+}  // namespace galpi::detail
