@@ -31,7 +31,12 @@ class StealJob final : public JobNode {
   }
 
   Task<> take_turn() {
-    while (should_put_off(*root_)) static_cast<void>(co_await outcome_of(yield()));
+    while (should_put_off(*root_)) {
+      const std::uint32_t turns = turn_queue().turns_run();
+      static_cast<void>(co_await outcome_of(yield()));
+      // The queue waits for another thread, or for this one to stop blocking.
+      if (turn_queue().turns_run() == turns && !is_cancelling()) turn_queue().run_out_of_turn();
+    }
     if (was_rejected()) root_->scope_.on_rejected();
     Lane* const stolen = steal_from(*root_);
     if (executor().is_serial()) {
@@ -58,16 +63,17 @@ class StealJob final : public JobNode {
 
   // While lanes wait for a thread, one more gets nothing done sooner, and a steal after each turn
   // would make the whole tree jobs. But a child may be waiting in a loop for a sibling, so the
-  // steals go on, ever more rarely. A blocked thread takes turns without emptying the queue.
+  // steals go on, ever more rarely.
   [[nodiscard]] bool should_put_off(const Lane& root) const noexcept {
-    if (root.turns_in_queue_.load(std::memory_order_relaxed) == 0 || is_cancelling() ||
-        this_thread_state().blocking_wait) {
-      return false;
-    }
+    if (root.turns_in_queue_.load() == 0 || is_cancelling()) return false;
     if (root.starts_at_once_ && !ChildRange::unpack(root.unclaimed_.load()).empty()) return false;
-    const TurnQueue* const queue = root_->scope_.outermost_.turn_queue_.load();
-    const std::uint64_t waiting = queue ? queue->size() : 0;
+    const std::uint64_t waiting = turn_queue().size();
     return root.turns_since_steal_.load(std::memory_order_relaxed) < waiting * waiting;
+  }
+
+  /// Only once a lane has given way.
+  [[nodiscard]] TurnQueue& turn_queue() const noexcept {
+    return *root_->scope_.outermost_.turn_queue_.load();
   }
 
   // Under chain_lock_.

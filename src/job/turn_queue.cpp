@@ -5,19 +5,21 @@
 #include <memory>
 #include <mutex>
 #include <new>
+#include <utility>
 
 namespace galpi::detail {
 
 void TurnQueue::add(Lane& root, JobNode& giver) {
   auto* const turn = new Turn(root, giver);
-  root.turns_in_queue_.fetch_add(1, std::memory_order_relaxed);
+  ++root.turns_in_queue_;
   root.turns_since_steal_.fetch_add(1, std::memory_order_relaxed);
   giver.mark_queued();
   lock_.lock();
   turns_.push_back(*turn);
-  const bool is_first = size_++ == 0;
+  ++size_;
+  const bool was_queued = std::exchange(is_queued_, true);
   lock_.unlock();
-  if (is_first) dispatch_self();
+  if (!was_queued) dispatch_self();
 }
 
 void TurnQueue::dispatch_self() noexcept {
@@ -25,17 +27,32 @@ void TurnQueue::dispatch_self() noexcept {
   context_.executor()->dispatch(*this, DispatchReason::yielded);
 }
 
+std::unique_ptr<TurnQueue::Turn> TurnQueue::pop() noexcept {
+  if (turns_.empty()) return nullptr;
+  --size_;
+  ++turns_run_;
+  return std::unique_ptr<Turn>(turns_.pop_front());
+}
+
 // It goes back into the queue first, so that a thread which is free takes the next turn.
 void TurnQueue::run() noexcept {
   const auto self = Ref<TurnQueue>::adopt(this);
   const bool is_rejected = std::exchange(is_rejected_, false);
   lock_.lock();
-  const std::unique_ptr<Turn> turn(turns_.pop_front());
-  const bool has_more = --size_ != 0;
+  const std::unique_ptr<Turn> turn = pop();
+  const bool has_more = is_queued_ = !turns_.empty();
   lock_.unlock();
   if (has_more) dispatch_self();
+  if (!turn) return;
   if (is_rejected) turn->giver.on_rejected();
   turn->giver.run();
+}
+
+void TurnQueue::run_out_of_turn() noexcept {
+  lock_.lock();
+  const std::unique_ptr<Turn> turn = pop();
+  lock_.unlock();
+  if (turn) turn->giver.run();
 }
 
 bool TurnQueue::is_spent() const noexcept {
@@ -49,17 +66,18 @@ bool TurnQueue::is_spent() const noexcept {
 // A blocked thread has taken these turns. One that was added since keeps its place.
 void TurnQueue::drop_spent() noexcept {
   const auto self = Ref<TurnQueue>::adopt(this);
-  for (bool has_more = true; has_more;) {
-    std::unique_lock lock(lock_);
-    if (!turns_.front()->giver.is_spent()) {
+  std::unique_lock lock(lock_);
+  while (!turns_.empty() && turns_.front()->giver.is_spent()) {
+    {
+      const std::unique_ptr<Turn> turn = pop();
       lock.unlock();
-      return dispatch_self();
+      turn->giver.drop_spent();
     }
-    const std::unique_ptr<Turn> turn(turns_.pop_front());
-    has_more = --size_ != 0;
-    lock.unlock();
-    turn->giver.drop_spent();
+    lock.lock();
   }
+  const bool has_more = is_queued_ = !turns_.empty();
+  lock.unlock();
+  if (has_more) dispatch_self();
 }
 
 bool Lane::queue_among_lanes(JobNode& giver) noexcept try {

@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
+#include <memory>
 #include <utility>
 
 #include <galpi/job/detail/lane.hpp>
@@ -24,7 +26,13 @@ class TurnQueue final : public Runnable, public Pooled {
   /// Throws: std::bad_alloc, and has then done nothing.
   void add(Lane& root, JobNode& giver);
 
+  /// Runs the next turn, if there is one, for a thread of the dispatcher that has nothing else to
+  /// do.
+  void run_out_of_turn() noexcept;
+
   [[nodiscard]] std::size_t size() const noexcept { return size_.load(std::memory_order_relaxed); }
+  /// It wraps round.
+  [[nodiscard]] std::uint32_t turns_run() const noexcept { return turns_run_.load(); }
 
  private:
   struct Turn : ListLink<Turn>, Pooled {
@@ -41,15 +49,18 @@ class TurnQueue final : public Runnable, public Pooled {
   void drop_spent() noexcept override;
 
   void dispatch_self() noexcept;
+  /// Under lock_. Null if there is none.
+  [[nodiscard]] std::unique_ptr<Turn> pop() noexcept;
 
   RefCount owners_;
   const Context context_;
   bool is_rejected_ = false;  // From on_rejected() to the run() that follows.
 
-  // It is in the dispatcher's queue, with a share, while it has turns.
   mutable SpinLock lock_;
+  bool is_queued_ = false;  // On the dispatcher, with a share. It is while it has turns.
   IntrusiveList<Turn> turns_;
   std::atomic<std::size_t> size_{0};
+  std::atomic<std::uint32_t> turns_run_{0};
 };
 
 }  // namespace galpi::detail

@@ -217,7 +217,7 @@ TEST(ParallelReduce, ATreeOnAnEventLoopHasFewJobsAtATime) {
   std::size_t most_jobs = 0;
   EXPECT_EQ(run_blocking(skynet(0, 1'000'000, most_jobs)), 499'999'500'000);
   EXPECT_GT(most_jobs, 4U);
-  EXPECT_LT(most_jobs, 2'000U);
+  EXPECT_LT(most_jobs, 600U);
 }
 
 }  // namespace

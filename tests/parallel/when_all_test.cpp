@@ -240,6 +240,25 @@ TEST(WhenAll, ChildrenThatComputeHaveOnePlaceInTheQueue) {
   });
 }
 
+TEST(WhenAll, ABlockedThreadRunsChildrenThatComputeAndThenWait) {
+  const auto child = [](const Channel<int>& channel, int index) -> Task<> {
+    const auto end = std::chrono::steady_clock::now() + 30ms;
+    while (std::chrono::steady_clock::now() < end) co_await ensure_active();
+    if (index < 2) co_await channel.receive();
+    if (index >= 2) co_await channel.send(index);
+  };
+  const auto all = [&]() -> Task<> {
+    const Channel<int> channel;
+    const auto with_channel = [&](int index) { return child(channel, index); };
+    co_await when_all(parallel_for(std::views::iota(0, 4), with_channel));
+  };
+  run_blocking([&](Scope& scope) {
+    const Job job = scope.launch(all);
+    job.join_blocking();
+    EXPECT_EQ(ending_of(job), "success");
+  });
+}
+
 TEST(WhenAll, TheFirstErrorCancelsTheRestAndTheCallerGoesOn) {
   test_at_each_depth([](TestScope& test) -> Task<> {
     Texts notes;
