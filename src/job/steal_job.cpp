@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <new>
+#include <utility>
 
 #include <galpi/core/detail/activation.hpp>
 #include <galpi/core/task.hpp>
@@ -34,8 +35,7 @@ class StealJob final : public JobNode {
     while (should_put_off(*root_)) {
       const std::uint32_t turns = turn_queue().turns_run();
       static_cast<void>(co_await outcome_of(yield()));
-      // The queue waits for another thread, or for this one to stop blocking.
-      if (turn_queue().turns_run() == turns && !is_cancelling()) turn_queue().run_out_of_turn();
+      if (turn_queue().turns_run() == turns && !is_cancelling()) co_return take_waiting_turn();
     }
     if (was_rejected()) root_->scope_.on_rejected();
     Lane* const stolen = steal_from(*root_);
@@ -46,9 +46,19 @@ class StealJob final : public JobNode {
     }
   }
 
+  // The queue is waiting for another thread, or for this one to stop blocking. The turn may be
+  // long, so it is run after this job has ended, and the chain gets another.
+  void take_waiting_turn() noexcept {
+    queue_to_run_ = Ref<TurnQueue>::share(&turn_queue());
+    root_->has_steal_job_.store(false);
+    root_->queue_steal_job();
+  }
+
   Coroutine* on_body_end(Ending ending) noexcept override {
+    const Ref<TurnQueue> queue = std::move(queue_to_run_);
     Coroutine* const stolen = stolen_;  // The scope waits for it, and so gives no caller.
     Coroutine* const caller = JobNode::on_body_end(ending);
+    if (queue && !caller) queue->run_out_of_turn();
     return stolen ? stolen : caller;
   }
 
@@ -118,6 +128,7 @@ class StealJob final : public JobNode {
 
   Ref<Lane> root_;
   Lane* stolen_ = nullptr;
+  Ref<TurnQueue> queue_to_run_;
 };
 
 void Lane::queue_steal_job() noexcept try {
