@@ -35,7 +35,7 @@ GALPI_NOINLINE Fiber* Fiber::current() noexcept { return this_thread().fiber; }
 
 // A coroutine that runs on a fiber's stack has left pointers to that stack with the thread, so the
 // fiber must not go until the coroutine has.
-GALPI_NOINLINE Fiber* Fiber::suspendable(Kind kind) noexcept {
+GALPI_NOINLINE Fiber* Fiber::find_suspendable(Kind kind) noexcept {
   const ThreadState& thread = this_thread();
   Fiber* fiber = thread.fiber;
   while (fiber && fiber->kind_ != kind) fiber = fiber->other_fiber_;

@@ -49,7 +49,14 @@ class GALPI_API Fiber : public FiberSwitch {
   [[nodiscard]] static Fiber* current() noexcept;
 
   /// The innermost of that kind that the caller is inside and may suspend, or null.
-  [[nodiscard]] static Fiber* suspendable(Kind kind) noexcept;
+  [[nodiscard]] static Fiber* suspendable(Kind kind) noexcept {
+    const ThreadState* const thread = thread_state_at_hand();
+    Fiber* const fiber = thread ? thread->fiber : nullptr;
+    if (fiber && fiber->kind_ == kind && fiber->resumed_under_ == thread->innermost) [[likely]] {
+      return fiber;
+    }
+    return find_suspendable(kind);
+  }
 
   /// Throws: what the call throws.
   static void call_on_thread_stack(ThreadStackCall call);
@@ -101,6 +108,8 @@ class GALPI_API Fiber : public FiberSwitch {
   [[nodiscard]] bool holds_stack() const noexcept { return stack_.is_held(); }
 
  private:
+  [[nodiscard]] static Fiber* find_suspendable(Kind kind) noexcept;
+
   using Transfer = boost::context::detail::transfer_t;
 
   /// The other side, as AddressSanitizer and ThreadSanitizer know it.
