@@ -14,6 +14,13 @@ namespace {
 constexpr std::chrono::microseconds patience_with_helper{4000};
 constexpr std::chrono::microseconds patience_with_next_helper{200};
 
+// Another thread would only get in the way of timers that are quicker than this.
+constexpr std::chrono::microseconds quick_timer{50};
+
+// Beyond this many, one is added only when all are stuck. They may be waiting for a later timer.
+constexpr int most_busy_helpers = 64;
+constexpr std::chrono::milliseconds patience_with_all_helpers{100};
+
 }  // namespace
 
 void TimerThread::close_and_join() noexcept {
@@ -42,6 +49,7 @@ bool TimerThread::join_threads() noexcept {
 
 bool TimerThread::forget_threads() noexcept {
   start_afresh(mutex_, changed_, thread_, has_helper_);
+  busy_helpers_ = 0;
   forget_server(true);
   return helpers_.forget_threads() && peek_deadline() == Instant::max();
 }
@@ -96,6 +104,7 @@ void TimerThread::call_helper() noexcept {
     const std::lock_guard lock(mutex_);
     if (has_helper_.exchange(true)) return;
     helper_busy_since_ = Instant::max();
+    ++busy_helpers_;
   }
   try {
     return helpers_.run(*this, ElasticThreads::Shortage::refuse);
@@ -103,6 +112,7 @@ void TimerThread::call_helper() noexcept {
     // A timer that holds up others is better than one that never fires.
     const std::lock_guard lock(mutex_);
     has_helper_ = false;
+    --busy_helpers_;
   }
   for (const Instant time = now(); fire_next(time);) count_turn();
 }
@@ -110,7 +120,11 @@ void TimerThread::call_helper() noexcept {
 void TimerThread::watch_helper(std::unique_lock<std::mutex>& lock) noexcept {
   const Instant time = now();
   const auto patience = was_last_helper_stuck_ ? patience_with_next_helper : patience_with_helper;
-  if (const Instant limit = std::min(helper_busy_since_, time) + patience; time < limit) {
+  Instant limit = std::min(helper_busy_since_, time) + patience;
+  if (busy_helpers_ >= most_busy_helpers && helper_busy_since_ != Instant::max()) {
+    limit = std::max(limit, last_firing_ + patience_with_all_helpers);
+  }
+  if (time < limit) {
     changed_.wait_until(lock, limit);
     return;
   }
@@ -122,16 +136,24 @@ void TimerThread::watch_helper(std::unique_lock<std::mutex>& lock) noexcept {
 void TimerThread::run() noexcept {
   std::unique_lock lock(mutex_);
   const std::uint64_t number = helpers_left_behind_;
-  for (bool has_fired = true; has_fired;) {
-    const Instant time = helper_busy_since_ = now();
+  const auto is_left_behind = [&] { return number != helpers_left_behind_; };
+  helper_busy_since_ = now();
+  for (bool goes_on = true; goes_on;) {
+    const Instant time = last_firing_ = now();
     lock.unlock();
-    has_fired = fire_next(time);
+    goes_on = fire_next(time);
+    const auto length = now() - time;
     count_turn();
     lock.lock();
-    if (number != helpers_left_behind_) return;
+    if (length >= quick_timer) continue;
+    if (is_left_behind()) break;
+    helper_busy_since_ += now() - time;
   }
-  has_helper_ = false;
-  was_last_helper_stuck_ = false;
+  --busy_helpers_;
+  if (!is_left_behind()) {
+    has_helper_ = false;
+    was_last_helper_stuck_ = false;
+  }
   changed_.notify_all();
 }
 

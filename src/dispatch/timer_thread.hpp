@@ -18,8 +18,9 @@ namespace galpi::detail {
 ///
 /// That thread fires only the timers that run none of users' code. When another kind is due, a
 /// *helper* thread takes over for as long as any timer is due, which keeps them in order: a timeout
-/// cancels a longer delay before that fires. The timer thread watches the helper. If one timer
-/// holds it up, the helper is left to that one, and the rest go on without it.
+/// cancels a longer delay before that fires. The timer thread watches the helper. If slow timers
+/// hold it up, singly or together, it is *left behind*, and the rest go on without it. It still
+/// takes due timers for as long as they prove slow, so a backlog of those is shared among threads.
 class TimerThread final : public TimerQueue, public ThreadOwner, private Runnable {
  public:
   enum class Clients : std::uint8_t {
@@ -70,7 +71,10 @@ class TimerThread final : public TimerQueue, public ThreadOwner, private Runnabl
   std::atomic<bool> has_helper_{false};  // It changes under mutex_.
   std::uint64_t helpers_left_behind_ = 0;
   bool was_last_helper_stuck_ = false;
-  Instant helper_busy_since_ = Instant::max();  // The maximum until it has begun.
+  // The maximum until it has begun. Each quick timer moves it on by as long as that has taken.
+  Instant helper_busy_since_ = Instant::max();
+  int busy_helpers_ = 0;  // With those that are left behind.
+  Instant last_firing_;   // By any of them.
 };
 
 }  // namespace galpi::detail

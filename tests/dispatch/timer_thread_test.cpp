@@ -1,6 +1,8 @@
 // Users' code that a timer sets off holds up no other timer. These tests would hang if it did.
 
+#include <algorithm>
 #include <atomic>
+#include <vector>
 
 #include <galpi/core/timers.hpp>
 #include <galpi/job/try_finally.hpp>
@@ -123,6 +125,64 @@ TEST_P(Timers, ASlowOneIsNotFiredByTheTimerThread) {
 
 INSTANTIATE_TEST_SUITE_P(, Timers, testing::Values("pool", "io", "custom", "unconfined"),
                          [](const auto& each) { return each.param; });
+
+/// Timers that are all due at once, and whose fire() blocks for a while.
+class SlowTimers {
+ public:
+  SlowTimers(std::size_t count, std::chrono::microseconds each) : timers_(count), each_(each) {
+    TimerQueue& queue = pool_.dispatcher().executor().timers();
+    for (Sleeping& timer : timers_) {
+      timer.owner = this;
+      EXPECT_TRUE(timer.start(queue, 5ms, Timer::Firing::slow));
+    }
+    block_until([&] { return ended_ == count; });
+  }
+
+  [[nodiscard]] int most_at_once() const { return most_at_once_; }
+
+ private:
+  struct Sleeping final : Timer {
+    void fire(HeldLock& lock, bool /*closed*/) noexcept override {
+      owner->most_at_once_ = std::max(owner->most_at_once_, ++owner->firing_);  // Under the lock.
+      lock.release();
+      std::this_thread::sleep_for(owner->each_);
+      --owner->firing_;
+      ++owner->ended_;
+    }
+
+    SlowTimers* owner = nullptr;
+  };
+
+  std::vector<Sleeping> timers_;
+  const std::chrono::microseconds each_;
+  std::atomic<int> firing_ = 0;
+  std::atomic<std::size_t> ended_ = 0;
+  int most_at_once_ = 0;
+  const ThreadPool pool_{1};
+};
+
+TEST(TimerHelpers, ShareABacklogOfTimersThatAreEachALittleSlow) {
+  EXPECT_GE(SlowTimers(1000, 1ms).most_at_once(), 8);
+}
+
+TEST(TimerHelpers, AreLimitedWhileTheyMakeProgress) {
+  EXPECT_LE(SlowTimers(400, 60ms).most_at_once(), 80);
+}
+
+TEST(TimerHelpers, PassTheLimitIfAllWaitForALaterTimer) {
+  constexpr int count = 67;
+  std::atomic<int> arrived = 0;
+  CoroutineScope scope(dispatchers::unconfined());
+  for (int index = 0; index < count; ++index) {
+    scope.launch([&]() -> Task<> {
+      const std::thread::id launcher = std::this_thread::get_id();
+      while (!has_left(launcher)) co_await delay(1ms);
+      ++arrived;
+      block_until([&] { return arrived == count; });
+    });
+  }
+  block_until([&] { return arrived == count; });
+}
 
 TEST(Timeout, CancelsWhileEveryWorkerOfItsPoolIsBlocked) {
   const ThreadPool pool(1);
