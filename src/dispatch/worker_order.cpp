@@ -64,6 +64,8 @@ GALPI_ALWAYS_INLINE inline Runnable* Worker::pop() noexcept {
     }
     begin_visit(most_follow_ups);
     runnable = queue_.started().pop();
+  } else if (pool_.has_shared()) [[unlikely]] {
+    clock_.hurry();  // A request waits for the follow-ups, and only the clock cuts those short.
   }
   lock_.unlock();
   return runnable;
@@ -76,7 +78,7 @@ Runnable* Worker::pop_while_idle() noexcept {
 }
 
 void Worker::run_while_busy(Runnable& first) noexcept {
-  clock_.restart();
+  clock_.reset();
   last_seen_.store(slice_began_ = clock_.now(), std::memory_order_relaxed);
   for (Runnable* runnable = &first; runnable; runnable = pop()) {
     pool_.run(*runnable);

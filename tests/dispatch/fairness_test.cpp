@@ -169,6 +169,37 @@ TEST_F(Fairness, CoroutinesThatAreWokenTogetherDoNotEachWaitForAStep) {
   EXPECT_LT(spread, count / 2);
 }
 
+// Short turns make a worker read the clock seldom.
+TEST_F(Fairness, ARequestWaitsForFewLongTurnsThatFollowShortOnes) {
+  for (const int short_turns : {5000, 5016, 5032, 5048}) {
+    std::atomic<bool> has_begun = false;
+    std::atomic<bool> is_requested = false;
+    scope.launch([&, short_turns]() -> Task<> {
+      for (int turn = 0; turn < short_turns; ++turn) co_await yield();
+      // From this thread, it would not arrive as work from outside does.
+      std::thread([&] {
+        scope.launch([&](Scope& own) {
+          for (int child = 0; child < 70; ++child) {
+            own.launch([&] {
+              has_begun = true;
+              block_until([&] { return is_requested.load(); });
+              step();
+            });
+          }
+        });
+      }).join();
+    });
+    block_until([&] { return has_begun.load(); });
+    const int before = steps;
+    int passed = 0;
+    const Job request = scope.launch([&] { passed = steps - before; });
+    is_requested = true;
+    request.join_blocking();
+    for (const Job& job : scope.job().children()) job.join_blocking();
+    EXPECT_LE(passed, 6);
+  }
+}
+
 TEST_F(Fairness, AViewGivesWayAfterALongStep) {
   scope.launch(pool.dispatcher().limited_parallelism(1), step_and_yield());
   const int passed = run_blocking(pool.dispatcher(), [this]() -> Task<int> {
