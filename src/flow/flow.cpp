@@ -14,11 +14,9 @@
 namespace galpi::detail {
 namespace {
 
-// The yield comes first, so that a cancellation cuts no element off half way down.
-Task<> yield_and_push(EmitGuard::Push push, void* emit, bool& is_inside) {
+Task<> yield_after(Task<> rest) {
+  co_await rest;
   co_await yield();
-  is_inside = true;
-  if (Task<> rest = push(emit); rest.valid()) co_await rest;
 }
 
 }  // namespace
@@ -48,14 +46,15 @@ bool EmitGuard::emit_with_care(Push push, void* emit, Caller caller) {
   admit(caller);
   if (caller.check()) return true;
   const bool is_batch_full = caller.id() == owner;
-  if (is_batch_full ? budget.spend(caller) : caller.spend_budget()) {
-    Task<> later = yield_and_push(push, emit, is_inside);
-    return suspend_for(later, caller);
-  }
+  const bool gives_way = is_batch_full ? budget.spend(caller) : caller.spend_budget();
+  // The push comes first, or a cancellation that the yield lets in would destroy the element.
   is_inside = true;
-  if (Task<> rest = push(emit); rest.valid()) return suspend_for(rest, caller);
+  if (Task<> rest = push(emit); rest.valid()) {
+    if (gives_way) rest = yield_after(std::move(rest));
+    return suspend_for(rest, caller);
+  }
   is_inside = false;
-  return false;
+  return gives_way && caller.yield();
 }
 
 bool EmitGuard::suspend_for(Task<>& rest, Caller caller) noexcept {

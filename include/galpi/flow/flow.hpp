@@ -129,6 +129,20 @@ class [[nodiscard]] EnterGuard {
   EmitGuard& guard_;
 };
 
+/// Lets a loop over flows give way, even if they have no elements.
+struct [[nodiscard]] SpendBudget {
+  static bool suspend(Caller caller) noexcept { return caller.spend_budget() && caller.yield(); }
+  static void resume() noexcept {}
+};
+
+/// ensure_active() for each element of a source, without its reading of the clock.
+struct [[nodiscard]] CheckBeforeElement {
+  static bool suspend(Caller caller) noexcept {
+    return caller.check() || SpendBudget::suspend(caller);
+  }
+  static void resume() noexcept {}
+};
+
 template <class T, class S>
 class Outlet;
 
@@ -147,7 +161,8 @@ class FlowCollector {
 
   /// Passes `element` downstream, and returns when that has dealt with it.
   ///
-  /// Cancellation: checks first. It also unwinds when the downstream wants no more.
+  /// Cancellation: checks first, and again after the element has passed if the budget is spent.
+  ///   It also unwinds when the downstream wants no more.
   /// Throws: the downstream's error. Misuse from another coroutine or context, and after an emit
   ///   that threw or unwound.
   [[nodiscard]] auto emit(T element) { return detail::Emit<T>(guard_, sink_, std::move(element)); }
@@ -205,6 +220,7 @@ class [[nodiscard]] BuiltFlow : public FlowOf<T> {
     Outlet<T, S> outlet(std::move(sink));
     co_await outlet.open();
     co_await invoke_action(body_, outlet.collector());
+    co_await SpendBudget();
   }
 
  private:

@@ -33,7 +33,7 @@ class SharedSource : public FlowOf<T> {
     SharedCursor cursor(*buffer_);
     const CountedSubscriber subscriber(subscriber_count_in(*buffer_).get());
     for (;;) {
-      co_await ensure_active();
+      co_await CheckBeforeElement();
       if (const HotValue element = cursor.try_take()) {
         if (Task<> rest = sink.push(static_cast<T>(hot_cast<T>(element))); rest.valid())
           co_await rest;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <cstdint>
 #include <iterator>
 #include <memory>
 #include <type_traits>
@@ -36,29 +37,45 @@ class [[nodiscard]] RangeWalk {
   bool suspend(Caller caller) {
     IteratorOf<R> at = std::move(at_);
     BudgetBatch budget = budget_;
-    if (std::exchange(has_pushed_, true)) ++at;
+    const Pause before = std::exchange(pause_, Pause::none);
+    if (before == Pause::none) {
+      if (at == end_) return SpendBudget::suspend(caller);
+    } else if (before == Pause::for_rest && budget.count() && budget.spend(caller)) [[unlikely]] {
+      return give_way(std::move(at), caller);
+    } else {
+      ++at;
+    }
     for (; at != end_; ++at) {
       if (caller.is_cancelled()) return caller.unwind();
-      if (budget.count() && budget.spend(caller)) [[unlikely]] {
-        has_pushed_ = false;
-        at_ = std::move(at);
-        budget_ = BudgetBatch();
-        return caller.yield();
-      }
       if (Task<> rest = sink_.push(element_at(at)); rest.valid()) {
         rest_ = std::move(rest);
         at_ = std::move(at);
         budget_ = budget;
+        pause_ = Pause::for_rest;
         break;
+      }
+      if (budget.count() && budget.spend(caller)) [[unlikely]] {
+        return give_way(std::move(at), caller);
       }
     }
     return false;
   }
   Task<> resume() noexcept { return std::move(rest_); }
 
-  [[nodiscard]] bool has_given_way() const noexcept { return !has_pushed_; }
+  [[nodiscard]] bool has_given_way() const noexcept { return pause_ == Pause::to_give_way; }
 
  private:
+  /// Why it has stopped after pushing the element at at_.
+  enum class Pause : std::uint8_t { none, for_rest, to_give_way };
+
+  // Only after a push, so that a cancellation which this lets in finds no element on its way.
+  bool give_way(IteratorOf<R> at, Caller caller) {
+    at_ = std::move(at);
+    budget_ = BudgetBatch();
+    pause_ = Pause::to_give_way;
+    return caller.yield();
+  }
+
   static T element_at(IteratorOf<R>& at) {
     if constexpr (gives_elements_away<std::remove_const_t<R>>) {
       return static_cast<T>(std::ranges::iter_move(at));
@@ -72,7 +89,7 @@ class [[nodiscard]] RangeWalk {
   S& sink_;
   Task<> rest_;
   BudgetBatch budget_;
-  bool has_pushed_ = false;  // The element at at_.
+  Pause pause_ = Pause::none;
 };
 
 /// `Held` is a const reference to the range, or a range that this collection has to itself.

@@ -40,7 +40,7 @@ struct SendSink {
 template <class T, class S>
 Task<> feed_from_channel(ReceiveChannel<T> channel, S sink) {
   for (;;) {
-    co_await ensure_active();
+    co_await CheckBeforeElement();
     std::optional<T> element = co_await channel.next();
     if (!element) co_return;
     if (Task<> rest = sink.push(std::move(*element)); rest.valid()) co_await rest;
