@@ -22,9 +22,12 @@ TimerQueue& shared_queue() { return detail::runtime().shared_timers(); }
 
 }  // namespace
 
+bool Timer::start(TimerQueue& queue, Duration wait) { return start(queue, wait, Firing::brief); }
+
 bool Timer::start(TimerQueue& queue, Duration wait, Firing firing) {
   is_slow_ = firing == Firing::slow ? 1 : 0;
   const detail::Coroutine* const running = detail::Activation::running_here();
+  if (running) detail::this_thread_state().innermost->budget().on_timer_started();
   const bool outlasts = running && running->is_cleanup() && !queue.is_virtual();
   outlasts_queue_ = outlasts ? 1 : 0;
   const Instant deadline = wait.after(queue.now());
@@ -55,6 +58,8 @@ bool TimerQueue::is_due(Instant time, Timer::Firing at_least) noexcept {
   if (heap_.empty() || heap_.front().deadline > time) return false;
   return at_least == Timer::Firing::brief || heap_.front().timer->is_slow_;
 }
+
+bool TimerQueue::fire_next(Instant time) noexcept { return fire_next(time, Timer::Firing::slow); }
 
 bool TimerQueue::fire_next(Instant time, Timer::Firing at_most) noexcept {
   HeldLock lock(lock_);

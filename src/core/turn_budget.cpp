@@ -3,6 +3,11 @@
 // A *tick* is a look which finds that the clock has moved on. A turn may end only after two, so a
 // thread that the system has set aside once, for however long, keeps its turn and Kotlin's order.
 // The stride grows between ticks and starts again at each, so slow operations are all looked at.
+//
+// Slow operations that follow quick ones meet a long stride. Two things limit the harm. Strides
+// stay short while the executor has a timer pending, since an event loop fires that only between
+// turns. And ensure_active(), or any operation of a cancelled coroutine, reads the clock each time,
+// and *looks early* if it has moved.
 
 #include <galpi/core/detail/turn_budget.hpp>
 
@@ -31,9 +36,15 @@ constexpr std::int64_t longest_cancelled_virtual_turn_ms = 1000;
 // A loop may have operations at which it cannot unwind, so its turns must not always end at the
 // same one. Hence a prime here, and a coin at each tick.
 constexpr std::uint32_t longest_stride = 61;
+constexpr std::uint32_t longest_stride_with_timer = 7;
 
 // A fused flow passes an element in less time than a look takes.
 constexpr std::uint32_t longest_batch = 1024;
+constexpr std::uint32_t longest_batch_with_timer = 16;
+
+std::int64_t coarse_ms() noexcept {
+  return coarse_now().time_since_epoch() / std::chrono::milliseconds(1);
+}
 
 std::uint32_t toss_coin() noexcept {
   const auto now = std::chrono::steady_clock::now().time_since_epoch();
@@ -55,18 +66,20 @@ bool is_in_virtual_time(Executor& executor) {
 }  // namespace
 
 bool TurnBudget::look(Coroutine& running, bool is_borrowed) noexcept {
-  const std::int64_t now_ms = coarse_now().time_since_epoch() / std::chrono::milliseconds(1);
+  const std::int64_t now_ms = coarse_ms();
   if (stride_ == 0) {
     first_look_ms_ = last_tick_ms_ = now_ms;
     operations_ = first_look;
     ticks_ = 0;
+    // Early looks end every turn of a loop at the same operation, at which it may be unable to
+    // unwind. So a loop that has outlived its cancellation by a turn gets none.
+    may_look_early_ = !running.is_cancelling() && !running.is_cleanup();
     until_look_ = stride_ = longest_batch_ = 1;
     return false;
   }
   operations_ = std::min(operations_ + stride_, many_operations);
   if (now_ms - last_tick_ms_ < tick_ms) {
-    until_look_ = stride_ = std::min(growth * stride_, longest_stride);
-    longest_batch_ = std::min(growth * longest_batch_, longest_batch);
+    lengthen_stride(running);
     return false;
   }
   last_tick_ms_ = now_ms;
@@ -75,6 +88,31 @@ bool TurnBudget::look(Coroutine& running, bool is_borrowed) noexcept {
   if (!is_over(running, is_borrowed)) return false;
   running.on_giving_way();
   return true;
+}
+
+void TurnBudget::lengthen_stride(Coroutine& running) noexcept {
+  if (stride_ < longest_stride_with_timer) {
+    has_timer_ = running.executor().timers().peek_deadline() != Instant::max();
+  }
+  until_look_ = stride_ =
+      std::min(growth * stride_, has_timer_ ? longest_stride_with_timer : longest_stride);
+  longest_batch_ =
+      std::min(growth * longest_batch_, has_timer_ ? longest_batch_with_timer : longest_batch);
+}
+
+bool TurnBudget::needs_early_look() noexcept {
+  if (stride_ == 0) return true;
+  if (!may_look_early_ || coarse_ms() - last_tick_ms_ < tick_ms) return false;
+  stride_ -= until_look_;
+  return true;
+}
+
+void TurnBudget::on_timer_started() noexcept {
+  has_timer_ = true;
+  if (stride_ <= longest_stride_with_timer) return;
+  operations_ += stride_ - until_look_;
+  until_look_ = stride_ = longest_stride_with_timer;
+  longest_batch_ = longest_batch_with_timer;
 }
 
 bool TurnBudget::is_over(Coroutine& running, bool is_borrowed) const noexcept {
@@ -94,7 +132,10 @@ std::uint32_t TurnBudget::batch() const noexcept {
 
 // This and the next are never inlined: a fiber that changes threads would keep the old one's state.
 GALPI_NOINLINE bool spend_budget(Coroutine& running) noexcept {
-  return this_thread_state().innermost->spend_budget(running);
+  Activation& turn = *this_thread_state().innermost;
+  TurnBudget& budget = turn.budget();
+  if (!budget.count(1) && !budget.needs_early_look()) return false;
+  return turn.spend_budget(running, UINT32_MAX);  // So many that it looks.
 }
 
 }  // namespace detail

@@ -35,10 +35,11 @@ void throw_failure_of(JobNode& job) {
   throw_abandoned(why_no_result(job));
 }
 
-// An await of a completed job gives its error to a cancelled caller too.
+// An await of a completed job gives its error to a cancelled caller too, until the budget is spent.
 bool JobWait::begin_without_value(Caller caller) noexcept {
-  if (!job_->failure()) return caller.check();
-  if (!caller.is_cancelled()) return false;
+  if (!job_->failure() && caller.check()) return true;
+  if (caller.spend_budget()) return caller.yield();
+  if (!job_->failure() || !caller.is_cancelled()) return false;
   frame_of(caller).coroutine().set_step(Step::deliver_error);
   return true;
 }

@@ -1,7 +1,9 @@
 // Loops whose operations never have to wait. Most of these tests pass by ending.
 
 #include <atomic>
+#include <coroutine>
 #include <map>
+#include <memory>
 #include <ranges>
 
 #include <galpi/fiber.hpp>
@@ -20,6 +22,17 @@ Task<> forever(Round round) {
 }
 
 Task<> nothing() { co_return; }
+
+Task<> await_errors_of(CompletableDeferred<> ended) {
+  for (long errors = 0;;) {
+    try {
+      co_await ended.await();
+    } catch (const std::exception&) {
+      ++errors;
+    }
+    EXPECT_GT(errors, 0);
+  }
+}
 
 Flow<int> ones() {
   return flow<int>([](FlowCollector<int>& out) { return forever([&out] { return out.emit(1); }); });
@@ -67,6 +80,18 @@ std::map<std::string, Task<> (*)(Scope&)> endless_loops() {
        [](Scope& in) {
          return forever([one = in.async([] { return 1; })] { return one.await(); });
        }},
+      {"await of a failure",
+       [](Scope&) -> Task<> {
+         const CompletableDeferred<> failed;
+         failed.complete_exceptionally(std::make_exception_ptr(std::runtime_error("failed")));
+         return await_errors_of(failed);
+       }},
+      {"await of a cancelled job",
+       [](Scope&) -> Task<> {
+         const CompletableDeferred<> cancelled;
+         cancelled.cancel();
+         return await_errors_of(cancelled);
+       }},
       {"await_all",
        [](Scope& in) {
          return forever([one = in.async([] { return 1; })] { return await_all(one, one); });
@@ -102,6 +127,12 @@ std::map<std::string, Task<> (*)(Scope&)> endless_loops() {
       {"fused range",
        [](Scope&) -> Task<> { return as_flow(std::views::iota(0ULL)) | flows::collect(); }},
       {"short flows", [](Scope&) { return forever([] { return flow_of(1) | flows::collect(); }); }},
+      {"empty flows",
+       [](Scope&) { return forever([] { return flow_of<int>() | flows::collect(); }); }},
+      {"empty ranges",
+       [](Scope&) {
+         return forever([] { return as_flow(std::views::iota(0, 0)) | flows::collect(); });
+       }},
       {"fiber",
        [](Scope&) -> Task<> {
          co_await in_fiber(FiberOptions{.may_migrate = true}, [] {
@@ -117,6 +148,27 @@ std::map<std::string, Task<> (*)(Scope&)> endless_loops() {
        }},
   };
 }
+
+/// Another library's awaitable, which is always ready and gives the next number.
+struct NextNumber : std::suspend_never {
+  explicit NextNumber(long& counter) noexcept : next(counter) {}
+  [[nodiscard]] std::unique_ptr<long> await_resume() const {
+    return std::make_unique<long>(next++);
+  }
+
+  long& next;
+};
+
+/// Its first rounds are quick, and lengthen the stride between looks at the clock.
+struct Slowdown {
+  void step() {
+    if (++rounds > quick_rounds) std::this_thread::sleep_for(12ms);
+  }
+  [[nodiscard]] int slow_rounds() const { return rounds - quick_rounds; }
+
+  int quick_rounds;
+  int rounds = 0;
+};
 
 class Budget : public InPlace {};
 INSTANTIATE_TEST_SUITE_P(In, Budget,
@@ -166,6 +218,89 @@ TEST(BudgetOnLoop, SoDoAFewSlowElementsOfAFusedFlow) {
   };
   run_blocking(with_timeout_or_null(50ms, as_flow(std::views::iota(0)) | flows::collect(work)));
   EXPECT_LT(elements, 10);
+}
+
+TEST(BudgetOnLoop, SlowOperationsAfterQuickOnesMeetATimeout) {
+  for (const int quick_rounds : {1000, 1020, 1040}) {
+    Slowdown work{quick_rounds};
+    run_blocking(with_timeout_or_null(10ms, [&]() -> Task<> {
+      for (;; work.step()) co_await delay(0ms);
+    }));
+    EXPECT_LE(work.slow_rounds(), 10);
+  }
+}
+
+TEST(BudgetOnLoop, SoDoTheyIfItStartsAfterTheQuickOnes) {
+  for (const int quick_rounds : {1000, 1020, 1040}) {
+    Slowdown work{0};
+    run_blocking([&]() -> Task<> {
+      for (int round = 0; round < quick_rounds; ++round) co_await delay(0ms);
+      co_await with_timeout_or_null(10ms, [&]() -> Task<> {
+        for (;; work.step()) co_await delay(0ms);
+      });
+    });
+    EXPECT_LE(work.slow_rounds(), 10);
+  }
+}
+
+TEST(BudgetOnLoop, SoDoSlowElementsAfterQuickOnes) {
+  for (const Flow<int>& source : {Flow<int>(as_flow(std::views::iota(0))), ones()}) {
+    Slowdown work{5000};
+    run_blocking(with_timeout_or_null(10ms, source | flows::collect([&](int) { work.step(); })));
+    EXPECT_LE(work.slow_rounds(), 20);
+  }
+}
+
+TEST(BudgetOnLoop, EnsureActiveNoticesSlowStepsAtOnce) {
+  for (const int quick_rounds : {1000, 1020, 1040}) {
+    Slowdown work{quick_rounds};
+    run_blocking([&](Scope& scope) -> Task<> {
+      for (; work.slow_rounds() < 0; work.step()) co_await ensure_active();
+      const Job other = scope.launch([] {});
+      for (; !other.is_completed(); work.step()) co_await ensure_active();
+    });
+    EXPECT_LE(work.slow_rounds(), 7);
+  }
+}
+
+TEST(BudgetOnLoop, SoDoesAnyOperationOfACancelledCoroutine) {
+  for (const int quick_rounds : {1000, 1020, 1040}) {
+    Slowdown work{quick_rounds};
+    run_blocking([&](Scope& scope) {
+      scope.launch([&](Scope& own) -> Task<> {
+        for (;; work.step()) {
+          if (work.slow_rounds() == 0) own.cancel();
+          co_await delay(0ms);
+        }
+      });
+    });
+    EXPECT_LE(work.slow_rounds(), 7);
+  }
+}
+
+TEST(BudgetOnLoop, ACancelledLoopEndsThoughItCannotUnwindAfterItsSlowStep) {
+  run_blocking(with_timeout_or_null(2ms, []() -> Task<> {
+    for (;;) {
+      for (int round = 0; round < 30; ++round) co_await delay(0ms);
+      std::this_thread::sleep_for(5ms);
+      co_await non_cancellable(nothing());
+    }
+  }));
+}
+
+TEST(BudgetOnLoop, ReadyForeignAwaitablesGiveWayAndLoseNoValue) {
+  long next = 0;
+  long wrong = 0;
+  run_blocking([&](Scope& scope) -> Task<> {
+    const Job first = scope.launch([] {});
+    while (!first.is_completed()) co_await std::suspend_never();
+    const Job second = scope.launch([] {});
+    for (long expected = 0; !second.is_completed(); ++expected) {
+      const std::unique_ptr<long> number = co_await NextNumber(next);
+      wrong += *number != expected || next != expected + 1 ? 1 : 0;
+    }
+  });
+  EXPECT_EQ(wrong, 0);
 }
 
 TEST(BudgetOnLoop, AShortTurnKeepsItsOrderThoughItsThreadIsHeldUp) {
@@ -221,6 +356,45 @@ TEST(BudgetOnLoop, AReceiverThatUnwindsGivesItsElementBack) {
     });
     channel.close();
     EXPECT_THAT(run_blocking(as_flow(channel) | flows::to_vector()), ElementsAre(7));
+  }
+}
+
+Generator<int> counted_ones(long& taken) {
+  for (;;) {
+    ++taken;
+    co_yield 1;
+  }
+}
+
+TEST(BudgetOnLoop, AFlowGivesWayWithNoElementOnItsWay) {
+  using Stage = Flow<int> (*)(Flow<int>);
+  const std::map<std::string, Stage> stages{
+      {"none", [](Flow<int> source) { return source; }},
+      {"transform",
+       [](Flow<int> source) -> Flow<int> {
+         const auto pass = [](FlowCollector<int>& out, int one) { return out.emit(one); };
+         return std::move(source) | flows::transform<int>(pass);
+       }},
+      {"flat_map_concat", [](Flow<int> source) -> Flow<int> {
+         return std::move(source) | flows::flat_map_concat([](int one) { return flow_of(one); });
+       }}};
+  for (const auto& [name, stage] : stages) {
+    for (int round = 0; round < 8; ++round) {
+      long taken = 0;
+      long collected = 0;
+      const Flow<int> source = stage(as_flow(counted_ones(taken)));
+      const auto count = [&](int) { ++collected; };
+      const auto count_in_task = [&](int) -> Task<> {
+        ++collected;
+        co_return;
+      };
+      if (round % 2 == 0) {
+        cancel_as_it_gives_way(source | flows::collect(count));
+      } else {
+        cancel_as_it_gives_way(source | flows::collect(count_in_task));
+      }
+      EXPECT_EQ(collected, taken) << name;
+    }
   }
 }
 

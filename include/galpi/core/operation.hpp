@@ -53,7 +53,7 @@ class GALPI_API Caller {
   /// must then give way: `return caller.spend_budget() && caller.yield();`. Hold no lock.
   [[nodiscard]] bool spend_budget() const noexcept {
     // A fiber may have changed threads since its code looked up the address of this variable.
-    if (!frame_->is_fiber()) [[likely]] {
+    if (!frame_->is_fiber() && !is_cancelled()) [[likely]] {
       const detail::ThreadState* const thread = detail::attached_thread;
       if (thread && !thread->innermost->budget().count(1)) [[likely]] {
         return false;

@@ -33,7 +33,10 @@ class GALPI_API Timer {
   /// virtual there: it moves to the shared timer thread.
   ///
   /// Threading: callable from any thread; fire() may run on another before this returns.
-  [[nodiscard]] bool start(TimerQueue& queue, Duration wait, Firing firing = Firing::brief);
+  [[nodiscard]] bool start(TimerQueue& queue, Duration wait);
+
+  /// The same, for a timer that says what its fire() does. One that does not say is brief.
+  [[nodiscard]] bool start(TimerQueue& queue, Duration wait, Firing firing);
 
   /// Withdraws the timer if it has not fired. A timer that may be pending must be stopped before
   /// it is destroyed.
@@ -88,9 +91,11 @@ class GALPI_API TimerQueue {
     return earliest_.load(std::memory_order_relaxed);
   }
 
-  /// Fires the earliest timer if it is due at `time`, and says whether it did. With
-  /// Firing::brief, it leaves a slow one where it is.
-  bool fire_next(Instant time, Timer::Firing at_most = Timer::Firing::slow) noexcept;
+  /// Fires the earliest timer if it is due at `time`, and says whether it did.
+  bool fire_next(Instant time) noexcept;
+
+  /// The same, but with Firing::brief it leaves a slow timer where it is.
+  bool fire_next(Instant time, Timer::Firing at_most) noexcept;
 
   /// Refuses new timers, and fires the pending ones as closed, which cancels their coroutines.
   void close() noexcept;

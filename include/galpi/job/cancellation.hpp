@@ -21,7 +21,8 @@ struct [[nodiscard("nothing happens without co_await")]] Yield {
 
 struct [[nodiscard("nothing happens without co_await")]] EnsureActive {
   static bool suspend(Caller caller) noexcept {
-    return caller.check() || (caller.spend_budget() && caller.yield());
+    // The steps between these are often heavy, so it reads the clock each time.
+    return caller.check() || (spend_budget(frame_of(caller).coroutine()) && caller.yield());
   }
   static void resume() noexcept {}
 };

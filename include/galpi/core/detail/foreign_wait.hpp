@@ -1,6 +1,7 @@
 #pragma once
 
 #include <coroutine>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -55,12 +56,16 @@ class GALPI_API ForeignWaiter : public Waiter {
 /// A standard awaitable as an Operation. It refers to the awaitable, which must outlive it.
 template <class Awaitable>
 class ForeignWait final : private ForeignWaiter {
+  using Value = decltype(std::declval<AwaiterOf<Awaitable>&>().await_resume());
+  static constexpr bool has_movable_value =
+      std::is_object_v<Value> && std::is_move_constructible_v<Value>;
+
  public:
   explicit ForeignWait(Awaitable&& awaitable)
       : awaiter_(awaiter_of(std::forward<Awaitable>(awaitable))) {}
 
   bool suspend(Caller caller) {
-    if (awaiter_.await_ready()) return false;
+    if (awaiter_.await_ready()) return carry_on(caller);
     const std::coroutine_handle<> stand_in = make_stand_in(caller);
     std::coroutine_handle<> next;
     try {
@@ -73,12 +78,35 @@ class ForeignWait final : private ForeignWaiter {
     return wait(WaitMode::uninterruptible);
   }
 
-  decltype(auto) resume() {
+  Value resume() {
     throw_if_abandoned();
+    if constexpr (has_movable_value) {
+      if (taken_) return std::move(*taken_);
+    } else if constexpr (std::is_void_v<Value>) {
+      if (taken_) return;
+    }
     return awaiter_.await_resume();
   }
 
  private:
+  // An awaiter may count on nothing running between await_ready() and await_resume(), so the caller
+  // gives way only with the value in hand. It never unwinds there, since it cannot give that back.
+  bool carry_on(Caller caller) {
+    if constexpr (has_movable_value || std::is_void_v<Value>) {
+      if (!caller.spend_budget()) return false;
+      if constexpr (has_movable_value) {
+        taken_.emplace(awaiter_.await_resume());
+      } else {
+        awaiter_.await_resume();
+        taken_.emplace();
+      }
+      frame_of(caller).coroutine().give_way(nullptr);
+      return true;
+    } else {
+      return false;
+    }
+  }
+
   // Brings the three forms of await_suspend to one: the coroutine to resume now, if any.
   std::coroutine_handle<> hand_over(std::coroutine_handle<> stand_in) {
     using Answer = decltype(awaiter_.await_suspend(stand_in));
@@ -93,6 +121,7 @@ class ForeignWait final : private ForeignWaiter {
   }
 
   AwaiterOf<Awaitable> awaiter_;
+  std::optional<std::conditional_t<has_movable_value, std::remove_cv_t<Value>, bool>> taken_;
 };
 
 }  // namespace galpi::detail

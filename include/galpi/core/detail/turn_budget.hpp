@@ -26,12 +26,19 @@ class GALPI_API TurnBudget {
   /// `is_borrowed` if plain code has started it, and counts on its running until it suspends.
   [[nodiscard]] bool look(Coroutine& running, bool is_borrowed) noexcept;
 
+  /// After a count() that gave false: returns true if the clock has moved, or has not been read.
+  [[nodiscard]] bool needs_early_look() noexcept;
+
+  /// The turn has started a timer, which the looks must not miss for long.
+  void on_timer_started() noexcept;
+
   /// How many operations a tight loop may count by itself before it reports them.
   [[nodiscard]] std::uint32_t batch() const noexcept;
 
  private:
   static constexpr std::uint32_t first_look = 4;
 
+  void lengthen_stride(Coroutine& running) noexcept;
   [[nodiscard]] bool is_over(Coroutine& running, bool is_borrowed) const noexcept;
 
   std::uint32_t until_look_ = first_look;
@@ -39,11 +46,13 @@ class GALPI_API TurnBudget {
   std::uint32_t operations_;
   std::uint32_t ticks_;
   std::uint32_t longest_batch_;
+  bool has_timer_;
+  bool may_look_early_;
   std::int64_t first_look_ms_;
   std::int64_t last_tick_ms_;
 };
 
-/// Activation::spend_budget() of the calling thread's innermost.
+/// Activation::spend_budget() of the calling thread's innermost, which also looks early.
 [[nodiscard]] GALPI_API bool spend_budget(Coroutine& running) noexcept;
 
 }  // namespace galpi::detail
