@@ -29,7 +29,8 @@ class TurnClock {
 
   /// Counts a turn. If it returns true, call read().
   [[nodiscard]] bool tick() noexcept {
-    return --turns_left_ % coarse_stride == 0 && (turns_left_ == 0 || coarse_now() > now_);
+    --turns_left_;
+    return turns_left_ % coarse_stride == 0 && (turns_left_ == 0 || coarse_now() > now_);
   }
 
   /// The time since the last reading.
