@@ -52,7 +52,7 @@ class TurnClock {
   static constexpr std::chrono::nanoseconds long_time = std::chrono::microseconds(50);
   static constexpr std::chrono::nanoseconds longest_care = std::chrono::milliseconds(1);
   static constexpr unsigned longest_stride = 256;
-  static constexpr unsigned coarse_stride = 16;
+  static constexpr unsigned coarse_stride = 32;
 
   Instant now_;
   Instant careful_until_;
