@@ -12,10 +12,10 @@ namespace galpi::detail {
 
 /// One worker's new coroutines. The worker's lock guards it; size() may be read without.
 ///
-/// Newest first keeps a tree of jobs small, but buries whatever is older. So each tree has a *lane*
-/// of its own: a coroutine that came from a lane launches into that lane, and any other opens a new
-/// one. During a time slice the order is newest first. Each slice begins with the next lane in
-/// turn, and with the oldest coroutine in it.
+/// Newest first keeps a tree of jobs small, but buries whatever is older. So each tree has a
+/// *family* of its own: a coroutine that came from a family launches into that family, and any
+/// other opens a new one. During a time slice the order is newest first. Each slice begins with the
+/// next family in turn, and with the oldest coroutine in it.
 ///
 /// Going back to older work opens one more path of a tree. That costs memory, so a Brake makes it
 /// rarer where it has made the queue grow.
@@ -41,32 +41,32 @@ class StartedQueue {
     if (is_slice_over_) [[unlikely]] {
       return begin_slice();
     }
-    if (!current_) current_ = lanes_.back();
+    if (!current_) current_ = families_.back();
     target_ = current_;
     keeps_current_ = false;
     return take_newest(*current_);
   }
 
-  /// The newest in the lane of the coroutine that has just run, or null.
+  /// The newest in the family of the coroutine that has just run, or null.
   [[nodiscard]] Runnable* pop_related() noexcept {
     return target_ ? take_newest(*target_) : nullptr;
   }
 
-  /// The next coroutine to run is from no lane.
-  void leave_lane() noexcept { target_ = nullptr; }
+  /// The next coroutine to run is from no family.
+  void leave_family() noexcept { target_ = nullptr; }
   /// A long turn makes its slice several times the usual `length`, which is 1.
   void end_slice(std::int32_t length) noexcept;
 
-  /// Takes the older half, rounded up, of the lane that is next in turn, but no more than `most`.
+  /// Takes the older half, rounded up, of the family that is next in turn, but no more than `most`.
   void steal(RunQueue& loot, std::size_t most) noexcept;
 
-  /// Frees the unused lanes that have room for more than `capacity`.
+  /// Frees the unused families that have room for more than `capacity`.
   void shrink(std::uint32_t capacity) noexcept;
 
   [[nodiscard]] std::uint32_t size() const noexcept {
     return size_.load(std::memory_order_relaxed);
   }
-  [[nodiscard]] std::uint32_t lane_count() const noexcept { return lane_count_; }
+  [[nodiscard]] std::uint32_t family_count() const noexcept { return family_count_; }
 
  private:
   /// Is asked once in a slice. It allows a step back at once if `size` has not grown since the last
@@ -80,7 +80,7 @@ class StartedQueue {
     std::uint32_t slices_since_ = 0;
   };
 
-  struct Lane : ListLink<Lane> {
+  struct Family : ListLink<Family> {
     [[nodiscard]] std::uint32_t size() const noexcept { return end - begin; }
     [[nodiscard]] bool is_full() const noexcept { return size() == capacity; }
     Runnable*& at(std::uint32_t index) const noexcept { return ring[index & (capacity - 1)]; }
@@ -94,30 +94,30 @@ class StartedQueue {
     std::unique_ptr<Runnable*[]> ring;
   };
 
-  Runnable* take_newest(Lane& lane) noexcept { return take(lane, --lane.end); }
-  Runnable* take_oldest(Lane& lane) noexcept { return take(lane, lane.begin++); }
-  Runnable* take(Lane& lane, std::uint32_t index) noexcept {
-    Runnable* const runnable = lane.at(index);
+  Runnable* take_newest(Family& family) noexcept { return take(family, --family.end); }
+  Runnable* take_oldest(Family& family) noexcept { return take(family, family.begin++); }
+  Runnable* take(Family& family, std::uint32_t index) noexcept {
+    Runnable* const runnable = family.at(index);
     size_.store(size() - 1, std::memory_order_relaxed);
-    if (lane.size() == 0) close(lane);
+    if (family.size() == 0) close(family);
     return runnable;
   }
 
   [[nodiscard]] bool make_room() noexcept;
-  void close(Lane& lane) noexcept;
+  void close(Family& family) noexcept;
   Runnable* begin_slice() noexcept;
-  Lane& next_in_turn() noexcept;
+  Family& next_in_turn() noexcept;
 
   std::atomic<std::uint32_t> size_{0};
   bool is_slice_over_ = false;
-  bool keeps_current_ = false;  // A new lane waits for the child of a slice's first coroutine.
-  Lane* target_ = nullptr;      // Where the running coroutine launches.
-  Lane* current_ = nullptr;     // What this slice serves; if null, the last of lanes_.
-  IntrusiveList<Lane> lanes_;   // None is empty. The first is next in turn.
-  IntrusiveList<Lane> unused_;
-  std::uint32_t lane_count_ = 0;
+  bool keeps_current_ = false;  // A new family waits for the child of a slice's first coroutine.
+  Family* target_ = nullptr;    // Where the running coroutine launches.
+  Family* current_ = nullptr;   // What this slice serves; if null, the last of families_.
+  IntrusiveList<Family> families_;  // None is empty. The first is next in turn.
+  IntrusiveList<Family> unused_;
+  std::uint32_t family_count_ = 0;
   std::uint32_t unused_count_ = 0;
-  std::int32_t quantum_ = 1;  // The least credit that a lane gets in a round.
+  std::int32_t quantum_ = 1;  // The least credit that a family gets in a round.
   Brake brake_;
 };
 

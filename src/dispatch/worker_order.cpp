@@ -41,7 +41,7 @@ inline Source Worker::choose_source(TimeShares::Set ready) noexcept {
   const bool must_keep_up = has_many_woken && shares_.chosen() == Source::started;
   const Source source = shares_.choose(ready, TimeShares::only(Source::woken, must_keep_up));
   begin_visit(source == Source::shared ? most_follow_ups_of_shared : most_follow_ups);
-  queue_.started().leave_lane();
+  queue_.started().leave_family();
   return source;
 }
 
@@ -116,15 +116,15 @@ GALPI_NOINLINE Runnable* Worker::pop_shared() noexcept {
 }
 
 // One at a time, so that none goes to the back of another queue. A new coroutine may be the root of
-// a tree, and so open a lane. The more there are, the longer the neighbour must have been stuck,
+// a tree, and so open a family. The more there are, the longer the neighbour must have been stuck,
 // or each loss of its core would add some.
 GALPI_NOINLINE Runnable* Worker::pop_neighbour() noexcept {
   Worker& neighbour = *pool_.workers_[neighbour_];
   lock_.lock();
-  const std::uint32_t lanes = queue_.started().lane_count();
+  const std::uint32_t families = queue_.started().family_count();
   lock_.unlock();
-  const bool takes_started = slices_since_taking_started_ > lanes &&
-                             neighbour.is_stuck_at(clock_.now() - lanes * stuck_after);
+  const bool takes_started = slices_since_taking_started_ > families &&
+                             neighbour.is_stuck_at(clock_.now() - families * stuck_after);
   RunQueue loot;
   if (neighbour.is_stuck_at(clock_.now())) {
     const std::lock_guard lock(neighbour.lock_);

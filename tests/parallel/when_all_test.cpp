@@ -365,8 +365,8 @@ TEST(WhenAll, EachChildHasAJobOfItsOwn) {
 TEST(WhenAll, WhatACallableOwnsEndsWithIt) {
   test_at_each_depth([](TestScope& test) -> Task<> {
     Semaphore slot(1);
-    Permit permit = co_await slot.acquire();
-    auto holds = [held = std::move(permit)] { return delay(1s); };
+    auto permit = std::make_shared<Permit>(co_await slot.acquire());
+    std::function<Task<>()> holds = [held = std::move(permit)]() -> Task<> { co_await delay(1s); };
     const auto wants = [&]() -> Task<> { const Permit next = co_await slot.acquire(); };
     auto both = when_all(std::move(holds), wants);
     co_await both;
