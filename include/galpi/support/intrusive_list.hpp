@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 namespace galpi::detail {
 
 template <class T>
@@ -80,6 +82,8 @@ class IntrusiveList {
     }
     link.next_link_ = nullptr;
   }
+
+  void swap(IntrusiveList& other) noexcept { std::swap(head_, other.head_); }
 
   /// Makes the first element the last. The list must not be empty.
   void rotate() noexcept { head_ = head_->next_link_; }

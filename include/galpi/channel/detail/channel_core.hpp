@@ -1,11 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <vector>
 
 #include <galpi/channel/buffer_overflow.hpp>
+#include <galpi/channel/detail/outlet.hpp>
 #include <galpi/channel/detail/returned_elements.hpp>
 #include <galpi/core/callback.hpp>
 #include <galpi/core/directory.hpp>
@@ -84,10 +86,10 @@ struct ChannelRequest : ListLink<ChannelRequest> {
 
 // The half of a channel that does not depend on its elements' type.
 //
-// One lock guards everything. Receivers wait only while the buffer is empty, and senders only
-// while it is full. A request is claimed under the lock and committed after it; no handler runs
-// under it. Once a thread has dropped the lock it may not touch the channel without a share, since
-// the request that it served may destroy it.
+// One lock guards everything but the outlet. Receivers wait only while the buffer is empty, and
+// senders only while it is full. A request is claimed under the lock and committed after it; no
+// handler runs under it. Once a thread has dropped the lock it may not touch the channel without a
+// share, since the request that it served may destroy it.
 //
 // Handles count as owners. A plain operation only borrows, which spares each call two atomic
 // writes: a channel with no owner lives on while any request is linked, and the last to leave
@@ -156,6 +158,17 @@ class GALPI_API ChannelCore : public DirectoryEntry, public Pooled {
     while (const ChannelRequest* request = claimed.pop_front()) request->commit();
   }
 
+  std::atomic<OutletBase*> outlet_{nullptr};  // It is set once, under lock_.
+
+ private:
+  // These seldom change, and so keep lock_ off the line that a receiver reads to find the outlet.
+  RefCount owners_;
+  std::uint32_t visitors_ = 0;
+  bool is_orphan_ = false;
+  std::vector<Job> producers_;
+  std::vector<Callback<void(const Result<>&)>> close_handlers_;
+
+ protected:
   SpinLock lock_;
   const BufferOverflow overflow_;
   bool is_cancelled_ = false;
@@ -177,12 +190,6 @@ class GALPI_API ChannelCore : public DirectoryEntry, public Pooled {
   void orphan() noexcept;
   [[nodiscard]] bool is_unused() const noexcept;
   void unlock_and_delete_if_unused() noexcept;
-
-  RefCount owners_;
-  std::uint32_t visitors_ = 0;
-  bool is_orphan_ = false;
-  std::vector<Job> producers_;
-  std::vector<Callback<void(const Result<>&)>> close_handlers_;
 };
 
 [[noreturn]] GALPI_API void throw_empty_channel();

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <memory>
 #include <mutex>
+#include <new>
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -39,7 +41,15 @@ class ChannelState final : public ChannelCore {
       : ChannelCore(capacity, overflow), on_undelivered_(std::move(on_undelivered)) {
     if (!reports()) list();  // Otherwise each operation has a share.
   }
-  ~ChannelState() override { discard(buffer_); }
+  ~ChannelState() override {
+    discard(buffer_);
+    const std::unique_ptr<ChannelOutlet<T>> last(outlet());
+    if (!last) return;
+    {
+      const std::lock_guard wait_for_receivers(last->lock);
+    }
+    discard(last->elements);
+  }
 
   [[nodiscard]] bool reports() const noexcept { return static_cast<bool>(on_undelivered_); }
 
@@ -57,8 +67,18 @@ class ChannelState final : public ChannelCore {
     call_and_report([&] { put_back(std::make_unique<Returned>(std::move(element), ticket)); });
   }
 
-  Attempt send(ChannelRequest& sender) noexcept {
-    std::unique_lock lock(lock_);
+  GALPI_ALWAYS_INLINE Attempt send(ChannelRequest& sender) noexcept {
+    lock_.lock();
+    if (buffer_.size() >= room_ || !receivers_.empty() || cause_ || sender.clause) {
+      return send_locked(sender);
+    }
+    const std::lock_guard lock(lock_, std::adopt_lock);
+    return push(sender);
+  }
+
+  /// It releases lock_.
+  Attempt send_locked(ChannelRequest& sender) noexcept {
+    std::unique_lock lock(lock_, std::adopt_lock);
     const bool has_room = buffer_.size() < room_;
     const bool is_ready = cause_ || has_room || drops() || has_partner(receivers_, sender);
     if (!is_ready) return link(senders_, sender);
@@ -78,10 +98,22 @@ class ChannelState final : public ChannelCore {
     return sender.clause ? Attempt::again : link(senders_, sender);
   }
 
-  Attempt receive(ChannelRequest& receiver) noexcept {
+  GALPI_ALWAYS_INLINE Attempt receive(ChannelRequest& receiver) noexcept {
+    ChannelOutlet<T>* const front = outlet();
+    if (front && front->has_elements.load(std::memory_order_relaxed) && !receiver.clause) {
+      const std::lock_guard lock(front->lock);
+      if (front->is_open && !front->elements.empty()) return pop_from(*front, receiver);
+    }
+    return receive_under_lock(receiver);
+  }
+
+  Attempt receive_under_lock(ChannelRequest& receiver) noexcept {
     std::unique_lock lock(lock_);
     if (!returned_.empty()) [[unlikely]] {
       return receiver.clause && !receiver.claim() ? Attempt::beaten : pop_returned(receiver);
+    }
+    if (outlet_has_elements() || is_worth_an_outlet()) [[unlikely]] {
+      if (const std::optional<Attempt> attempt = receive_through_outlet(receiver)) return *attempt;
     }
     const bool is_ready = !buffer_.empty() || cause_ || has_partner(senders_, receiver);
     if (!is_ready) return link(receivers_, receiver);
@@ -108,22 +140,33 @@ class ChannelState final : public ChannelCore {
   void close_and_discard() noexcept {
     close(Refusal(Refusal::Kind::cancelled));
     ElementQueue<T> buffered;
+    ElementQueue<T> oldest;
     ReturnedElements<T> returned;
     lock_.lock();
     is_cancelled_ = true;
-    buffer_.move_into(buffered);
+    buffer_.swap(buffered);
+    if (ChannelOutlet<T>* const front = outlet()) {
+      const std::lock_guard lock(front->lock);
+      front->elements.swap(oldest);
+      front->has_elements.store(false, std::memory_order_relaxed);
+    }
     returned_.move_into(returned);
     lock_.unlock();
     IntrusiveList<ChannelRequest> refused;
     while (discard_newest_sender(refused)) {
     }
     discard(buffered);
+    discard(oldest);
     commit_all(refused);
   }
 
   [[nodiscard]] bool is_drained() noexcept {
     const std::lock_guard lock(lock_);
-    return cause_ && returned_.empty() && buffer_.empty() && senders_.empty();
+    if (!cause_ || !returned_.empty() || !buffer_.empty() || !senders_.empty()) return false;
+    ChannelOutlet<T>* const front = outlet();
+    if (!front) return true;
+    const std::lock_guard outlet_lock(front->lock);
+    return front->elements.empty();
   }
 
  private:
@@ -204,6 +247,45 @@ class ChannelState final : public ChannelCore {
     return attempt;
   }
 
+  [[nodiscard]] ChannelOutlet<T>* outlet() const noexcept {
+    return static_cast<ChannelOutlet<T>*>(outlet_.load(std::memory_order_acquire));
+  }
+  [[nodiscard]] bool outlet_has_elements() const noexcept {
+    return outlet() && outlet()->has_elements.load(std::memory_order_acquire);
+  }
+  // Senders of any other channel wait for room, which each receiver must make.
+  [[nodiscard]] bool is_worth_an_outlet() const noexcept {
+    constexpr std::size_t least_elements = 16;
+    return capacity_ == unlimited && buffer_.size() >= least_elements && !drops();
+  }
+
+  // Under lock_, with nothing returned. Gives nothing if the buffer is to be used after all.
+  GALPI_NOINLINE std::optional<Attempt> receive_through_outlet(ChannelRequest& receiver) noexcept {
+    if (!outlet()) outlet_.store(new (std::nothrow) ChannelOutlet<T>, std::memory_order_release);
+    ChannelOutlet<T>* const front = outlet();
+    if (!front) return std::nullopt;
+    const std::lock_guard lock(front->lock);
+    if (front->elements.empty()) {
+      if (buffer_.empty()) return std::nullopt;
+      front->elements.swap(buffer_);
+      front->next_ticket = next_ticket_;
+      next_ticket_ += static_cast<Ticket>(front->elements.size());
+      front->has_elements.store(true, std::memory_order_relaxed);
+    }
+    front->is_open = true;
+    return receiver.clause && !receiver.claim() ? Attempt::beaten : pop_from(*front, receiver);
+  }
+
+  GALPI_ALWAYS_INLINE static Attempt pop_from(ChannelOutlet<T>& front,
+                                              ChannelRequest& receiver) noexcept {
+    return try_move(receiver, [&] {
+      slot_of(receiver).emplace(std::move(front.elements.front()));
+      front.elements.pop_front();
+      receiver.ticket = front.next_ticket++;
+      if (front.elements.empty()) front.has_elements.store(false, std::memory_order_release);
+    });
+  }
+
   // Whatever is dropped here is destroyed after the lock has gone.
   void put_back(std::unique_ptr<Returned> entry) noexcept {
     Lock lock(lock_);
@@ -212,6 +294,10 @@ class ChannelState final : public ChannelCore {
     const bool is_stale = drops_oldest && capacity_ == 1 && entry->ticket + 1 != next_ticket_;
     if (is_cancelled_ || is_stale) return;
     returned_.insert(std::move(entry));
+    if (ChannelOutlet<T>* const front = outlet()) {
+      const std::lock_guard outlet_lock(front->lock);
+      front->is_open = false;
+    }
     if (drops_oldest && buffer_.size() >= room_--) entry = unlink_returned();
     IntrusiveList<ChannelRequest> served;
     while (ChannelRequest* receiver = returned_.empty() ? nullptr : claim_first(receivers_)) {

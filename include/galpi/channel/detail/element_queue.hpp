@@ -67,12 +67,11 @@ class ElementQueue {
     }
   }
 
-  /// Moves everything into `empty`, which has never been used.
-  void move_into(ElementQueue& empty) noexcept {
-    while (Chunk* chunk = chunks_.pop_front()) empty.chunks_.push_back(*chunk);
-    empty.first_ = std::exchange(first_, 0);
-    empty.end_ = std::exchange(end_, 0);
-    empty.size_ = std::exchange(size_, 0);
+  void swap(ElementQueue& other) noexcept {
+    chunks_.swap(other.chunks_);
+    std::swap(first_, other.first_);
+    std::swap(end_, other.end_);
+    std::swap(size_, other.size_);
   }
 
  private:

@@ -186,9 +186,10 @@ class GALPI_API Lane : public JobNode {
   /// Takes child 0, and leaves the others to be claimed.
   GALPI_ALWAYS_INLINE void open(GroupCall& call, std::uint32_t count,
                                 std::source_location where) noexcept {
-    scope_.set_launched_at(where);
+    GroupScope& scope = scope_;
+    scope.set_launched_at(where);
+    scope.call_.store(&call, std::memory_order_relaxed);
     set_launched_at(where);
-    scope_.call_.store(&call, std::memory_order_relaxed);
     if (count > 1) publish({1, count});
   }
 
