@@ -29,6 +29,7 @@
 #define GALPI_RETURNS_NONNULL [[gnu::returns_nonnull]]
 #define GALPI_WARN_UNUSED [[gnu::warn_unused]]
 #define GALPI_KEPT [[gnu::used]]
+#define GALPI_PREFETCH(address) __builtin_prefetch(address)
 #define GALPI_UNAVAILABLE(message) __attribute__((unavailable(message)))
 #else
 #define GALPI_NOINLINE __declspec(noinline)
@@ -37,6 +38,7 @@
 #define GALPI_RETURNS_NONNULL
 #define GALPI_WARN_UNUSED
 #define GALPI_KEPT
+#define GALPI_PREFETCH(address) static_cast<void>(address)
 #define GALPI_UNAVAILABLE(message) [[deprecated(message)]]
 #endif
 

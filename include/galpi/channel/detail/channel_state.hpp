@@ -191,7 +191,7 @@ class ChannelState final : public ChannelCore {
   }
 
   /// Runs `move`, and refuses `request` with what that throws.
-  static Attempt try_move(ChannelRequest& request, auto move) noexcept {
+  GALPI_ALWAYS_INLINE static Attempt try_move(ChannelRequest& request, auto move) noexcept {
     try {
       move();
       return Attempt::moved;
@@ -209,7 +209,7 @@ class ChannelState final : public ChannelCore {
     return attempt == Attempt::moved ? attempt : refuse(receiver, sender.refusal);
   }
 
-  Attempt push(ChannelRequest& sender) noexcept {
+  GALPI_ALWAYS_INLINE Attempt push(ChannelRequest& sender) noexcept {
     return try_move(sender, [&] {
       buffer_.push_back(std::move(element_of(sender)));
       sender.owes_report = false;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <galpi/core/pooled.hpp>
+#include <galpi/platform/compiler.hpp>
 #include <galpi/support/intrusive_list.hpp>
 #include <galpi/support/slot.hpp>
 
@@ -32,16 +33,12 @@ class ElementQueue {
   [[nodiscard]] T& back() noexcept { return chunks_.back()->slots[end_ - 1].get(); }
 
   /// If it throws, nothing has changed.
-  void push_back(T&& element) {
+  GALPI_ALWAYS_INLINE void push_back(T&& element) {
     if (chunks_.empty() || end_ == chunk_length) [[unlikely]] {
-      std::unique_ptr<Chunk> chunk(new Chunk);
-      chunk->slots[0].fill(std::move(element));
-      chunks_.push_back(*chunk.release());
-      end_ = 1;
-    } else {
-      chunks_.back()->slots[end_].fill(std::move(element));
-      ++end_;
+      return push_in_new_chunk(std::move(element));
     }
+    chunks_.back()->slots[end_].fill(std::move(element));
+    ++end_;
     ++size_;
   }
 
@@ -50,8 +47,7 @@ class ElementQueue {
     if (--size_ == 0) {
       first_ = end_ = 0;
     } else if (first_ == chunk_length) [[unlikely]] {
-      delete chunks_.pop_front();
-      first_ = 0;
+      drop_first_chunk();
     }
   }
 
@@ -76,10 +72,34 @@ class ElementQueue {
 
  private:
   static constexpr std::size_t chunk_length = std::max<std::size_t>(1, 496 / sizeof(T));
+  static constexpr std::size_t cache_line = 64;
+  static constexpr std::size_t fetched_bytes = std::min<std::size_t>(chunk_length * sizeof(T), 496);
 
   struct Chunk : ListLink<Chunk>, Pooled {
     std::array<Slot<T>, chunk_length> slots;
   };
+
+  // A chunk is often in another core's cache. These two fetch all its lines at once, where each
+  // would otherwise stall a lock in turn.
+  GALPI_NOINLINE void push_in_new_chunk(T&& element) {
+    std::unique_ptr<Chunk> chunk(new Chunk);
+    for (std::size_t offset = 0; offset < fetched_bytes; offset += cache_line) {
+      reinterpret_cast<std::byte*>(&chunk->slots)[offset] = {};
+    }
+    chunk->slots[0].fill(std::move(element));
+    chunks_.push_back(*chunk.release());
+    end_ = 1;
+    ++size_;
+  }
+
+  GALPI_NOINLINE void drop_first_chunk() noexcept {
+    delete chunks_.pop_front();
+    first_ = 0;
+    const Chunk* const next = chunks_.after(*chunks_.front());
+    for (std::size_t offset = 0; next && offset < fetched_bytes; offset += cache_line) {
+      GALPI_PREFETCH(reinterpret_cast<const std::byte*>(next) + offset);
+    }
+  }
 
   IntrusiveList<Chunk> chunks_;  // Only a queue's one remaining chunk is ever empty.
   std::size_t first_ = 0;        // In the first chunk.
