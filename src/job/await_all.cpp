@@ -28,7 +28,9 @@ bool AwaitSuccesses::suspend(Caller caller) {
 
 bool AwaitSuccesses::count(JobNode& job) noexcept {
   const bool succeeded = !job.is_cancelling();
-  if (succeeded && remaining_.fetch_sub(1, std::memory_order_acq_rel) != 1) return false;
+  const bool is_last = succeeded && remaining_.load(std::memory_order_acquire) == 1;
+  if (succeeded && !is_last && remaining_.fetch_sub(1, std::memory_order_acq_rel) != 1)
+    return false;
   if (!claim()) return false;
   if (!succeeded) unsuccessful_ = &job;
   return true;

@@ -67,13 +67,19 @@ class ChannelState final : public ChannelCore {
     call_and_report([&] { put_back(std::make_unique<Returned>(std::move(element), ticket)); });
   }
 
-  GALPI_ALWAYS_INLINE Attempt send(ChannelRequest& sender) noexcept {
+  Attempt send(ChannelRequest& sender) noexcept {
     lock_.lock();
-    if (buffer_.size() >= room_ || !receivers_.empty() || cause_ || sender.clause) {
-      return send_locked(sender);
-    }
-    const std::lock_guard lock(lock_, std::adopt_lock);
-    return push(sender);
+    return send_locked(sender);
+  }
+
+  /// Sends `element` if that only adds it to the buffer, and cannot fail. Otherwise it keeps lock_
+  /// for send_locked().
+  [[nodiscard]] GALPI_ALWAYS_INLINE bool push_or_lock(T& element) noexcept {
+    lock_.lock();
+    if (buffer_.size() >= room_ || !receivers_.empty() || cause_) return false;
+    if (!buffer_.try_push_back(element)) return false;
+    lock_.unlock();
+    return true;
   }
 
   /// It releases lock_.

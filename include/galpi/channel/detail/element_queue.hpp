@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <memory>
+#include <type_traits>
 #include <utility>
 
 #include <galpi/core/pooled.hpp>
@@ -33,13 +34,20 @@ class ElementQueue {
   [[nodiscard]] T& back() noexcept { return chunks_.back()->slots[end_ - 1].get(); }
 
   /// If it throws, nothing has changed.
-  GALPI_ALWAYS_INLINE void push_back(T&& element) {
-    if (chunks_.empty() || end_ == chunk_length) [[unlikely]] {
+  void push_back(T&& element) {
+    if (!has_free_slot()) [[unlikely]] {
       return push_in_new_chunk(std::move(element));
     }
-    chunks_.back()->slots[end_].fill(std::move(element));
-    ++end_;
-    ++size_;
+    fill_free_slot(element);
+  }
+
+  /// The same, unless it might throw.
+  [[nodiscard]] bool try_push_back(T& element) noexcept {
+    if constexpr (std::is_nothrow_move_constructible_v<T>) {
+      if (!has_free_slot()) return false;
+      fill_free_slot(element);
+    }
+    return std::is_nothrow_move_constructible_v<T>;
   }
 
   void pop_front() noexcept {
@@ -78,6 +86,15 @@ class ElementQueue {
   struct Chunk : ListLink<Chunk>, Pooled {
     std::array<Slot<T>, chunk_length> slots;
   };
+
+  [[nodiscard]] bool has_free_slot() const noexcept {
+    return !chunks_.empty() && end_ != chunk_length;
+  }
+  void fill_free_slot(T& element) {
+    chunks_.back()->slots[end_].fill(std::move(element));
+    ++end_;
+    ++size_;
+  }
 
   // A chunk is often in another core's cache. These two fetch all its lines at once, where each
   // would otherwise stall a lock in turn.

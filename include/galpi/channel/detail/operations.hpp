@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <galpi/channel/detail/channel_state.hpp>
+#include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
 
@@ -67,24 +68,11 @@ class [[nodiscard("nothing happens without co_await")]] Send final : private Wai
   Send(Send&& other) noexcept(std::is_nothrow_move_constructible_v<T>)
       : Send(std::move(other.channel_), std::move(other.element_)) {}
 
-  bool suspend(Caller caller) {
+  GALPI_ALWAYS_INLINE bool suspend(Caller caller) {
     if (party_.element) throw_element_spent();
     party_.element = std::addressof(element_);
-    party_.waiter = this;
-    party_.owes_report = true;
-    channel_.keep_if_it_reports();
-    const bool drops = channel_->drops();
-    bind(caller);
-    const Attempt attempt = channel_->send(party_);
-    if (attempt == Attempt::moved) [[likely]] {
-      return caller.spend_budget() && caller.yield();
-    }
-    if (attempt == Attempt::would_wait) return wait(WaitMode::cancellable_queued);
-    report();
-    if (party_.refusal && party_.refusal.is_of_move()) return false;
-    const bool checks =
-        party_.refusal && (!drops || party_.refusal.kind() == Refusal::Kind::cancelled);
-    return (checks && caller.check()) || (caller.spend_budget() && caller.yield());
+    if (!channel_->push_or_lock(element_)) return send_locked(caller);
+    return caller.spend_budget() && caller.yield();
   }
 
   void resume() {
@@ -96,6 +84,24 @@ class [[nodiscard("nothing happens without co_await")]] Send final : private Wai
   }
 
  private:
+  bool send_locked(Caller caller) noexcept {
+    party_.waiter = this;
+    party_.owes_report = true;
+    channel_.keep_if_it_reports();
+    const bool drops = channel_->drops();
+    bind(caller);
+    const Attempt attempt = channel_->send_locked(party_);
+    if (attempt == Attempt::moved) [[likely]] {
+      return caller.spend_budget() && caller.yield();
+    }
+    if (attempt == Attempt::would_wait) return wait(WaitMode::cancellable_queued);
+    report();
+    if (party_.refusal && party_.refusal.is_of_move()) return false;
+    const bool checks =
+        party_.refusal && (!drops || party_.refusal.kind() == Refusal::Kind::cancelled);
+    return (checks && caller.check()) || (caller.spend_budget() && caller.yield());
+  }
+
   void report() noexcept {
     if (channel_.kept()) channel_->report_if_owed(party_);
   }
