@@ -14,9 +14,12 @@
 namespace galpi::detail {
 namespace {
 
-Task<> yield_after(Task<> rest) {
+// The element has passed when it yields. Afterwards the flag tells Emit that a call has ended.
+Task<> yield_after(Task<> rest, bool& is_inside) {
   co_await rest;
+  is_inside = false;
   co_await yield();
+  is_inside = true;
 }
 
 }  // namespace
@@ -50,7 +53,7 @@ bool EmitGuard::emit_with_care(Push push, void* emit, Caller caller) {
   // The push comes first, or a cancellation that the yield lets in would destroy the element.
   is_inside = true;
   if (Task<> rest = push(emit); rest.valid()) {
-    if (gives_way) rest = yield_after(std::move(rest));
+    if (gives_way) rest = yield_after(std::move(rest), is_inside);
     return suspend_for(rest, caller);
   }
   is_inside = false;

@@ -1,10 +1,13 @@
 // How children that a lane has not claimed get lanes of their own.
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <mutex>
 #include <new>
 #include <utility>
+#include <vector>
 
 #include <galpi/core/detail/activation.hpp>
 #include <galpi/core/task.hpp>
@@ -33,14 +36,15 @@ class StealJob final : public JobNode {
 
   Task<> take_turn() {
     while (should_put_off(*root_)) {
-      const std::uint32_t turns = turn_queue().turns_run();
+      const std::uint64_t turns = turn_queue().turns_run();
       static_cast<void>(co_await outcome_of(yield()));
       if (turn_queue().turns_run() == turns && !is_cancelling()) co_return take_waiting_turn();
     }
     if (was_rejected()) root_->scope_.on_rejected();
     Lane* const stolen = steal_from(*root_);
+    pass_duty_on();
     if (executor().is_serial()) {
-      start_in_order(Ref<Lane>::share(stolen));
+      start_in_order(stolen);
     } else {
       stolen_ = stolen;
     }
@@ -62,12 +66,21 @@ class StealJob final : public JobNode {
     return stolen ? stolen : caller;
   }
 
-  // All in this turn, so that no child which has waited goes on before the last has begun.
-  void start_in_order(Ref<Lane> lane) {
-    while (lane) {
+  // All in this turn, so that no child which has waited goes on before the last has begun. A lane's
+  // siblings come first, and then the inner groups of each chain that has not given way.
+  void start_in_order(Lane* first) {
+    std::vector<Ref<Lane>> chains;
+    std::size_t next_chain = 0;
+    Ref<Lane> victim = root_;
+    for (auto lane = Ref<Lane>::share(first); lane;) {
       lane->run_turn();
-      if (should_put_off(*lane) || this_thread_state().innermost->spend_budget(*this)) return;
-      lane = Ref<Lane>::share(steal_from(*lane));
+      if (this_thread_state().innermost->spend_budget(*this)) return;
+      chains.push_back(std::exchange(victim, std::move(lane)));
+      lane = Ref<Lane>::share(should_put_off(*victim) ? nullptr : steal_from(*victim));
+      while (!lane && next_chain < chains.size()) {
+        victim = std::move(chains[next_chain++]);
+        if (victim->turns_in_queue_.load() == 0) lane = Ref<Lane>::share(steal_from(*victim));
+      }
     }
   }
 
@@ -77,8 +90,9 @@ class StealJob final : public JobNode {
   [[nodiscard]] bool should_put_off(const Lane& root) const noexcept {
     if (root.turns_in_queue_.load() == 0 || is_cancelling()) return false;
     if (root.starts_at_once_ && !ChildRange::unpack(root.unclaimed_.load()).empty()) return false;
-    const std::uint64_t waiting = turn_queue().size();
-    return root.turns_since_steal_.load(std::memory_order_relaxed) < waiting * waiting;
+    const std::uint64_t since = root.gave_way_at_.load();
+    const std::uint64_t waiting = std::min<std::uint64_t>(turn_queue().size(), 1U << 20U);
+    return since != 0 && turn_queue().turns_run() + 2 < since + waiting * waiting * waiting;
   }
 
   /// Only once a lane has given way.
@@ -104,10 +118,10 @@ class StealJob final : public JobNode {
     }
   }
 
-  /// Gives a lane that has not begun, or null. Any chain but this job's has a steal job of its own.
+  /// Gives a lane that has not begun, or null.
   [[nodiscard]] Lane* steal_from(Lane& root) {
     const bool is_serial = executor().is_serial();
-    std::unique_lock lock(root.chain_lock_);
+    const std::lock_guard lock(root.chain_lock_);
     Lane* stolen = nullptr;
     Lane* victim = &root;
     while (!stolen && (victim = first_with_unclaimed(victim))) {
@@ -115,15 +129,19 @@ class StealJob final : public JobNode {
       if (const ChildRange loot = take_from(*victim, is_serial); !loot.empty()) {
         stolen = thief.release();
         stolen->enter_with(loot, victim->starts_at_once_);
-        root.turns_since_steal_.store(0, std::memory_order_relaxed);
+        root.gave_way_at_.store(0);
       }
     }
-    if (&root != root_.get()) return stolen;
-    root.has_steal_job_.store(false);
-    const bool has_more = first_with_unclaimed(&root) != nullptr;
-    lock.unlock();
-    if (has_more) root.queue_steal_job();
     return stolen;
+  }
+
+  // From here on, the chain has another steal job if it needs one.
+  void pass_duty_on() noexcept {
+    std::unique_lock lock(root_->chain_lock_);
+    root_->has_steal_job_.store(false);
+    const bool has_more = first_with_unclaimed(root_.get()) != nullptr;
+    lock.unlock();
+    if (has_more) root_->queue_steal_job();
   }
 
   Ref<Lane> root_;

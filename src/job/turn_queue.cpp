@@ -12,7 +12,7 @@ namespace galpi::detail {
 void TurnQueue::add(Lane& root, JobNode& giver) {
   auto* const turn = new Turn(root, giver);
   ++root.turns_in_queue_;
-  root.turns_since_steal_.fetch_add(1, std::memory_order_relaxed);
+  if (root.gave_way_at_.load() == 0) root.gave_way_at_.store(turns_run() + 1);
   giver.mark_queued();
   lock_.lock();
   turns_.push_back(*turn);
@@ -28,6 +28,7 @@ void TurnQueue::dispatch_self() noexcept {
 }
 
 std::unique_ptr<TurnQueue::Turn> TurnQueue::pop() noexcept {
+  const std::lock_guard lock(lock_);
   if (turns_.empty()) return nullptr;
   --size_;
   ++turns_run_;
@@ -37,22 +38,22 @@ std::unique_ptr<TurnQueue::Turn> TurnQueue::pop() noexcept {
 // It goes back into the queue first, so that a thread which is free takes the next turn.
 void TurnQueue::run() noexcept {
   const auto self = Ref<TurnQueue>::adopt(this);
-  const bool is_rejected = std::exchange(is_rejected_, false);
   lock_.lock();
-  const std::unique_ptr<Turn> turn = pop();
-  const bool has_more = is_queued_ = !turns_.empty();
+  const bool has_more = is_queued_ = size() > 1;
   lock_.unlock();
   if (has_more) dispatch_self();
-  if (!turn) return;
-  if (is_rejected) turn->giver.on_rejected();
-  turn->giver.run();
+  run_out_of_turn();
 }
 
 void TurnQueue::run_out_of_turn() noexcept {
-  lock_.lock();
-  const std::unique_ptr<Turn> turn = pop();
-  lock_.unlock();
-  if (turn) turn->giver.run();
+  if (const std::unique_ptr<Turn> turn = pop()) turn->giver.run();
+}
+
+// Each is turned away by itself, so that a blocked thread can find it.
+void TurnQueue::on_rejected() noexcept {
+  while (const std::unique_ptr<Turn> turn = pop()) {
+    context_.executor()->dispatch(turn->giver, DispatchReason::yielded);
+  }
 }
 
 bool TurnQueue::is_spent() const noexcept {
@@ -63,21 +64,19 @@ bool TurnQueue::is_spent() const noexcept {
   return true;
 }
 
-// A blocked thread has taken these turns. One that was added since keeps its place.
+// A blocked thread has taken these turns. One that was added since goes to the dispatcher.
 void TurnQueue::drop_spent() noexcept {
   const auto self = Ref<TurnQueue>::adopt(this);
-  std::unique_lock lock(lock_);
-  while (!turns_.empty() && turns_.front()->giver.is_spent()) {
-    {
-      const std::unique_ptr<Turn> turn = pop();
-      lock.unlock();
+  lock_.lock();
+  is_queued_ = false;
+  lock_.unlock();
+  while (const std::unique_ptr<Turn> turn = pop()) {
+    if (turn->giver.is_spent()) {
       turn->giver.drop_spent();
+    } else {
+      context_.executor()->dispatch(turn->giver, DispatchReason::yielded);
     }
-    lock.lock();
   }
-  const bool has_more = is_queued_ = !turns_.empty();
-  lock.unlock();
-  if (has_more) dispatch_self();
 }
 
 bool Lane::queue_among_lanes(JobNode& giver) noexcept try {
@@ -101,8 +100,9 @@ JobNode* JobNode::lane_around() noexcept {
   return job->is_lane() && &job->executor() == &executor() ? job : nullptr;
 }
 
+// Unconfined coroutines have a queue on each thread, and so none to share. Nor has a closed pool.
 void JobNode::on_giving_way() noexcept {
-  if (!lane_around()) return;
+  if (executor().is_unconfined() || has_met_closed_executor() || !lane_around()) return;
   const std::lock_guard lock(lock_);
   set_flag(gives_way);
 }

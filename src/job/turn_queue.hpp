@@ -31,8 +31,7 @@ class TurnQueue final : public Runnable, public Pooled {
   void run_out_of_turn() noexcept;
 
   [[nodiscard]] std::size_t size() const noexcept { return size_.load(std::memory_order_relaxed); }
-  /// It wraps round.
-  [[nodiscard]] std::uint32_t turns_run() const noexcept { return turns_run_.load(); }
+  [[nodiscard]] std::uint64_t turns_run() const noexcept { return turns_run_.load(); }
 
  private:
   struct Turn : ListLink<Turn>, Pooled {
@@ -44,23 +43,22 @@ class TurnQueue final : public Runnable, public Pooled {
   };
 
   void run() noexcept override;
-  void on_rejected() noexcept override { is_rejected_ = true; }
+  void on_rejected() noexcept override;
   [[nodiscard]] bool is_spent() const noexcept override;
   void drop_spent() noexcept override;
 
   void dispatch_self() noexcept;
-  /// Under lock_. Null if there is none.
+  /// Null if there is none.
   [[nodiscard]] std::unique_ptr<Turn> pop() noexcept;
 
   RefCount owners_;
   const Context context_;
-  bool is_rejected_ = false;  // From on_rejected() to the run() that follows.
 
   mutable SpinLock lock_;
   bool is_queued_ = false;  // On the dispatcher, with a share. It is while it has turns.
   IntrusiveList<Turn> turns_;
   std::atomic<std::size_t> size_{0};
-  std::atomic<std::uint32_t> turns_run_{0};
+  std::atomic<std::uint64_t> turns_run_{0};
 };
 
 }  // namespace galpi::detail

@@ -1,5 +1,6 @@
 // Sizes at which quadratic time would not end, and a native call for each level would overflow.
 
+#include <galpi/time/timeout.hpp>
 #include "helpers.hpp"
 
 namespace galpi::flow_tests {
@@ -83,6 +84,21 @@ TEST(SharedFlowAtScale, DroppingAnElementDoesNotVisitTheSubscribers) {
   const MutableSharedFlow<int> events(0, 1, BufferOverflow::drop_oldest);
   run_blocking([&](Scope& scope) { return stall_subscribers(events, scope); });
   EXPECT_EQ(events.subscription_count().value(), 0U);
+}
+
+TEST(LongFlow, MayEmitAgainAfterATimeoutHasEndedItsLoop) {
+  const auto numbers = flow<int>([](FlowCollector<int>& out) -> Task<> {
+    co_await with_timeout_or_null(10ms, [&]() -> Task<> {
+      for (;;) co_await out.emit(0);
+    });
+    co_await out.emit(1);
+  });
+  int last = 0;
+  run_blocking(numbers | flows::collect([&](int value) -> Task<> {
+                 last = value;
+                 co_return;
+               }));
+  EXPECT_EQ(last, 1);
 }
 
 }  // namespace

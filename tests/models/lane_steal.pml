@@ -131,6 +131,8 @@ active [2] proctype thief() {
     :: index < loot_end -> atomic { assert(the_caller_still_waits); stolen_lanes++ }
     :: else
     fi;
+    is_chain_locked = false;
+    lock();
 #ifdef BUG_THE_FLAG_IS_CLEARED_LAST
     has_more = (first < end);
     has_steal_job = false;

@@ -118,6 +118,53 @@ TEST(WhenAll, OnOneThreadAllBeginBeforeAnyGoesOn) {
   }
 }
 
+TEST(WhenAll, SoDoThoseOfInnerCalls) {
+  std::string order;
+  const auto child = [&](char letter) -> Task<> {
+    order += letter;
+    co_await yield();
+    order += '.';
+  };
+  const auto pair = [&](char first, char second) -> Task<> {
+    co_await when_all(child(first), child(second));
+  };
+  run_test(when_all(pair('a', 'b'), pair('c', 'd'), child('e')));
+  EXPECT_EQ(order.find('.'), 5U);
+}
+
+Task<> compute_for(std::chrono::milliseconds length) {
+  const auto end = std::chrono::steady_clock::now() + length;
+  while (std::chrono::steady_clock::now() < end) co_await ensure_active();
+}
+
+TEST(WhenAll, AChildThatKeepsItsThreadIsStolenFromWhileOthersCompute) {
+  const ThreadPool pool(3);
+  std::atomic<bool> has_begun{false};
+  const auto computes = [&]() -> Task<> {
+    while (!has_begun) co_await ensure_active();
+  };
+  const auto pair = [&]() -> Task<> {
+    co_await compute_for(60ms);
+    co_await when_all([&] { block_until([&] { return has_begun.load(); }); },
+                      [&] { has_begun = true; });
+  };
+  run_blocking(pool.dispatcher(), when_all(pair, computes, computes, computes, computes, computes));
+  EXPECT_TRUE(has_begun);
+}
+
+TEST(WhenAll, ADestructorWaitsForACleanupThatComputesOnAClosedPool) {
+  ThreadPool pool(2);
+  pool.close();
+  Job cleanup;
+  run_blocking(dispatchers::unconfined(), [&]() -> Task<> {
+    CoroutineScope scope(pool.dispatcher());
+    cleanup = scope.launch(CoroutineStart::atomic,
+                           non_cancellable(when_all(compute_for(100ms), compute_for(100ms))));
+    for (int turn = 0; turn < 4; ++turn) co_await yield();
+  });
+  EXPECT_TRUE(cleanup.is_completed());
+}
+
 TEST(WhenAll, AChildThatNeverBeginsLetsGoOfWhatItOwns) {
   test_at_each_depth([](TestScope& test) -> Task<> {
     Mutex mutex;
@@ -242,8 +289,7 @@ TEST(WhenAll, ChildrenThatComputeHaveOnePlaceInTheQueue) {
 
 TEST(WhenAll, ABlockedThreadRunsChildrenThatComputeAndThenWait) {
   const auto child = [](const Channel<int>& channel, int index) -> Task<> {
-    const auto end = std::chrono::steady_clock::now() + 30ms;
-    while (std::chrono::steady_clock::now() < end) co_await ensure_active();
+    co_await compute_for(30ms);
     if (index < 2) co_await channel.receive();
     if (index >= 2) co_await channel.send(index);
   };

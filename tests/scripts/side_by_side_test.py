@@ -26,7 +26,7 @@ class Table(ScriptCase):
                 "workload unit galpi floor kotlin ratio at most",
                 "call ns 3.00 2.00 - 1.500 1.6 x floor met",
                 "spawn ns 90.00 10.00 100.00 0.900 0.2 x kotlin MISSED",
-                "parked ns 301.00 - - 300 MISSED",
+                "parked ns 301.00 - - 240 MISSED",
                 "mutex ns - - 7.00 - 0.5 x kotlin",
                 "galpi: call 3 ns",
             ],

@@ -155,7 +155,8 @@ class GALPI_API Lane : public JobNode {
   std::atomic<bool> has_steal_job_{false};
   bool starts_at_once_ = false;                   // No steal of its own children is put off.
   std::atomic<std::uint32_t> turns_in_queue_{0};  // Waiting in the TurnQueue, or run by it.
-  std::atomic<std::uint32_t> turns_since_steal_{0};
+  // That queue's turns_run() when the chain first gave way since a steal, plus one; else 0.
+  std::atomic<std::uint64_t> gave_way_at_{0};
 };
 
 }  // namespace galpi::detail
