@@ -71,7 +71,7 @@ class TreeMaker {
 
 std::string name_of(const Result<int>& result) {
   if (result.is_success()) return std::to_string(result.value());
-  const std::string ending = ending_of(result);
+  std::string ending = ending_of(result);
   if (result.is_failure() && !ending.starts_with("error")) return "abandoned";
   return ending;
 }

@@ -65,8 +65,8 @@ class SuspendingReduction {
     }
     auto halves =
         co_await when_all(reduce(first, size / 2), reduce(first + size / 2, size - size / 2));
-    co_return co_await invoke_as_task(combine_, std::get<0>(std::move(halves)),
-                                      std::get<1>(std::move(halves)));
+    co_return co_await invoke_as_task(combine_, std::move(std::get<0>(halves)),
+                                      std::move(std::get<1>(halves)));
   }
 
   Elements& elements_;
