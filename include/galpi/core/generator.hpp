@@ -9,6 +9,7 @@
 
 #include <galpi/core/errors.hpp>
 #include <galpi/core/pooled.hpp>
+#include <galpi/support/copyable.hpp>
 
 namespace galpi {
 
@@ -137,4 +138,16 @@ class Generator<T>::iterator {
   Handle frame_;
 };
 
+namespace detail {
+
+template <class R>
+using IteratorOf = decltype(std::ranges::begin(std::declval<R&>()));
+
+/// Whether one who reads the range R for its values moves them out, rather than copying them.
+template <class R>
+inline constexpr bool gives_elements_away = !is_copyable<std::iter_value_t<IteratorOf<R>>>();
+template <class T>
+inline constexpr bool gives_elements_away<Generator<T>> = !std::is_reference_v<T>;
+
+}  // namespace detail
 }  // namespace galpi

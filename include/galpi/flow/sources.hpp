@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <iterator>
 #include <memory>
+#include <mutex>
 #include <type_traits>
 #include <utility>
 
@@ -16,14 +17,6 @@
 namespace galpi {
 
 namespace detail {
-
-template <class R>
-using IteratorOf = decltype(std::ranges::begin(std::declval<R&>()));
-
-template <class R>
-inline constexpr bool gives_elements_away = !is_copyable<std::iter_value_t<IteratorOf<R>>>();
-template <class T>
-inline constexpr bool gives_elements_away<Generator<T>> = !std::is_reference_v<T>;
 
 /// Pushes a range's elements until one leaves something to await, which it gives, or they run out,
 /// or it gives way. This loop is plain code, so unlike one in a coroutine it keeps its place in a
@@ -106,6 +99,42 @@ Task<> feed_range(Held range, S sink) {
   }
 }
 
+template <class R>
+concept ConstIterable = requires(const R& range) {
+  std::ranges::begin(range);
+  std::ranges::end(range);
+};
+
+/// Lets many collections walk a forward view that can be neither copied nor walked as const. Such a
+/// view changes only in begin() and end(), where it remembers what it has found.
+template <class R>
+class SharedView {
+ public:
+  explicit SharedView(R&& view) : shared_(new Shared{std::move(view)}) {}
+
+  [[nodiscard]] auto begin() const {
+    const std::lock_guard lock(shared().mutex);
+    return std::ranges::begin(shared_->view);
+  }
+  [[nodiscard]] auto end() const {
+    const std::lock_guard lock(shared().mutex);
+    return std::ranges::end(shared_->view);
+  }
+
+ private:
+  struct Shared {
+    R view;
+    std::mutex mutex{};
+  };
+
+  [[nodiscard]] Shared& shared() const {
+    if (!shared_) throw_empty_flow();
+    return *shared_;
+  }
+
+  std::shared_ptr<Shared> shared_;
+};
+
 template <class T, class R>
 class [[nodiscard]] RangeFlow : public FlowOf<T> {
  public:
@@ -114,7 +143,7 @@ class [[nodiscard]] RangeFlow : public FlowOf<T> {
   template <class S>
   Task<> feed(S sink) const {
     // A view that changes as it is walked, such as a filter, is copied.
-    using Held = std::conditional_t<requires { typename IteratorOf<const R>; }, const R&, R>;
+    using Held = std::conditional_t<ConstIterable<R>, const R&, R>;
     return feed_range<T, Held>(range_, std::move(sink));
   }
 
@@ -157,10 +186,13 @@ class [[nodiscard]] SingleUseFlow : public FlowOf<T> {
 template <class R, class Iterator = detail::IteratorOf<R>>
 [[nodiscard]] auto as_flow(R range) {
   using T = std::iter_value_t<Iterator>;
-  if constexpr (std::forward_iterator<Iterator> && detail::is_copyable<T>()) {
+  if constexpr (!std::forward_iterator<Iterator> || !detail::is_copyable<T>()) {
+    return detail::SingleUseFlow<T, R>(std::move(range));
+  } else if constexpr (detail::ConstIterable<R> || std::is_copy_constructible_v<R>) {
     return detail::RangeFlow<T, R>(std::move(range));
   } else {
-    return detail::SingleUseFlow<T, R>(std::move(range));
+    using Shared = detail::SharedView<R>;
+    return detail::RangeFlow<T, Shared>(Shared(std::move(range)));
   }
 }
 

@@ -11,7 +11,6 @@
 #include <galpi/core/generator.hpp>
 #include <galpi/core/task.hpp>
 #include <galpi/job/cancellation.hpp>
-#include <galpi/support/copyable.hpp>
 
 // The elements of a parallel loop by number, for several threads at once. Each class has open(),
 // which gives their number, and after which the object stays where it is.
@@ -43,11 +42,6 @@ class IndexedElements {
   Range range_;
   std::optional<std::ranges::iterator_t<Range>> first_;
 };
-
-template <class Range>
-inline constexpr bool owns_what_it_yields = !is_copyable<std::ranges::range_value_t<Range>>();
-template <class T>
-inline constexpr bool owns_what_it_yields<Generator<T>> = !std::is_reference_v<T>;
 
 /// Those of any other range, which must outlive them. It keeps iterators if it can, since some hold
 /// their element themselves.
@@ -90,7 +84,7 @@ class ReadElements {
   void add(std::ranges::iterator_t<Range>& place) {
     if constexpr (keeps_iterators) {
       read_.push_back({place});
-    } else if constexpr (owns_what_it_yields<std::remove_cvref_t<Range>>) {
+    } else if constexpr (gives_elements_away<std::remove_cvref_t<Range>>) {
       read_.push_back({std::ranges::iter_move(place)});
     } else {
       read_.push_back({*place});
