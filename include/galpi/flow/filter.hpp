@@ -4,13 +4,15 @@
 #include <cstddef>
 #include <functional>
 #include <optional>
+#include <string_view>
 #include <utility>
 
 #include <galpi/flow/detail/stage.hpp>
+#include <galpi/flow/take.hpp>
 #include <galpi/support/copyable.hpp>
 
-// Operators that let some elements by. Each test may be plain or suspending. Collections share it,
-// so it is called as const.
+// Operators that let some elements by; those that then end the flow are in take.hpp. Each test may
+// be plain or suspending. Collections share it, so it is called as const.
 
 namespace galpi {
 
@@ -21,6 +23,18 @@ struct FilterSink {
   Task<> push(T&& element) { return judge(test, element, *this); }
   Task<> decide(bool passes, T&& element) {
     if (!passes) return {};
+    return down.push(std::move(element));
+  }
+
+  F test;
+  S down;
+};
+
+template <class T, class F, class S>
+struct FilterNotSink {
+  Task<> push(T&& element) { return judge(test, element, *this); }
+  Task<> decide(bool drops, T&& element) {
+    if (drops) return {};
     return down.push(std::move(element));
   }
 
@@ -74,55 +88,41 @@ struct DistinctSink {
   std::optional<T> last = std::nullopt;
 };
 
-template <class T, class S>
-struct TakeSink {
-  Task<> push(T&& element) {
-    if (left == 1) return stop_upstream(stopped, down.push(std::move(element)));
-    --left;
-    return down.push(std::move(element));
-  }
-
-  std::size_t left;
-  bool& stopped;
-  S& down;
-};
-
-struct TakeStage {
-  template <class Up, class S>
-  Task<> feed(const Up& upstream, S sink) const {
-    if (count == 0) co_return;
-    bool stopped = false;
-    co_await until_stopped(upstream.feed(TakeSink<FlowElement<Up>, S>{count, stopped, sink}),
-                           stopped);
-  }
-
-  std::size_t count;
-};
-
 template <class T, class F, class S>
-struct TakeWhileSink {
-  Task<> push(T&& element) { return judge(test, element, *this); }
-  Task<> decide(bool passes, T&& element) {
-    if (!passes) return stop_upstream(stopped);
-    return down.push(std::move(element));
+struct DistinctKeySink {
+  using Key = ValueFrom<F, const T&>;
+
+  Task<> push(T&& element) {
+    if constexpr (SuspendsOn<F, const T&>) {
+      return push_later(std::move(element));
+    } else {
+      if (!is_new(std::invoke(key_of, std::as_const(element)))) return {};
+      return down.push(std::move(element));
+    }
+  }
+  Task<> push_later(T element) {
+    Key key = co_await std::invoke(key_of, std::as_const(element));
+    if (!is_new(std::move(key))) co_return;
+    if (Task<> rest = down.push(std::move(element)); rest.valid()) co_await rest;
+  }
+  template <class K>
+  bool is_new(K&& key) {
+    if (last && *last == key) return false;
+    last.emplace(std::forward<K>(key));
+    return true;
   }
 
-  const F& test;
-  bool& stopped;
-  S& down;
+  F key_of;
+  S down;
+  std::optional<Key> last = std::nullopt;
 };
 
-template <class F>
-struct TakeWhileStage {
-  template <class Up, class S>
-  Task<> feed(const Up& upstream, S sink) const {
-    bool stopped = false;
-    co_await until_stopped(upstream.feed(TakeWhileSink<FlowElement<Up>, F, S>{test, stopped, sink}),
-                           stopped);
-  }
-
-  F test;
-};
+/// F gives a key for a T, which can be compared and kept after the T has gone.
+template <class F, class T>
+concept GivesKey =
+    GivesValue<const F, const T&> && Gives<const F, ValueFrom<const F, const T&>, const T&> &&
+    !std::ranges::enable_borrowed_range<ValueFrom<const F, const T&>> &&
+    requires(const ValueFrom<const F, const T&>& key) { key == key; };
 
 }  // namespace detail
 
@@ -144,6 +144,22 @@ auto filter(F test) {
   });
 }
 
+/// Drops the elements that pass `test`.
+template <class F>
+auto filter_not(F test) {
+  return detail::Pipeable([test = std::move(test)]<class Up>(Up upstream) mutable {
+    constexpr bool fits = detail::Gives<const F, bool, const FlowElement<Up>&>;
+    static_assert(fits,
+                  "galpi: flows::filter_not needs a callable (const element&) that gives a bool "
+                  "and is not mutable");
+    if constexpr (fits) {
+      return detail::add_stage<FlowElement<Up>>(
+          std::move(upstream),
+          detail::WrappingStage<detail::FilterNotSink, const F&>{std::move(test)});
+    }
+  });
+}
+
 /// Drops each element for which `are_same(last one emitted, element)`. It keeps a copy of that one.
 template <class F = std::equal_to<>>
 auto distinct_until_changed(F are_same = {}) {
@@ -158,6 +174,25 @@ auto distinct_until_changed(F are_same = {}) {
       return detail::add_stage<T>(
           std::move(upstream),
           detail::WrappingStage<detail::DistinctSink, const F&>{std::move(are_same)});
+    }
+  });
+}
+
+/// Drops each element whose `key(element)` equals that of the one before.
+///
+/// Lifetime: it keeps the key and not the element, so a key must not refer into its element.
+template <class F>
+auto distinct_until_changed_by(F key) {
+  return detail::Pipeable([key = std::move(key)]<class Up>(Up upstream) mutable {
+    constexpr bool fits = detail::GivesKey<F, FlowElement<Up>>;
+    static_assert(fits,
+                  "galpi: flows::distinct_until_changed_by needs a callable (const element&) that "
+                  "is not mutable, and gives a key that has == and can be kept: a std::string, "
+                  "say, rather than a view of one");
+    if constexpr (fits) {
+      return detail::add_stage<FlowElement<Up>>(
+          std::move(upstream),
+          detail::WrappingStage<detail::DistinctKeySink, const F&>{std::move(key)});
     }
   });
 }
@@ -184,31 +219,6 @@ auto drop_while(F test) {
       return detail::add_stage<FlowElement<Up>>(
           std::move(upstream),
           detail::WrappingStage<detail::DropWhileSink, const F&>{std::move(test)});
-    }
-  });
-}
-
-/// Ends after `count` elements. With 0, the upstream does not run.
-///
-/// Cancellation: it unwinds the upstream as cancelled, and waits for that to clean up.
-inline auto take(std::size_t count) {
-  return detail::Pipeable([count]<class Up>(Up upstream) {
-    return detail::add_stage<FlowElement<Up>>(std::move(upstream), detail::TakeStage{count});
-  });
-}
-
-/// Ends, as take() does, at the first element that fails `test`, and does not emit that.
-template <class F>
-auto take_while(F test) {
-  return detail::Pipeable([test = std::move(test)]<class Up>(Up upstream) mutable {
-    constexpr bool fits = detail::Gives<const F, bool, const FlowElement<Up>&>;
-    static_assert(
-        fits,
-        "galpi: flows::take_while needs a callable (const element&) that gives a bool and "
-        "is not mutable");
-    if constexpr (fits) {
-      return detail::add_stage<FlowElement<Up>>(std::move(upstream),
-                                                detail::TakeWhileStage<F>{std::move(test)});
     }
   });
 }

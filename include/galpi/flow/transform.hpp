@@ -2,14 +2,17 @@
 
 #include <concepts>
 #include <cstddef>
+#include <functional>
 #include <utility>
 #include <vector>
 
 #include <galpi/flow/detail/stage.hpp>
+#include <galpi/flow/scan.hpp>
 #include <galpi/sync/detail/call_for_value.hpp>
 
-// Operators that change elements, one after another, in the collector's coroutine. Each callable
-// may be plain or suspending. Collections share it, so it is called as const.
+// Operators that change elements, one after another, in the collector's coroutine; those that
+// keep a total are in scan.hpp. Each callable may be plain or suspending. Collections share it, so
+// it is called as const.
 
 namespace galpi {
 
@@ -83,50 +86,6 @@ struct TransformStage {
   }
 
   F body;
-};
-
-/// Replaces `total` with `step(total, element)`, and then pushes a copy of it if S is a sink.
-template <class T, class A, class F, class S>
-struct AccumulateSink {
-  Task<> push(T&& element) {
-    if constexpr (SuspendsOn<F, A, T>) {
-      return step_later(std::move(element));
-    } else {
-      // The step may return a reference to what it was given.
-      total = static_cast<A>(std::invoke(step, std::move(total), std::move(element)));
-      return report();
-    }
-  }
-  Task<> step_later(T element) {
-    A next = static_cast<A>(co_await std::invoke(step, std::move(total), std::move(element)));
-    total = std::move(next);
-    if (Task<> rest = report(); rest.valid()) co_await rest;
-  }
-  Task<> report() {
-    if constexpr (std::is_void_v<S>) {
-      return {};
-    } else {
-      return down->push(static_cast<A>(total));
-    }
-  }
-
-  A& total;
-  F& step;
-  S* down = nullptr;
-};
-
-template <class A, class F>
-struct ScanStage {
-  template <class Up, class S>
-  Task<> feed(const Up& upstream, S sink) const {
-    A total = initial;
-    AccumulateSink<FlowElement<Up>, A, const F, S> accumulate{total, step, &sink};
-    if (Task<> rest = accumulate.report(); rest.valid()) co_await rest;
-    co_await upstream.feed(accumulate);
-  }
-
-  A initial;
-  F step;
 };
 
 template <class T, class S>
@@ -205,20 +164,15 @@ auto flat_map_concat(F expand) {
   });
 }
 
-/// Emits `initial`, and then each running total, which is `step(total, element)`.
-template <class A, class F>
-auto scan(A initial, F step) {
-  return detail::Pipeable(
-      [initial = std::move(initial), step = std::move(step)]<class Up>(Up upstream) mutable {
-        constexpr bool fits = detail::Gives<const F, A, A, FlowElement<Up>>;
-        static_assert(fits,
-                      "galpi: flows::scan needs a callable (total, element) that gives the next "
-                      "total and is not mutable");
-        if constexpr (fits) {
-          return detail::add_stage<A>(std::move(upstream),
-                                      detail::ScanStage<A, F>{std::move(initial), std::move(step)});
-        }
-      });
+/// For a flow of flows: emits all of each before it takes the next.
+inline auto flatten_concat() {
+  return detail::Pipeable([]<class Up>(Up upstream) {
+    constexpr bool fits = AnyFlow<FlowElement<Up>>;
+    static_assert(fits,
+                  "galpi: flows::flatten_concat needs a flow of flows. To make a flow of each "
+                  "element, use flows::flat_map_concat");
+    if constexpr (fits) return flat_map_concat(std::identity())(std::move(upstream));
+  });
 }
 
 /// Gives each element with its place, from 0, as an IndexedValue.
