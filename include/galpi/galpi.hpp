@@ -41,6 +41,7 @@
 #include <galpi/flow/search.hpp>
 #include <galpi/flow/shared_flow.hpp>
 #include <galpi/flow/sharing.hpp>
+#include <galpi/flow/sharing_started.hpp>
 #include <galpi/flow/sources.hpp>
 #include <galpi/flow/state_flow.hpp>
 #include <galpi/flow/take.hpp>
@@ -61,6 +62,7 @@
 #include <galpi/job/owned_scope.hpp>
 #include <galpi/job/parallel.hpp>
 #include <galpi/job/returnable.hpp>
+#include <galpi/job/run_within.hpp>
 #include <galpi/job/scope.hpp>
 #include <galpi/job/scopes.hpp>
 #include <galpi/job/try_finally.hpp>

@@ -27,6 +27,11 @@ void ContextData::release() noexcept {
   if (owners.drop()) delete this;
 }
 
+bool ContextData::has_elements_of(const ContextData& other) const noexcept {
+  return std::ranges::is_permutation(entries, other.entries, {}, &ContextEntry::element,
+                                     &ContextEntry::element);
+}
+
 Context::Context(Dispatcher dispatcher) : data_(make_data(std::move(dispatcher), {})) {}
 
 Context::Context(ContextEntry entry) : data_(make_data(std::nullopt, {std::move(entry)})) {}
@@ -48,6 +53,11 @@ Context Context::without(detail::TypeKey key) const {
   std::vector<ContextEntry> entries = data_->entries;
   std::erase_if(entries, [&](const ContextEntry& entry) { return entry.key == key; });
   return Context(make_data(data_->dispatcher, std::move(entries)));
+}
+
+bool Context::operator==(const Context& other) const noexcept {
+  if (empty() || other.empty()) return empty() == other.empty();
+  return executor() == other.executor() && data_->has_elements_of(*other.data_);
 }
 
 Context operator+(const Context& left, const Context& right) {

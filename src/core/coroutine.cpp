@@ -2,7 +2,6 @@
 
 #include <galpi/core/detail/coroutine.hpp>
 
-#include <algorithm>
 #include <memory>
 #include <span>
 
@@ -292,12 +291,8 @@ bool Coroutine::acts_for(const void* other) const noexcept {
   const ContextData& ours = *context_.data_;
   const ContextData& theirs = *outer->context_.data_;
   if (&ours == &theirs) return true;
-  const auto same = [](const ContextEntry& left, const ContextEntry& right) {
-    return left.element == right.element;
-  };
   return (ours.executor == theirs.executor || ours.executor->owner() == theirs.executor) &&
-         std::is_permutation(ours.entries.begin(), ours.entries.end(), theirs.entries.begin(),
-                             theirs.entries.end(), same);
+         ours.has_elements_of(theirs);
 }
 
 void Coroutine::on_rejected() noexcept {

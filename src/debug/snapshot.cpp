@@ -113,6 +113,7 @@ State state_of(const JobNode& job) {
   if (job.is_completed()) return State::completing;
   if (job.is_body_done()) return State::joining;
   if (job.is_bodiless) return State::open;
+  if (job.is_in_outer_scope()) return State::in_scope;
   return job.is_started() ? State::active : State::lazy;
 }
 

@@ -1,24 +1,61 @@
 // The parts of concurrent operators that do not depend on the element's type.
 
 #include <galpi/flow/channel_flow.hpp>
+#include <galpi/flow/detail/combine.hpp>
+#include <galpi/flow/latest.hpp>
 #include <galpi/flow/merge.hpp>
 #include <galpi/flow/timing.hpp>
-#include <galpi/select/job_clauses.hpp>
 #include <galpi/time/delay.hpp>
 
 namespace galpi::detail {
 
-Buffering Buffering::fused_with(const Buffering& later) const {
-  Buffering fused{.context = later.context + context, .capacity = capacity, .overflow = overflow};
-  if (!later.capacity) return fused;
-  if (later.overflow != BufferOverflow::suspend) {
-    fused.capacity = later.capacity;
-    fused.overflow = later.overflow;
-  } else {
-    const std::size_t before = capacity.value_or(0);
-    fused.capacity = *later.capacity > unlimited - before ? unlimited : before + *later.capacity;
+BuilderGuard::BuilderGuard(Scope& scope, Job producer, Callback<void()> cancel_channel)
+    : producer_(std::move(producer)),
+      canceller_(
+          scope.launch(CoroutineName("channel guard"), CoroutineStart::lazy, [] {}).observer()) {
+  canceller_.invoke_on_cancelling(std::move(cancel_channel));
+}
+
+// The producer comes first, since one that met the cancelled channel before that would fail.
+BuilderGuard::~BuilderGuard() {
+  producer_.cancel();
+  canceller_.cancel();
+}
+
+Task<> await_input(Task<> input, const Scope& producer, Replacing replacing) {
+  const Result<> outcome = co_await outcome_of(input);
+  if (outcome.is_cancelled()) {
+    const Job own = co_await current_job();
+    if (replacing == Replacing::never || !own.is_cancelled()) producer.cancel();
   }
-  return fused;
+  co_await unwrap(outcome);
+}
+
+bool UpdateBatches::add(std::size_t input) noexcept {
+  const std::uint64_t before = std::exchange(last_batch_of_[input], batch_);
+  if (before == 0) --silent_;
+  return before != batch_;
+}
+
+Task<> run_holding(Permit permit, Task<> work) {
+  const Permit held = std::move(permit);
+  co_await work;
+}
+
+Task<> await_signals(Callback<Task<>(ProducerScope<Signal>&)> produce) {
+  const Flow<Signal> signals = ChannelSource<Signal>::around(
+      ChannelSource<Signal>::running(ProducerKind::operation, std::move(produce)), {.capacity = 0});
+  const auto ignore = [](Signal /*signal*/) {};
+  co_await for_each_in(signals, ignore);
+}
+
+ReceiveChannel<Signal> launch_ticker(Scope& scope, Duration period) {
+  return produce<Signal>(scope, [period](ProducerScope<Signal>& ticks) -> Task<> {
+    for (;;) {
+      co_await delay(period);
+      co_await ticks.send(Signal());
+    }
+  });
 }
 
 void throw_callback_flow_left_open() {
@@ -27,27 +64,11 @@ void throw_callback_flow_left_open() {
       "left registered. End the body with co_await await_close(producer, cleanup)");
 }
 
-Task<> run_holding(Permit /*permit*/, Task<> work) { co_await work; }
-
-Task<> repeat_during(Job job, Duration period, Callback<Task<>()> act) {
-  const Channel<bool> ticks = Channel<bool>::conflated();
-  const auto tick = [ticks, period]() -> Task<> {
-    for (;;) {
-      co_await delay(period);
-      co_await ticks.send(true);
-    }
-  };
-  const auto ended = [] { return false; };
-  const auto due = [](bool /*tick*/) { return true; };
-  co_await coroutine_scope([&](Scope& scope) -> Task<> {
-    const Job ticker = scope.launch(tick);
-    for (;;) {
-      const bool is_due = co_await select(on_join(job, ended), on_receive(ticks, due));
-      if (!is_due) break;
-      co_await act();
-    }
-    ticker.cancel();
-  });
+void throw_channel_consumed() {
+  throw Misuse(
+      "a flow from consume_as_flow can be collected only once. To share a channel among "
+      "collectors, "
+      "use as_flow");
 }
 
 }  // namespace galpi::detail

@@ -37,11 +37,11 @@ void EmitGuard::admit(Caller caller) const {
         "a flow emitted from another coroutine or context than the one that collects it. To emit "
         "from several coroutines use channel_flow, and to change the context flows::flow_on");
   }
+  if (ended_by) ended_by->value();
   if (is_inside) {
     throw Misuse(
         "a flow emitted after its collector had failed or stopped. Let what emit() throws pass, "
-        "and "
-        "handle the upstream's errors with flows::catch_error");
+        "and handle the upstream's errors with flows::catch_error");
   }
 }
 
@@ -92,13 +92,11 @@ Task<std::exception_ptr> error_of_upstream(Task<> upstream, const bool& is_insid
   co_return outcome.error();
 }
 
-Task<> run_then_complete(Task<> upstream, Callback<Task<>(const Result<>&)> action,
-                         bool& is_closed) {
+Task<> run_then_complete(Task<> upstream, Callback<Task<>(const Result<>&)> action) {
   const Result<> outcome = co_await outcome_of(upstream);
   if (outcome.is_success()) {
     co_await action(outcome);
   } else {
-    is_closed = true;
     co_await try_finally(unwrap(outcome), action(outcome));
   }
 }

@@ -31,9 +31,7 @@ class SharedBuffer {
         capacity_(extra > unlimited - replay ? unlimited : replay + extra),
         overflow_(overflow) {}
 
-  [[nodiscard]] const std::shared_ptr<StateCell>& subscriber_count() const noexcept {
-    return subscriber_count_;
-  }
+  [[nodiscard]] Subscribers& subscribers() noexcept { return subscribers_; }
 
   [[nodiscard]] std::vector<HotValue> replayed() {
     const std::lock_guard lock(lock_);
@@ -214,7 +212,7 @@ class SharedBuffer {
   const std::size_t replay_;
   const std::size_t capacity_;
   const BufferOverflow overflow_;
-  const std::shared_ptr<StateCell> subscriber_count_ = make_subscriber_count();
+  Subscribers subscribers_;  // It has a lock of its own.
 
   SpinLock lock_;
   std::deque<Entry> elements_;
@@ -237,9 +235,7 @@ std::shared_ptr<SharedBuffer> make_shared_buffer(std::size_t replay, std::size_t
   return std::make_shared<SharedBuffer>(replay, extra, overflow);
 }
 
-const std::shared_ptr<StateCell>& subscriber_count_in(const SharedBuffer& buffer) noexcept {
-  return buffer.subscriber_count();
-}
+Subscribers& subscribers_in(SharedBuffer& buffer) noexcept { return buffer.subscribers(); }
 
 std::vector<HotValue> replay_in(SharedBuffer& buffer) { return buffer.replayed(); }
 
@@ -260,11 +256,21 @@ void Publish::on_cancel() noexcept {
 
 std::string Publish::describe() const { return "the subscribers of a shared flow"; }
 
-SharedCursor::SharedCursor(SharedBuffer& buffer) noexcept : buffer_(buffer) {
+// The count changes last, so that whoever sees it rise can reach the new subscriber.
+SharedCursor::SharedCursor(SharedBuffer& buffer) : buffer_(buffer) {
   buffer_.subscribe(*this);
+  try {
+    rank_ = buffer_.subscribers().arrive();
+  } catch (...) {
+    buffer_.unsubscribe(*this);
+    throw;
+  }
 }
 
-SharedCursor::~SharedCursor() { buffer_.unsubscribe(*this); }
+SharedCursor::~SharedCursor() {
+  buffer_.unsubscribe(*this);
+  buffer_.subscribers().leave(rank_);
+}
 
 HotValue SharedCursor::try_take() { return buffer_.try_take(*this); }
 

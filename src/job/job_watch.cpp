@@ -253,7 +253,7 @@ void JobNode::remove_dependency(const JobNode& other) noexcept {
 }
 
 JobNode::Activity JobNode::look_around(std::vector<Ref<JobNode>>& related) {
-  bool is_in_scope = false;
+  bool is_in_scope = is_in_outer_scope();
   bool has_children = false;
   bool is_idle = false;
   look_inside([&](const IntrusiveList<JobNode>& all) {

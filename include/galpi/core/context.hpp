@@ -59,6 +59,9 @@ class GALPI_API Context {
   [[nodiscard]] Executor* executor() const noexcept { return data_ ? data_->executor : nullptr; }
   [[nodiscard]] bool empty() const noexcept { return !data_; }
 
+  /// True if both have the same dispatcher and the very same elements, as copies of one context do.
+  [[nodiscard]] bool operator==(const Context& other) const noexcept;
+
   friend Context operator+(const Context& left, const Context& right);
 
  private:

@@ -18,20 +18,6 @@ namespace galpi {
 
 namespace detail {
 
-template <class T>
-class [[nodiscard]] ReceivingFlow : public FlowOf<T> {
- public:
-  explicit ReceivingFlow(ReceiveChannel<T> channel) : channel_(std::move(channel)) {}
-
-  template <class S>
-  Task<> feed(S sink) const {
-    return feed_from_channel(channel_, std::move(sink));
-  }
-
- private:
-  ReceiveChannel<T> channel_;
-};
-
 [[noreturn]] GALPI_API void throw_callback_flow_left_open();
 
 template <class T, class B>
@@ -60,16 +46,28 @@ inline auto rebuffer(Buffering buffering) {
 /// them cancels the channel.
 template <class T>
 [[nodiscard]] auto as_flow(ReceiveChannel<T> channel) {
-  return detail::ReceivingFlow<T>(std::move(channel));
+  return detail::ChannelReader<T>::of(std::move(channel), /*consumes=*/false);
 }
 template <class T>
 [[nodiscard]] auto as_flow(Channel<T> channel) {
-  return detail::ReceivingFlow<T>(channel);
+  return as_flow(ReceiveChannel<T>(channel));
+}
+
+/// What `channel` gives, for one collection, which cancels the channel when it ends in any way.
+///
+/// Throws: Misuse from a second collection.
+template <class T>
+[[nodiscard]] Flow<T> consume_as_flow(ReceiveChannel<T> channel) {
+  return detail::ChannelReader<T>::of(std::move(channel), /*consumes=*/true);
+}
+template <class T>
+[[nodiscard]] Flow<T> consume_as_flow(Channel<T> channel) {
+  return consume_as_flow(ReceiveChannel<T>(channel));
 }
 
 /// A cold flow whose `body(ProducerScope<T>&)` may send from any coroutine or thread, into a buffer
-/// of 64. It completes when the body and its children have ended, or the channel is closed and they
-/// have.
+/// of 64. It completes when the body and its children have ended. Closing the channel ends it
+/// sooner: the collector takes what is buffered, and then cancels them and waits for them.
 template <class T, class B>
 [[nodiscard]] Flow<T> channel_flow(B body) {
   static_assert(std::invocable<const B&, ProducerScope<T>&>,
@@ -77,7 +75,7 @@ template <class T, class B>
   auto start = [body = std::move(body)](ProducerScope<T>& out) -> Task<> {
     co_await detail::invoke_action(body, out);
   };
-  return detail::ChannelSource<T>::running(std::move(start));
+  return detail::ChannelSource<T>::running(detail::ProducerKind::builder, std::move(start));
 }
 
 /// A channel_flow for a callback API: the body registers a callback that holds a SendChannel<T>,
@@ -93,7 +91,7 @@ template <class T, class B>
   auto start = [body = std::move(body)](ProducerScope<T>& out) {
     return detail::run_callback_flow(body, out);
   };
-  return detail::ChannelSource<T>::running(std::move(start));
+  return detail::ChannelSource<T>::running(detail::ProducerKind::builder, std::move(start));
 }
 
 /// Suspends until the channel is closed or the producer is cancelled, and either way runs
@@ -106,26 +104,27 @@ Task<> await_close(ProducerScope<T>& producer, C&& cleanup) {
 namespace flows {
 
 /// Runs the upstream in a coroutine of its own, up to `capacity` elements ahead. That may be 0 or
-/// `unlimited`. Adjacent buffers add up; one that drops elements replaces those before it.
+/// `unlimited`, and is 64 unless an adjacent buffer states one. Stated capacities add up; a buffer
+/// that drops elements replaces those before it.
 inline auto buffer(std::size_t capacity = detail::default_flow_buffer,
                    BufferOverflow overflow = BufferOverflow::suspend) {
   return detail::rebuffer({.capacity = capacity, .overflow = overflow});
 }
 
 /// Never holds the upstream, and gives the downstream the newest element whenever it is free.
-inline auto conflate() { return buffer(1, BufferOverflow::drop_oldest); }
+inline auto conflate() { return buffer(0, BufferOverflow::drop_oldest); }
 
-/// Runs the upstream with `context` added to the collector's, behind a buffer of 64 unless an
-/// adjacent buffer() says otherwise. The downstream stays where it is.
+/// Runs the upstream with `context` added to the collector's, and leaves the downstream where it
+/// is. A change of dispatcher puts a buffer between them, of 64 unless an adjacent buffer() says
+/// otherwise. A hot flow runs no code, so on one this does nothing.
 inline auto flow_on(Context context) { return detail::rebuffer({.context = std::move(context)}); }
 
 /// A terminal: collects the flow in a new child of `scope`, and gives a ReceiveChannel as produce()
-/// does. It has a buffer of 64, unless a buffer() just before says otherwise.
+/// does. It has a buffer of 64, unless a buffer() just before says otherwise. The flow of a channel
+/// gives that very channel.
 inline auto produce_in(Scope& scope, std::source_location where = std::source_location::current()) {
   return detail::Pipeable([&scope, where]<class Up>(Up upstream) {
-    using Source = detail::ChannelSource<FlowElement<Up>>;
-    const auto buffered = Source::around(std::move(upstream), {});
-    return static_cast<const Source&>(buffered.source()).start(scope, where);
+    return detail::ChannelSource<FlowElement<Up>>::produce(std::move(upstream), scope, where);
   });
 }
 

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 #include <optional>
 #include <type_traits>
 #include <utility>
 
 #include <galpi/core/dropped_work.hpp>
+#include <galpi/core/result.hpp>
 #include <galpi/core/task.hpp>
 #include <galpi/flow/detail/sink.hpp>
 #include <galpi/platform/compiler.hpp>
@@ -15,12 +17,23 @@ namespace galpi {
 
 namespace detail {
 
+/// What buffer, flow_on and sharing need to know of their upstream, to fuse with it.
+enum class FlowKind : std::uint8_t {
+  plain,
+  channel_source,  ///< It is a ChannelSource.
+  channel_reader,  ///< It is a ChannelReader.
+  shared,          ///< It runs no code, and has a buffer of its own.
+  state,           ///< The same, and it is conflated.
+};
+
 template <class T>
 struct FlowOf : FlowTag {
   static_assert(std::is_object_v<T> && !std::is_const_v<T>,
                 "galpi: a flow's elements are values. For references use std::reference_wrapper, "
                 "and for bare events std::monostate.");
   using value_type = T;
+
+  friend FlowKind kind_of(const FlowOf& /*flow*/) noexcept { return FlowKind::plain; }
 };
 
 }  // namespace detail
@@ -52,7 +65,7 @@ struct GALPI_API EmitGuard {
   explicit EmitGuard(bool* shared_flag) noexcept
       : is_inside(shared_flag ? *shared_flag : own_flag) {}
 
-  /// Throws: Misuse unless `caller` may emit now.
+  /// Throws: Misuse unless `caller` may emit now, or what `ended_by` holds.
   void admit(Caller caller) const;
 
   /// True if admit(), a check and the budget all let `caller` by, in the way that they mostly do.
@@ -68,7 +81,8 @@ struct GALPI_API EmitGuard {
 
   const void* owner = nullptr;
   bool own_flag = false;
-  bool& is_inside;  ///< An element is downstream, or one never came back.
+  bool& is_inside;                     ///< An element is downstream, or one never came back.
+  const Result<>* ended_by = nullptr;  ///< The error or cancellation that has closed the collector.
   BudgetBatch budget;
   std::optional<TaskCall<void>> call;
 };
@@ -194,7 +208,7 @@ namespace detail {
 template <class T, class S>
 class Outlet {
  public:
-  /// A stage that `may_close` the collector, by setting is_inside(), must not close an outer one.
+  /// A stage that `may_close` the collector must not close an outer one.
   explicit Outlet(S&& sink, bool may_close = false)
       : sink_(std::move(sink)),
         collector_(sink_.erased(), may_close ? nullptr : sink_.erased().as_collector_sink()) {}
@@ -202,6 +216,13 @@ class Outlet {
   [[nodiscard]] EnterGuard open() noexcept { return EnterGuard(collector_.guard_); }
   [[nodiscard]] FlowCollector<T>& collector() noexcept { return collector_; }
   [[nodiscard]] bool& is_inside() noexcept { return collector_.guard_.is_inside; }
+
+  /// From now on an emit ends as `ending` has, which is no success and must outlast the collector's
+  /// use.
+  void close(const Result<>& ending) noexcept {
+    collector_.guard_.is_inside = true;
+    collector_.guard_.ended_by = &ending;
+  }
 
   Task<> push(T&& element) { return sink_.push(std::move(element)); }
 
@@ -247,8 +268,7 @@ template <class T>
 class FlowSource : public SharedFlowPart {
  public:
   virtual Task<> feed(AnySink<T>& sink) const = 0;
-  /// Whether this is a ChannelSource.
-  [[nodiscard]] virtual bool comes_through_channel() const noexcept { return false; }
+  [[nodiscard]] virtual FlowKind kind() const noexcept { return FlowKind::plain; }
 };
 
 template <class T, class F>
@@ -257,6 +277,7 @@ class HeldFlow final : public FlowSource<T> {
   explicit HeldFlow(F&& flow) : flow_(std::move(flow)) {}
 
   Task<> feed(AnySink<T>& sink) const override { return flow_.feed(SinkRef<AnySink<T>>{sink}); }
+  [[nodiscard]] FlowKind kind() const noexcept override { return kind_of(flow_); }
 
  private:
   F flow_;
@@ -276,6 +297,7 @@ class ErasedFlow : public FlowOf<T> {
     co_await source().feed(erased.erased());
   }
 
+  [[nodiscard]] bool has_source() const noexcept { return static_cast<bool>(source_); }
   [[nodiscard]] const FlowSource<T>& source() const {
     if (!source_) throw_empty_flow();
     return *source_;

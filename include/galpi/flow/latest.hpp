@@ -5,6 +5,7 @@
 
 #include <galpi/flow/detail/channel_source.hpp>
 #include <galpi/flow/transform.hpp>
+#include <galpi/platform/compiler.hpp>
 #include <galpi/platform/gcc12_guard.hpp>
 
 // Operators for which only the newest element matters. A new one cancels the work on the one
@@ -32,12 +33,48 @@ Flow<R> send_latest(Flow<T> upstream, F work) {
   auto start = [upstream = std::move(upstream), work = std::move(work)](ProducerScope<R>& out) {
     return run_latest<T>(upstream, [&](T element) { return work(std::move(element), out); });
   };
-  return ChannelSource<R>::running(std::move(start));
+  return ChannelSource<R>::running(ProducerKind::operation, std::move(start));
+}
+
+/// Runs `produce` in a child, which waits at each signal until this has taken it.
+GALPI_API Task<> await_signals(Callback<Task<>(ProducerScope<Signal>&)> produce);
+
+/// It is map_latest into a rendezvous, as in Kotlin.
+template <class T, class F>
+Task<> collect_latest_of(Flow<T> upstream, F action) {
+  const auto produce = [&](ProducerScope<Signal>& out) {
+    return run_latest<T>(upstream, [&](T element) -> Task<> {
+      co_await invoke_action(action, std::move(element));
+      co_await SendSink<Signal>::send(out, Signal());
+    });
+  };
+  co_await await_signals(produce);
 }
 
 }  // namespace detail
 
 namespace flows {
+
+/// Calls `body(FlowCollector<R>&, element)` for the newest element, and passes on what that emits
+/// through a buffer of 64.
+template <class R, class F>
+auto transform_latest(F body) {
+  return detail::Pipeable([body = std::move(body)]<class Up>(Up upstream) mutable {
+    using T = FlowElement<Up>;
+    constexpr bool fits = std::invocable<const F&, FlowCollector<R>&, T>;
+    static_assert(fits,
+                  "galpi: flows::transform_latest<R> needs a callable (FlowCollector<R>&, element) "
+                  "that is not mutable");
+    if constexpr (fits) {
+      auto work = [body = std::move(body)](T element, ProducerScope<R>& out) -> Task<> {
+        detail::Outlet<R, detail::SendSink<R>> outlet(detail::SendSink<R>{out});
+        co_await outlet.open();
+        co_await detail::invoke_action(body, outlet.collector(), std::move(element));
+      };
+      return detail::send_latest<R, T>(std::move(upstream), std::move(work));
+    }
+  });
+}
 
 /// Emits the flow `expand(element)` of the newest element, through a buffer of 64.
 template <class F>
@@ -50,9 +87,10 @@ auto flat_map_latest(F expand) {
                   "is not mutable");
     if constexpr (fits) {
       using R = FlowElement<CallResult<const F, T>>;
-      auto work = [expand = std::move(expand)](T element, const SendChannel<R>& out) -> Task<> {
+      auto work = [expand = std::move(expand)](T element, ProducerScope<R>& out) -> Task<> {
         const auto inner = co_await detail::call_for_value(expand, std::move(element));
-        co_await inner.feed(detail::SendSink<R>{out});
+        co_await detail::await_input(inner.feed(detail::SendSink<R>{out}), out,
+                                     detail::Replacing::sometimes);
       };
       return detail::send_latest<R, T>(std::move(upstream), std::move(work));
     }
@@ -70,9 +108,9 @@ auto map_latest(F change) {
                   "not mutable");
     if constexpr (fits) {
       using R = detail::ValueFrom<const F, T>;
-      auto work = [change = std::move(change)](T element, const SendChannel<R>& out) -> Task<> {
+      auto work = [change = std::move(change)](T element, ProducerScope<R>& out) -> Task<> {
         R changed = co_await detail::call_for_value(change, std::move(element));
-        co_await out.send(std::move(changed));
+        co_await detail::SendSink<R>::send(out, std::move(changed));
       };
       return detail::send_latest<R, T>(std::move(upstream), std::move(work));
     }
@@ -88,10 +126,7 @@ auto collect_latest(F&& action) {
     constexpr bool fits = std::invocable<std::decay_t<F>&, T>;
     static_assert(fits, "galpi: flows::collect_latest needs a callable (element)");
     if constexpr (fits) {
-      auto work = [action = std::move(action)](T element) mutable -> Task<> {
-        co_await detail::invoke_action(action, std::move(element));
-      };
-      return detail::run_latest<T>(std::move(upstream), std::move(work));
+      return detail::collect_latest_of<T>(std::move(upstream), std::move(action));
     }
   });
 }

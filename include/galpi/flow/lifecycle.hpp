@@ -50,9 +50,8 @@ struct StartStage {
   F action;
 };
 
-/// Awaits `upstream` and then `action(outcome)`. It sets `is_closed` unless that is a success.
-GALPI_API Task<> run_then_complete(Task<> upstream, Callback<Task<>(const Result<>&)> action,
-                                   bool& is_closed);
+/// Awaits `upstream` and then `action(outcome)`.
+GALPI_API Task<> run_then_complete(Task<> upstream, Callback<Task<>(const Result<>&)> action);
 
 template <class F>
 struct CompletionStage {
@@ -61,10 +60,10 @@ struct CompletionStage {
     Outlet<FlowElement<Up>, S> outlet(std::move(sink), /*may_close=*/true);
     co_await outlet.open();
     const auto act = [&](const Result<>& outcome) -> Task<> {
+      if (!outcome.is_success()) outlet.close(outcome);
       co_await start_action(action, outlet.collector(), outcome);
     };
-    co_await run_then_complete(upstream.feed(SinkRef<decltype(outlet)>{outlet}), act,
-                               outlet.is_inside());
+    co_await run_then_complete(upstream.feed(SinkRef<decltype(outlet)>{outlet}), act);
   }
 
   F action;
@@ -122,6 +121,7 @@ auto on_start(F action) {
 
 /// Calls `action(const Result<>&)` when the upstream has ended, however that was, and then carries
 /// on as the upstream did. The action may take a FlowCollector<T>& first, to emit after a success.
+/// After anything else an emit ends the action, with the same error or as cancelled.
 ///
 /// Cancellation: after an error or a cancellation, the action cannot be cancelled.
 /// Throws: an error of the action replaces the outcome, with the upstream's in suppressed_errors().

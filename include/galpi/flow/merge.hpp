@@ -14,10 +14,13 @@
 
 // Operators that do several things at once, in children of a scope that also holds the downstream.
 // The first error cancels the rest. On a pool, their callables and inner flows run in parallel.
+// If an input ends as cancelled, the rest are cancelled too, and the collector gets Abandoned.
 
 namespace galpi {
 
 namespace detail {
+
+inline constexpr std::size_t usual_concurrency = 16;
 
 /// Gives `permit` back when `work` has ended, or is dropped without running.
 GALPI_API Task<> run_holding(Permit permit, Task<> work);
@@ -44,17 +47,20 @@ class Expansion final : public FlowSource<R> {
 
 template <class T>
 Flow<T> flatten_merging(Flow<Flow<T>> sources, std::size_t concurrency) {
+  if (concurrency == 1) {
+    return std::move(sources) |
+           flows::flat_map_concat([](Flow<T>&& inner) { return std::move(inner); });
+  }
   auto start = [sources = std::move(sources), concurrency](ProducerScope<T>& out) -> Task<> {
-    Semaphore room(concurrency);
-    co_await coroutine_scope([&](Scope& scope) -> Task<> {
-      const auto admit = [&](Flow<T>&& source) -> Task<> {
-        Permit permit = co_await room.acquire();
-        scope.launch(run_holding(std::move(permit), send_all<T>(std::move(source), out)));
-      };
-      co_await for_each_in(sources, admit);
-    });
+    auto& room = out.template make<Semaphore>(concurrency);
+    const auto admit = [&](Flow<T>&& source) -> Task<> {
+      co_await CheckCancellation();
+      Permit permit = co_await room.acquire();
+      out.launch(run_holding(std::move(permit), send_input<T>(std::move(source), out)));
+    };
+    co_await for_each_in(sources, admit);
   };
-  return ChannelSource<T>::running(std::move(start));
+  return ChannelSource<T>::running(ProducerKind::merge, std::move(start));
 }
 
 template <class R, class F, class T>
@@ -100,10 +106,10 @@ Task<> map_in_order(const Flow<T>& upstream, std::size_t limit, const F& change,
 template <class T>
 [[nodiscard]] Flow<T> merge_all(std::vector<Flow<T>> sources) {
   auto start = [sources = std::move(sources)](ProducerScope<T>& out) -> Task<> {
-    for (const Flow<T>& source : sources) out.launch(detail::send_all<T>(source, out));
+    for (const Flow<T>& source : sources) out.launch(detail::send_input<T>(source, out));
     co_return;
   };
-  return detail::ChannelSource<T>::running(std::move(start));
+  return detail::ChannelSource<T>::running(detail::ProducerKind::merge, std::move(start));
 }
 
 namespace flows {
@@ -122,7 +128,7 @@ auto merge(Others... others) {
 }
 
 /// Merges the flows `expand(element)`, through a buffer of 64. While `concurrency` of them run, it
-/// holds the upstream.
+/// holds the upstream. With 1 it is flat_map_concat, which has no buffer.
 ///
 /// Throws: Misuse if `concurrency` is 0.
 template <class F>
@@ -142,6 +148,26 @@ auto flat_map_merge(std::size_t concurrency, F expand) {
       };
       return detail::flatten_merging<FlowElement<Inner>>(
           std::move(upstream) | map(std::move(to_flow)), concurrency);
+    }
+  });
+}
+
+/// The same, with up to 16 at once.
+template <class F>
+auto flat_map_merge(F expand) {
+  return flat_map_merge(detail::usual_concurrency, std::move(expand));
+}
+
+/// flat_map_merge, for an upstream whose elements are flows.
+inline auto flatten_merge(std::size_t concurrency = detail::usual_concurrency) {
+  detail::require_positive(concurrency, "the concurrency given to flows::flatten_merge");
+  return detail::Pipeable([concurrency]<class Up>(Up upstream) {
+    using Inner = FlowElement<Up>;
+    static_assert(AnyFlow<Inner>, "galpi: flows::flatten_merge needs a flow of flows");
+    if constexpr (AnyFlow<Inner>) {
+      using T = FlowElement<Inner>;
+      const auto erase = [](Inner&& inner) { return Flow<T>(std::move(inner)); };
+      return detail::flatten_merging<T>(std::move(upstream) | map(erase), concurrency);
     }
   });
 }

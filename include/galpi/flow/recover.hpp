@@ -54,20 +54,35 @@ struct AnyError {
   bool operator()(const std::exception_ptr& /*error*/) const noexcept { return true; }
 };
 
+/// `test` takes an error and the number of the attempt, perhaps after a FlowCollector.
 template <class F>
 struct RetryStage {
   template <class Up, class S>
   Task<> feed(const Up& upstream, S sink) const {
-    bool is_inside = false;
-    const WatchedSink<FlowElement<Up>, S> watched{sink, is_inside};
+    using T = FlowElement<Up>;
+    Outlet<T, S> outlet(std::move(sink));
+    co_await outlet.open();
+    const WatchedSink<T, Outlet<T, S>> watched{outlet, outlet.is_inside()};
     for (std::size_t attempt = 0;; ++attempt) {
       const std::exception_ptr error =
-          co_await error_of_upstream(upstream.feed(watched), is_inside);
+          co_await error_of_upstream(upstream.feed(watched), outlet.is_inside());
       if (!error) co_return;
       if (attempt >= most) std::rethrow_exception(error);
-      const bool again = static_cast<bool>(co_await invoke_as_task(test, error, attempt));
+      const bool again = static_cast<bool>(co_await ask(outlet.collector(), error, attempt));
       if (!again) std::rethrow_exception(error);
+      // A test that has swallowed the downstream's error must not start the upstream.
+      co_await outlet.open();
       co_await ensure_active();
+    }
+  }
+
+  template <class T>
+  auto ask(FlowCollector<T>& out, const std::exception_ptr& error,
+           const std::size_t& attempt) const {
+    if constexpr (std::invocable<const F&, const std::exception_ptr&, std::size_t>) {
+      return invoke_as_task(test, error, attempt);
+    } else {
+      return invoke_as_task(test, out, error, attempt);
     }
   }
 
@@ -96,17 +111,19 @@ auto catch_error(F handler) {
 }
 
 /// Collects the upstream again for as long as `test(std::exception_ptr, attempt)` says so, where
-/// `attempt` counts from 0. The test may suspend, to back off.
+/// `attempt` counts from 0. The test may suspend, to back off, and may take a FlowCollector<T>&
+/// first.
 ///
 /// Cancellation: checks before each new attempt.
 template <class F>
 auto retry_when(F test) {
   return detail::Pipeable([test = std::move(test)]<class Up>(Up upstream) mutable {
-    constexpr bool fits = detail::Gives<const F, bool, const std::exception_ptr&, std::size_t>;
-    static_assert(
-        fits,
-        "galpi: flows::retry_when needs a callable (std::exception_ptr, std::size_t) that "
-        "gives a bool and is not mutable");
+    constexpr bool fits = detail::Gives<const F, bool, const std::exception_ptr&, std::size_t> ||
+                          detail::Gives<const F, bool, FlowCollector<FlowElement<Up>>&,
+                                        const std::exception_ptr&, std::size_t>;
+    static_assert(fits,
+                  "galpi: flows::retry_when needs a callable (std::exception_ptr, std::size_t), "
+                  "perhaps after a FlowCollector<T>&, that gives a bool and is not mutable");
     if constexpr (fits) {
       return detail::add_stage<FlowElement<Up>>(std::move(upstream),
                                                 detail::RetryStage<F>{SIZE_MAX, std::move(test)});

@@ -2,11 +2,13 @@
 
 #include <cstddef>
 #include <memory>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include <galpi/channel/buffer_overflow.hpp>
 #include <galpi/flow/detail/shared_buffer.hpp>
+#include <galpi/flow/detail/stage.hpp>
 #include <galpi/flow/state_flow.hpp>
 
 namespace galpi {
@@ -14,7 +16,7 @@ namespace galpi {
 namespace detail {
 
 template <class T>
-class SharedSource : public FlowOf<T> {
+class SharedSource : public HotSource<T> {
   static_assert(is_copyable<T>(),
                 "galpi: a shared flow gives each subscriber a copy, so its elements must be "
                 "copyable. Put others in a std::shared_ptr, or use a Channel.");
@@ -29,9 +31,8 @@ class SharedSource : public FlowOf<T> {
 
   template <class S>
   Task<> feed(S sink) const {
-    // In this order, so that whoever sees the count rise can reach the new subscriber.
     SharedCursor cursor(*buffer_);
-    const CountedSubscriber subscriber(subscriber_count_in(*buffer_).get());
+    if (this->has_greeting()) co_await this->greet(sink);
     for (;;) {
       co_await CheckBeforeElement();
       if (const HotValue element = cursor.try_take()) {
@@ -43,8 +44,8 @@ class SharedSource : public FlowOf<T> {
     }
   }
 
-  friend const std::shared_ptr<StateCell>& subscriber_count_of(const SharedSource& flow) noexcept {
-    return subscriber_count_in(*flow.buffer_);
+  friend FlowKind kind_of(const SharedSource& flow) noexcept {
+    return flow.has_greeting() ? FlowKind::plain : FlowKind::shared;
   }
 
  protected:
@@ -109,13 +110,43 @@ class MutableSharedFlow : public SharedFlow<T> {
 
   [[nodiscard]] SharedFlow<T> as_shared_flow() const { return *this; }
 
-  /// How many are collecting this flow.
+  /// How many are collecting this flow. It is not conflated: a collector gets every change.
   [[nodiscard]] StateFlow<std::size_t> subscription_count() const {
-    return {subscriber_count_of(*this), nullptr};
+    return {nullptr, {this->buffer(), &detail::subscribers_in(*this->buffer())}};
   }
 
  private:
   detail::HotValueMaker<T> make_value_;
 };
+
+namespace flows {
+
+/// Calls `action()` or `action(FlowCollector<T>&)` once a subscriber has joined, and before it gets
+/// an element. Unlike with on_start, nothing that is emitted meanwhile is missed. It takes a
+/// SharedFlow or a StateFlow, and gives the same.
+template <class F>
+auto on_subscription(F action) {
+  return detail::Pipeable([action = std::move(action)]<class Up>(Up upstream) mutable {
+    using T = FlowElement<Up>;
+    constexpr bool is_hot = std::is_base_of_v<detail::HotSource<T>, Up>;
+    static_assert(is_hot,
+                  "galpi: flows::on_subscription must come straight after a SharedFlow or a "
+                  "StateFlow. For any other flow, use flows::on_start.");
+    constexpr bool fits = detail::FlowAction<F, T>;
+    static_assert(fits,
+                  "galpi: flows::on_subscription needs a callable () or (FlowCollector<T>&) that "
+                  "is not mutable");
+    if constexpr (is_hot && fits) {
+      std::conditional_t<std::is_base_of_v<SharedFlow<T>, Up>, SharedFlow<T>, StateFlow<T>> hot =
+          upstream;
+      add_greeting(hot, Flow<T>(flow<T>([action = std::move(action)](FlowCollector<T>& out) {
+                     return detail::start_action(action, out);
+                   })));
+      return hot;
+    }
+  });
+}
+
+}  // namespace flows
 
 }  // namespace galpi

@@ -1,57 +1,38 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
-#include <cstdint>
-#include <memory>
+#include <optional>
 #include <source_location>
 #include <utility>
 
 #include <galpi/core/callback.hpp>
-#include <galpi/core/duration.hpp>
-#include <galpi/flow/detail/stage.hpp>
+#include <galpi/flow/detail/channel_source.hpp>
 #include <galpi/flow/shared_flow.hpp>
+#include <galpi/flow/sharing_started.hpp>
 #include <galpi/flow/state_flow.hpp>
+#include <galpi/flow/terminals.hpp>
+#include <galpi/job/deferred.hpp>
 #include <galpi/job/scope.hpp>
 #include <galpi/platform/compiler.hpp>
+
+// Operators that make a cold flow hot. A buffer, conflate or flow_on just before one configures it,
+// and adds no channel.
 
 namespace galpi {
 
 namespace detail {
-class Sharer;
-}
 
-/// When flows::state_in and flows::share_in collect their upstream.
-class SharingStarted {
- public:
-  /// At once.
-  [[nodiscard]] static SharingStarted eagerly() noexcept { return {Mode::eagerly, {}}; }
-
-  /// From the first subscriber on.
-  [[nodiscard]] static SharingStarted lazily() noexcept { return {Mode::lazily, {}}; }
-
-  /// From a subscriber's coming until `stop_after` has passed without any, and anew for the next.
-  /// What is replayed stays. The sharing coroutine never ends by itself.
-  [[nodiscard]] static SharingStarted while_subscribed(Duration stop_after = {}) noexcept {
-    return {Mode::while_subscribed, stop_after};
-  }
-
- private:
-  friend detail::Sharer;
-
-  enum class Mode : std::uint8_t { eagerly, lazily, while_subscribed };
-
-  SharingStarted(Mode mode, Duration stop_after) noexcept : mode_(mode), stop_after_(stop_after) {}
-
-  Mode mode_;
-  Duration stop_after_;
+/// What a sharing coroutine does, whatever the type of the elements.
+struct SharingWork {
+  Context context;
+  StateFlow<std::size_t> subscription_count;
+  Callback<Task<>()> collect;
+  Callback<void()> reset;
 };
 
-namespace detail {
-
-/// Launches the coroutine that calls `collect` whenever `started` and `subscriber_count` say so.
-GALPI_API void start_sharing(Scope& scope, SharingStarted started,
-                             std::shared_ptr<StateCell> subscriber_count,
-                             Callback<Task<>()> collect, std::source_location where);
+GALPI_API void start_sharing(Scope& scope, SharingStarted started, SharingWork work,
+                             std::source_location where);
 
 template <class T>
 struct SetSink {
@@ -70,6 +51,37 @@ struct PublishSink {
   const MutableSharedFlow<T>& shared;
 };
 
+template <class T>
+Task<> share_from_first(Flow<T> upstream, CompletableDeferred<std::optional<StateFlow<T>>> result) {
+  std::optional<MutableStateFlow<T>> state;
+  const auto set = [&](T&& element) {
+    if (state) return state->set(std::move(element));
+    result.complete(state.emplace(std::move(element)).as_state_flow());
+  };
+  const Result<> outcome = co_await outcome_of(for_each_in(upstream, set));
+  if (outcome.is_success()) result.complete(std::nullopt);
+  // The scope gets the error, so the deferred must not report it if its caller has gone.
+  if (outcome.is_failure() && result.complete_exceptionally(outcome.error())) {
+    static_cast<void>(result.outcome());
+  }
+  co_await unwrap(outcome);
+}
+
+template <class T>
+Task<StateFlow<T>> state_from_first(Scope& scope, Flow<T> flow, std::source_location where) {
+  using Answer = std::optional<StateFlow<T>>;
+  const auto start = [&] {
+    const CompletableDeferred<Answer> result(where);
+    auto [upstream, buffering] = ChannelSource<T>::unbuffered(std::move(flow));
+    scope.launch(buffering.context, share_from_first<T>(std::move(upstream), result), where);
+    return Deferred<Answer>(result);
+  };
+  const Deferred<Answer> answer = start();
+  const Answer state = co_await answer.await();
+  if (!state) throw_no_element("state_in");
+  co_return *state;
+}
+
 }  // namespace detail
 
 namespace flows {
@@ -79,37 +91,62 @@ namespace flows {
 template <class V>
 auto state_in(Scope& scope, SharingStarted started, V initial,
               std::source_location where = std::source_location::current()) {
-  return detail::Pipeable([&scope, started, where,
+  return detail::Pipeable([&scope, started = std::move(started), where,
                            initial = std::move(initial)]<class Up>(Up upstream) mutable {
     using T = FlowElement<Up>;
     constexpr bool fits = std::convertible_to<V, T>;
     static_assert(fits, "galpi: flows::state_in needs an initial value of the elements' type");
     if constexpr (fits) {
       const MutableStateFlow<T> state(std::move(initial));
-      auto collect = [upstream = std::move(upstream), state] {
-        return upstream.feed(detail::SetSink<T>{state});
+      auto shared = detail::ChannelSource<T>::unbuffered(std::move(upstream));
+      auto collect = [source = std::move(shared.first), state] {
+        return source.feed(detail::SetSink<T>{state});
       };
-      detail::start_sharing(scope, started, subscriber_count_of(state), std::move(collect), where);
+      auto reset = [state, first = state.value()] { state.set(first); };
+      detail::start_sharing(
+          scope, started,
+          {shared.second.context, state.subscription_count(), std::move(collect), std::move(reset)},
+          where);
       return state.as_state_flow();
     }
   });
 }
 
+/// A terminal: collects the upstream in a child of `scope`, waits for the first element, and gives
+/// a StateFlow that starts with it.
+///
+/// Cancellation: cancellable, which leaves the child running.
+/// Throws: NoSuchElement if the upstream completes without one; its error, which fails the child
+///   too; Abandoned if the child is cancelled first.
+inline auto state_in(Scope& scope, std::source_location where = std::source_location::current()) {
+  return detail::Pipeable([&scope, where]<class Up>(Up upstream) {
+    return detail::state_from_first<FlowElement<Up>>(scope, std::move(upstream), where);
+  });
+}
+
 /// Gives a SharedFlow that replays `replay` elements, and is fed by a child of `scope` that
 /// collects the upstream. That may run 64 elements ahead of the slowest subscriber, or `replay` if
-/// that is more. An error fails the child; subscribers notice nothing.
+/// that is more; after buffer(n), `replay + n`. An error fails the child; subscribers notice
+/// nothing.
 inline auto share_in(Scope& scope, SharingStarted started, std::size_t replay = 0,
                      std::source_location where = std::source_location::current()) {
-  return detail::Pipeable([&scope, started, replay, where]<class Up>(Up upstream) {
-    using T = FlowElement<Up>;
-    const std::size_t room = detail::default_flow_buffer;
-    const MutableSharedFlow<T> shared(replay, replay < room ? room - replay : 0);
-    auto collect = [upstream = std::move(upstream), shared] {
-      return upstream.feed(detail::PublishSink<T>{shared});
-    };
-    detail::start_sharing(scope, started, subscriber_count_of(shared), std::move(collect), where);
-    return shared.as_shared_flow();
-  });
+  return detail::Pipeable(
+      [&scope, started = std::move(started), replay, where]<class Up>(Up upstream) {
+        using T = FlowElement<Up>;
+        auto unbuffered = detail::ChannelSource<T>::unbuffered(std::move(upstream));
+        const detail::Buffering& buffering = unbuffered.second;
+        const MutableSharedFlow<T> shared(replay, buffering.capacity_beyond(replay),
+                                          buffering.overflow);
+        auto collect = [source = std::move(unbuffered.first), shared] {
+          return source.feed(detail::PublishSink<T>{shared});
+        };
+        auto reset = [shared] { shared.reset_replay_cache(); };
+        detail::start_sharing(
+            scope, started,
+            {buffering.context, shared.subscription_count(), std::move(collect), std::move(reset)},
+            where);
+        return shared.as_shared_flow();
+      });
 }
 
 }  // namespace flows

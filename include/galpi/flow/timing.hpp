@@ -1,6 +1,9 @@
 #pragma once
 
+#include <concepts>
+#include <functional>
 #include <optional>
+#include <type_traits>
 #include <utility>
 
 #include <galpi/channel/channel_clauses.hpp>
@@ -18,13 +21,6 @@ namespace galpi {
 
 namespace detail {
 
-/// Collects `upstream`, which must outlive `scope`, into a rendezvous.
-template <class T>
-ReceiveChannel<T> produce_from(Scope& scope, const Flow<T>& upstream) {
-  return produce<T>(scope,
-                    [&upstream](ProducerScope<T>& out) { return upstream.feed(SendSink<T>{out}); });
-}
-
 /// Waits for the channel's next element, which it puts in the empty `next`, or for its end. Gives
 /// false if `limit` passes first.
 template <class T>
@@ -36,14 +32,19 @@ Task<bool> next_within(const ReceiveChannel<T>& channel, Duration limit, std::op
   return select(on_next(channel, keep), on_timeout(limit, [] { return false; }));
 }
 
-template <class T>
-Task<> run_debounce(Scope& scope, const Flow<T>& upstream, Duration quiet, FlowCollector<T>& out) {
-  const ReceiveChannel<T> input = produce_from(scope, upstream);
+template <class T, class F>
+Task<> run_debounce(Scope& scope, const Flow<T>& upstream, const F& quiet_for,
+                    FlowCollector<T>& out) {
+  const Channel<T> channel;
+  launch_feeder(scope, upstream, channel);
+  const ReceiveChannel<T> input = channel;
   std::optional<T> held;
   for (;;) {
+    Duration limit = Duration::forever();
+    if (held) limit = std::invoke(quiet_for, std::as_const(*held));
     std::optional<T> next;
-    const Duration limit = held ? quiet : Duration::forever();
-    const bool has_come = co_await next_within(input, limit, next);
+    bool has_come = false;
+    if (!limit.is_zero()) has_come = co_await next_within(input, limit, next);
     if (held && !next) co_await out.emit(std::move(*held));
     if (has_come && !next) co_return;
     held.reset();
@@ -51,38 +52,66 @@ Task<> run_debounce(Scope& scope, const Flow<T>& upstream, Duration quiet, FlowC
   }
 }
 
+struct FixedQuiet {
+  Duration operator()(const auto& /*element*/) const noexcept { return length; }
+
+  Duration length;
+};
+
+/// As with with_timeout, the limit cancels the upstream, so an error of its cleanup is not hidden.
 template <class T>
-Task<> run_timeout(Scope& scope, const Flow<T>& upstream, Duration limit, FlowCollector<T>& out) {
-  const ReceiveChannel<T> input = produce_from(scope, upstream);
-  for (;;) {
-    std::optional<T> next;
-    const bool has_come = co_await next_within(input, limit, next);
-    if (!has_come) throw Timeout(limit);
-    if (!next) co_return;
-    co_await out.emit(std::move(*next));
-  }
+Task<> run_timeout(const Flow<T>& upstream, Duration limit, FlowCollector<T>& out) {
+  if (limit.is_zero()) throw Timeout(limit);
+  bool has_timed_out = false;
+  const auto watch = [&](Scope& scope) -> Task<> {
+    const ReceiveChannel<T> input =
+        ChannelSource<T>::produce(ChannelSource<T>::around(upstream, {.capacity = 0}), scope);
+    for (;;) {
+      std::optional<T> next;
+      const bool has_come = co_await next_within(input, limit, next);
+      has_timed_out = !has_come;
+      if (has_timed_out) co_await unwind();
+      if (!next) co_return;
+      co_await out.emit(std::move(*next));
+    }
+  };
+  const Result<> outcome = co_await outcome_of(coroutine_scope(watch));
+  if (outcome.is_cancelled() && has_timed_out) throw Timeout(limit);
+  co_await unwrap(outcome);
 }
 
-/// Calls `act` after each `period` until `job` has completed. Periods that pass while it is busy
-/// count as one.
-GALPI_API Task<> repeat_during(Job job, Duration period, Callback<Task<>()> act);
+/// Gives a signal after `period`, and each next one a period after the last was taken.
+[[nodiscard]] GALPI_API ReceiveChannel<Signal> launch_ticker(Scope& scope, Duration period);
 
 template <class T>
 Task<> run_sample(Scope& scope, const Flow<T>& upstream, Duration period, FlowCollector<T>& out) {
-  const Channel<T> newest = Channel<T>::conflated();
-  const auto pass_on = [newest, &out]() -> Task<> {
-    std::optional<T> element = newest.try_receive();
-    if (element) co_await out.emit(std::move(*element));
+  const Channel<T> input = Channel<T>::conflated();
+  launch_feeder(scope, upstream, input);
+  const ReceiveChannel<Signal> ticks = launch_ticker(scope, period);
+  std::optional<T> held;
+  bool has_ended = false;
+  const auto keep = [&](std::optional<T> element) {
+    has_ended = !element;
+    if (element) held.emplace(std::move(*element));
+    return false;
   };
-  return repeat_during(scope.launch(send_all<T>(upstream, newest)), period, pass_on);
+  const auto tick = [](Signal /*signal*/) { return true; };
+  while (!has_ended) {
+    const bool is_due = co_await select(on_next(input, keep), on_receive(ticks, tick));
+    if (!is_due || !held) continue;
+    co_await out.emit(std::move(*held));
+    held.reset();
+  }
+  ticks.cancel();
 }
 
-template <class T>
-Flow<T> time_flow(Flow<T> upstream, Duration length,
-                  Task<> (*run)(Scope&, const Flow<T>&, Duration, FlowCollector<T>&)) {
-  return flow<T>([upstream = std::move(upstream), length, run](FlowCollector<T>& out) {
-    return coroutine_scope([&](Scope& scope) { return run(scope, upstream, length, out); });
-  });
+/// `run(scope, upstream, setting, out)` is the body of the scope.
+template <class T, class Setting, class Run>
+Flow<T> time_flow(Flow<T> upstream, Setting setting, Run* run) {
+  return flow<T>(
+      [upstream = std::move(upstream), setting = std::move(setting), run](FlowCollector<T>& out) {
+        return coroutine_scope([&](Scope& scope) { return run(scope, upstream, setting, out); });
+      });
 }
 
 }  // namespace detail
@@ -95,7 +124,25 @@ inline auto debounce(Duration quiet) {
   return detail::Pipeable([quiet]<class Up>(Up upstream) {
     using T = FlowElement<Up>;
     if (quiet.is_zero()) return Flow<T>(std::move(upstream));
-    return detail::time_flow<T>(std::move(upstream), quiet, detail::run_debounce<T>);
+    return detail::time_flow<T>(std::move(upstream), detail::FixedQuiet{quiet},
+                                detail::run_debounce<T, detail::FixedQuiet>);
+  });
+}
+
+/// The same, with a time of its own for each element, which is `quiet_for(element)`.
+template <class F>
+  requires(!std::convertible_to<F, Duration> && !std::is_arithmetic_v<F>)
+auto debounce(F quiet_for) {
+  return detail::Pipeable([quiet_for = std::move(quiet_for)]<class Up>(Up upstream) mutable {
+    using T = FlowElement<Up>;
+    constexpr bool fits = std::is_invocable_r_v<Duration, const F&, const T&>;
+    static_assert(fits,
+                  "galpi: flows::debounce needs a duration, or a plain callable (const element&) "
+                  "that gives one and is not mutable");
+    if constexpr (fits) {
+      return detail::time_flow<T>(std::move(upstream), std::move(quiet_for),
+                                  detail::run_debounce<T, F>);
+    }
   });
 }
 
@@ -116,7 +163,9 @@ inline auto sample(Duration period) {
 inline auto timeout(Duration limit) {
   return detail::Pipeable([limit]<class Up>(Up upstream) {
     using T = FlowElement<Up>;
-    return detail::time_flow<T>(std::move(upstream), limit, detail::run_timeout<T>);
+    return Flow<T>(flow<T>([source = Flow<T>(std::move(upstream)), limit](FlowCollector<T>& out) {
+      return detail::run_timeout(source, limit, out);
+    }));
   });
 }
 

@@ -43,6 +43,8 @@ struct GALPI_API ContextData : Pooled {
   void retain() noexcept { owners.add(); }
   void release() noexcept;
 
+  [[nodiscard]] bool has_elements_of(const ContextData& other) const noexcept;
+
   Executor* executor = nullptr;  // The dispatcher's, kept at hand for every resume.
   bool has_resume_hooks = false;
   RefCount owners;

@@ -1,57 +1,33 @@
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <source_location>
 #include <utility>
 
-#include <galpi/channel/produce.hpp>
 #include <galpi/core/callback.hpp>
-#include <galpi/flow/detail/stage.hpp>
-#include <galpi/job/cancellation.hpp>
-#include <galpi/job/scopes.hpp>
+#include <galpi/flow/detail/buffering.hpp>
+#include <galpi/flow/detail/channel_reader.hpp>
+#include <galpi/flow/detail/producer.hpp>
+#include <galpi/job/current.hpp>
+#include <galpi/job/run_within.hpp>
 #include <galpi/platform/compiler.hpp>
-
-// Operators that run coroutines keep their upstream as a Flow<T>. Beside a channel a virtual call
-// costs nothing, and their machinery is then compiled once for each T, not for each pipeline.
 
 namespace galpi::detail {
 
-/// Where a producer runs, and what lies between it and the collector.
-struct GALPI_API Buffering {
-  /// These settings with `later` applied downstream, for one channel in place of two.
-  [[nodiscard]] Buffering fused_with(const Buffering& later) const;
-
-  Context context = {};
-  std::optional<std::size_t> capacity = std::nullopt;  ///< Empty until the user chooses.
-  BufferOverflow overflow = BufferOverflow::suspend;
+enum class ProducerKind : std::uint8_t {
+  operation,  ///< It sends through a SendSink, and begins even if it is cancelled first.
+  merge,      ///< The same, but it makes a check before it begins.
+  builder,    ///< It is the user's body, which may hand the channel to any code.
 };
-
-template <class T>
-struct SendSink {
-  Task<> push(T&& element) const {
-    if (channel.try_send(std::move(element)) == ChannelStatus::ok) return {};
-    return channel.send(std::move(element));  // NOLINT(bugprone-use-after-move): it was not taken
-  }
-
-  const SendChannel<T>& channel;
-};
-
-template <class T, class S>
-Task<> feed_from_channel(ReceiveChannel<T> channel, S sink) {
-  for (;;) {
-    co_await CheckBeforeElement();
-    std::optional<T> element = co_await channel.next();
-    if (!element) co_return;
-    if (Task<> rest = sink.push(std::move(*element)); rest.valid()) co_await rest;
-  }
-}
 
 /// What a ChannelSource runs, whatever its buffering.
 template <class T>
 class ProducerBody : public SharedFlowPart {
  public:
   virtual Task<> run(ProducerScope<T>& out) const = 0;
+  /// Null unless it only passes on this flow, which can then do without the channel.
+  [[nodiscard]] virtual const Flow<T>* passed_on() const noexcept { return nullptr; }
 };
 
 template <class T, class B>
@@ -65,6 +41,53 @@ class HeldProducerBody final : public ProducerBody<T> {
   B body_;
 };
 
+template <class T>
+class PassingProducerBody final : public ProducerBody<T> {
+ public:
+  explicit PassingProducerBody(Flow<T> upstream) noexcept : upstream_(std::move(upstream)) {}
+
+  Task<> run(ProducerScope<T>& out) const override { return upstream_.feed(SendSink<T>{out}); }
+  [[nodiscard]] const Flow<T>* passed_on() const noexcept override { return &upstream_; }
+
+ private:
+  Flow<T> upstream_;
+};
+
+/// Runs the downstream in the job and the context of `collector`.
+template <class T>
+struct SinkWithin {
+  Task<> push(T&& element) const {
+    return run_within(collector, {}, pass(down, std::move(element)));
+  }
+
+  static Task<> pass(AnySink<T>& down, T element) {
+    if (Task<> rest = down.push(std::move(element)); rest.valid()) co_await rest;
+  }
+
+  const Scope& collector;
+  AnySink<T>& down;
+};
+
+/// Stops a builder's producer when its consumer leaves. A callback that waits for room is no child
+/// of the scope, and the producer's cleanup may wait for it, so the channel is also cancelled with
+/// the scope. A younger child does that, which keeps the order in which the others go on.
+class GALPI_API BuilderGuard {
+ public:
+  BuilderGuard(Scope& scope, Job producer, Callback<void()> cancel_channel);
+  BuilderGuard(const BuilderGuard&) = delete;
+  BuilderGuard& operator=(const BuilderGuard&) = delete;
+  ~BuilderGuard();
+
+ private:
+  Job producer_;
+  Job canceller_;
+};
+
+struct [[nodiscard]] CheckCancellation {
+  static bool suspend(Caller caller) noexcept { return caller.check(); }
+  static void resume() noexcept {}
+};
+
 /// A flow whose elements come through a channel, from a coroutine of their own.
 template <class T>
 class ChannelSource final : public FlowSource<T> {
@@ -73,67 +96,127 @@ class ChannelSource final : public FlowSource<T> {
  public:
   /// `body(ProducerScope<T>&)` gives a Task<>.
   template <class B>
-  [[nodiscard]] static Flow<T> running(B body, const Buffering& buffering = {}) {
-    return make(BodyRef::adopt(new HeldProducerBody<T, B>(std::move(body))), buffering);
+  [[nodiscard]] static Flow<T> running(ProducerKind kind, B body) {
+    return make(kind, BodyRef::adopt(new HeldProducerBody<T, B>(std::move(body))),
+                {.capacity = default_flow_buffer});
   }
 
   /// If `upstream` already comes through a channel, this adjusts that and adds no second.
   [[nodiscard]] static Flow<T> around(Flow<T> upstream, const Buffering& buffering) {
-    if (upstream.source().comes_through_channel()) {
-      const auto& same = static_cast<const ChannelSource&>(upstream.source());
-      return make(same.body_, same.buffering_.fused_with(buffering));
+    if (const ChannelSource* const same = in(upstream)) {
+      return make(same->kind_, same->body_, same->buffering_.fused_with(buffering));
     }
-    auto body = [upstream = std::move(upstream)](ProducerScope<T>& out) {
-      return upstream.feed(SendSink<T>{out});
-    };
-    return running(std::move(body), buffering);
+    if (buffering.changes_nothing_for(upstream.source().kind())) return upstream;
+    return passing_on(std::move(upstream), buffering);
   }
 
-  [[nodiscard]] ReceiveChannel<T> start(
-      Scope& scope, std::source_location where = std::source_location::current()) const {
-    return produce<T>(
-        scope, buffering_.context,
-        Channel<T>(buffering_.capacity.value_or(default_flow_buffer), buffering_.overflow),
-        [body = body_](ProducerScope<T>& out) { return body->run(out); }, where);
+  /// `flow` without the buffer, conflate and flow_on at its end, and what those ask for.
+  [[nodiscard]] static std::pair<Flow<T>, Buffering> unbuffered(Flow<T> flow) {
+    const ChannelSource* const source = in(flow);
+    const Flow<T>* const upstream = source ? source->body_->passed_on() : nullptr;
+    if (upstream) return {*upstream, source->buffering_};
+    return {std::move(flow), Buffering()};
+  }
+
+  /// Collects `flow` in a child of `scope`, into the channel that it ends in or a new one.
+  [[nodiscard]] static ReceiveChannel<T> produce(
+      Flow<T> flow, Scope& scope, std::source_location where = std::source_location::current()) {
+    if (!in(flow)) flow = passing_on(std::move(flow), {});
+    const auto& source = static_cast<const ChannelSource&>(flow.source());
+    if (const ChannelReader<T>* const reader = source.direct_reader())
+      return reader->claim_channel();
+    const Channel<T> channel = source.make_channel();
+    source.launch(scope, channel, where);
+    return channel;
   }
 
   Task<> feed(AnySink<T>& sink) const override {
-    return coroutine_scope([this, &sink](Scope& scope) {
-      const ReceiveChannel<T> channel = start(scope);
-      // A callback that waits for room is no child of the scope, so only this releases it. The
-      // producer is left to the scope, which reaches nested flows without recursion.
-      scope.job().invoke_on_cancelling(
-          [channel] { handle_of(channel).state().close_and_discard(); });
-      return feed_from_channel(channel, SinkRef<AnySink<T>>{sink});
-    });
+    if (const ChannelReader<T>* const reader = direct_reader()) return reader->feed(sink);
+    const Flow<T>* const upstream = body_->passed_on();
+    if (upstream && !buffering_.capacity) return feed_in_context(*upstream, sink);
+    return feed_through_channel(sink);
   }
 
-  [[nodiscard]] bool comes_through_channel() const noexcept override { return true; }
+  [[nodiscard]] FlowKind kind() const noexcept override { return FlowKind::channel_source; }
 
  private:
-  ChannelSource(BodyRef body, Buffering buffering)
-      : body_(std::move(body)), buffering_(std::move(buffering)) {}
+  ChannelSource(ProducerKind kind, BodyRef body, Buffering buffering)
+      : kind_(kind), body_(std::move(body)), buffering_(std::move(buffering)) {}
 
-  static Flow<T> make(BodyRef body, Buffering buffering) {
-    return Flow<T>(
-        Ref<const FlowSource<T>>::adopt(new ChannelSource(std::move(body), std::move(buffering))));
+  static Flow<T> make(ProducerKind kind, BodyRef body, Buffering buffering) {
+    return Flow<T>(Ref<const FlowSource<T>>::adopt(
+        new ChannelSource(kind, std::move(body), std::move(buffering))));
+  }
+  static Flow<T> passing_on(Flow<T> upstream, const Buffering& buffering) {
+    return make(ProducerKind::operation,
+                BodyRef::adopt(new PassingProducerBody<T>(std::move(upstream))), buffering);
+  }
+  static const ChannelSource* in(const Flow<T>& flow) {
+    const FlowSource<T>& source = flow.source();
+    return source.kind() == FlowKind::channel_source ? static_cast<const ChannelSource*>(&source)
+                                                     : nullptr;
   }
 
+  /// A channel needs no second one unless a buffer is asked for, and runs no code in any context.
+  [[nodiscard]] const ChannelReader<T>* direct_reader() const {
+    const Flow<T>* const upstream = buffering_.capacity ? nullptr : body_->passed_on();
+    if (!upstream || upstream->source().kind() != FlowKind::channel_reader) return nullptr;
+    return static_cast<const ChannelReader<T>*>(&upstream->source());
+  }
+
+  [[nodiscard]] Channel<T> make_channel() const {
+    return Channel<T>(buffering_.channel_capacity(), buffering_.overflow);
+  }
+
+  Job launch(Scope& scope, const Channel<T>& channel,
+             std::source_location where = std::source_location::current()) const {
+    const CoroutineStart start =
+        kind_ == ProducerKind::merge ? CoroutineStart::dispatched : CoroutineStart::atomic;
+    const auto run = [body = body_](ProducerScope<T>& out) { return body->run(out); };
+    return launch_producer<T>(scope, buffering_.context, start, channel, run, where);
+  }
+
+  /// Only a change of dispatcher needs a channel.
+  Task<> feed_in_context(const Flow<T>& upstream, AnySink<T>& sink) const {
+    const Context here = co_await current_context();
+    const Context there = here + buffering_.context;
+    const auto feed_there = [&](Scope& collector) {
+      return run_within(collector, there, upstream.feed(SinkWithin<T>{collector, sink}));
+    };
+    if (there == here) {
+      co_await upstream.source().feed(sink);
+    } else if (there.executor() == here.executor()) {
+      co_await coroutine_scope(feed_there);
+    } else {
+      co_await feed_through_channel(sink);
+    }
+  }
+
+  Task<> feed_through_channel(AnySink<T>& sink) const {
+    return coroutine_scope([this, &sink](Scope& scope) { return consume(scope, sink); });
+  }
+
+  Task<> consume(Scope& scope, AnySink<T>& sink) const {
+    const Channel<T> channel = make_channel();
+    std::optional<ProducerGuard<T>> operation;
+    std::optional<BuilderGuard> builder;
+    if (kind_ == ProducerKind::builder) {
+      builder.emplace(scope, launch(scope, channel),
+                      [channel] { handle_of(channel).state().close_and_discard(); });
+    } else {
+      operation.emplace(channel, launch(scope, channel));
+    }
+    for (;;) {
+      std::optional<T> element = co_await channel.next();
+      if (!element) co_return;
+      co_await CheckCancellation();
+      if (Task<> rest = sink.push(std::move(*element)); rest.valid()) co_await rest;
+    }
+  }
+
+  ProducerKind kind_;
   BodyRef body_;
   Buffering buffering_;
 };
-
-template <class T>
-Task<> send_all(Flow<T> source, SendChannel<T> channel) {
-  co_await source.feed(SendSink<T>{channel});
-}
-
-/// Calls `action(element)` for each element.
-///
-/// Lifetime: both must outlive the task.
-template <class T, class F>
-Task<> for_each_in(const Flow<T>& upstream, F& action) {
-  return upstream.feed(CallSink<T, F>{action});
-}
 
 }  // namespace galpi::detail

@@ -9,6 +9,7 @@
 
 #include <galpi/channel/buffer_overflow.hpp>
 #include <galpi/flow/detail/state_cell.hpp>
+#include <galpi/flow/detail/subscribers.hpp>
 #include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
@@ -19,8 +20,7 @@ class SharedBuffer;
 [[nodiscard]] GALPI_API std::shared_ptr<SharedBuffer> make_shared_buffer(std::size_t replay,
                                                                          std::size_t extra,
                                                                          BufferOverflow overflow);
-[[nodiscard]] GALPI_API const std::shared_ptr<StateCell>& subscriber_count_in(
-    const SharedBuffer& buffer) noexcept;
+[[nodiscard]] GALPI_API Subscribers& subscribers_in(SharedBuffer& buffer) noexcept;
 [[nodiscard]] GALPI_API std::vector<HotValue> replay_in(SharedBuffer& buffer);
 GALPI_API void reset_replay_in(SharedBuffer& buffer);
 
@@ -54,7 +54,7 @@ class GALPI_API SharedCursor {
  public:
   class Arrival;
 
-  explicit SharedCursor(SharedBuffer& buffer) noexcept;
+  explicit SharedCursor(SharedBuffer& buffer);
   SharedCursor(const SharedCursor&) = delete;
   SharedCursor& operator=(const SharedCursor&) = delete;
   ~SharedCursor();
@@ -67,12 +67,13 @@ class GALPI_API SharedCursor {
 
   SharedBuffer& buffer_;
   std::uint64_t next_ = 0;
+  std::size_t rank_ = 0;
 };
 
 /// Suspends until there may be an element to take.
 class [[nodiscard]] GALPI_API SharedCursor::Arrival final : private HotWaiter {
  public:
-  explicit Arrival(SharedCursor& cursor) noexcept : cursor_(cursor) {}
+  explicit Arrival(SharedCursor& cursor) noexcept : HotWaiter(cursor.rank_), cursor_(cursor) {}
 
   bool suspend(Caller caller) noexcept;
   static void resume() noexcept {}

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 #include <utility>
 
@@ -10,7 +11,10 @@
 namespace galpi::detail {
 
 /// How far one coroutine may run ahead of another, unless the user says otherwise.
-inline constexpr std::size_t default_flow_buffer = 64;
+inline constexpr std::size_t usual_flow_buffer = 64;
+
+/// Stands for that number where the user has stated none, and adds nothing to one that is stated.
+inline constexpr std::size_t default_flow_buffer = SIZE_MAX - 1;
 
 /// Stands in for an operator whose static_assert has failed, so that no other error follows.
 struct RefusedStage {

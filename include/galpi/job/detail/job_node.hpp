@@ -175,6 +175,10 @@ class GALPI_API JobNode : public Coroutine,
   /// Users' code has a handle to it, or has left something in it, so a lane is not used again.
   void expose() noexcept;
 
+  /// Whether its body awaits a scope that run_within() has put under one of its ancestors.
+  [[nodiscard]] bool is_in_outer_scope() const noexcept { return has_mark(in_outer_scope); }
+  void set_in_outer_scope(bool on) noexcept;
+
   /// For dumps: calls `look(children)`. Meanwhile the job does not complete and no child leaves, so
   /// a body that waits for a scope stays as it is.
   template <class Look>
@@ -270,7 +274,7 @@ class GALPI_API JobNode : public Coroutine,
   static constexpr State turned_away = 16384;    // Its dispatcher has closed.
   static constexpr State kept_children = 32768;  // keep_children_held() has seen them all.
 
-  static constexpr std::uint8_t joined = 1, visited = 2, departed = 4;
+  static constexpr std::uint8_t joined = 1, visited = 2, departed = 4, in_outer_scope = 8;
 
   /// What the first cause found.
   struct Cancelling {

@@ -30,9 +30,14 @@ class ScopeJob : public ValueJob<T> {
   using ValueJob<T>::ValueJob;
 
   void enter(Frame& frame, Context&& context, bool gives_way) noexcept {
+    enter_under(frame.coroutine(), frame, std::move(context), gives_way);
+  }
+
+  /// `parent` is the coroutine of `frame`, or one that awaits that as a scope.
+  void enter_under(Coroutine& parent, Frame& frame, Context&& context, bool gives_way) noexcept {
     caller_ = &frame.coroutine();
     this->mark_started();
-    this->attach(*caller_, std::move(context), frame.location());
+    this->attach(parent, std::move(context), frame.location());
     const bool hops = is_elsewhere();
     this->set_step(hops ? Step::start_checked : Step::start);
     caller_->wait_for_scope(*this, hops || gives_way ? Step::dispatch_scope : Step::enter_scope);

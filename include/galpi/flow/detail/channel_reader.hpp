@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <utility>
+
+#include <galpi/channel/channel.hpp>
+#include <galpi/flow/flow.hpp>
+#include <galpi/platform/compiler.hpp>
+
+namespace galpi::detail {
+
+[[noreturn]] GALPI_API void throw_channel_consumed();
+
+/// A flow of what somebody else's channel gives. One that consumes it cancels it afterwards.
+template <class T>
+class ChannelReader final : public FlowSource<T> {
+ public:
+  [[nodiscard]] static Flow<T> of(ReceiveChannel<T> channel, bool consumes) {
+    return Flow<T>(
+        Ref<const FlowSource<T>>::adopt(new ChannelReader(std::move(channel), consumes)));
+  }
+
+  /// Throws: Misuse if the channel has been consumed.
+  [[nodiscard]] const ReceiveChannel<T>& claim_channel() const {
+    if (consumes_ && is_claimed_.exchange(true)) throw_channel_consumed();
+    return channel_;
+  }
+
+  Task<> feed(AnySink<T>& sink) const override {
+    const Reading reading(claim_channel(), consumes_);
+    for (;;) {
+      // Before it takes an element, which another receiver can still have.
+      co_await CheckBeforeElement();
+      std::optional<T> element = co_await channel_.next();
+      if (!element) co_return;
+      if (Task<> rest = sink.push(std::move(*element)); rest.valid()) co_await rest;
+    }
+  }
+
+  [[nodiscard]] FlowKind kind() const noexcept override { return FlowKind::channel_reader; }
+
+ private:
+  class Reading {
+   public:
+    Reading(const ReceiveChannel<T>& channel, bool consumes)
+        : consumed_(consumes ? &handle_of(channel).state() : nullptr) {}
+    Reading(const Reading&) = delete;
+    Reading& operator=(const Reading&) = delete;
+    ~Reading() {
+      if (consumed_) consumed_->cancel();
+    }
+
+   private:
+    ChannelState<T>* consumed_;
+  };
+
+  ChannelReader(ReceiveChannel<T> channel, bool consumes)
+      : channel_(std::move(channel)), consumes_(consumes) {}
+
+  ReceiveChannel<T> channel_;
+  bool consumes_;
+  mutable std::atomic<bool> is_claimed_{false};
+};
+
+}  // namespace galpi::detail

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <optional>
+#include <source_location>
+#include <utility>
+
+#include <galpi/channel/produce.hpp>
+#include <galpi/flow/detail/stage.hpp>
+#include <galpi/job/cancellation.hpp>
+#include <galpi/job/scopes.hpp>
+#include <galpi/platform/compiler.hpp>
+
+// The parts from which concurrent operators are made. Each operator launches, sends and yields
+// exactly where Kotlin's does, since every dispatch shows in the order of events.
+//
+// They keep their upstream as a Flow<T>. Beside a channel a virtual call costs nothing, and their
+// machinery is then compiled once for each T, not for each pipeline.
+
+namespace galpi::detail {
+
+/// An element that only says that something has happened.
+struct Signal {};
+
+/// Sends into an operator's own channel, which is cancelled only when the producers must stop.
+template <class T>
+struct SendSink {
+  Task<> push(T&& element) const {
+    if (channel.try_send(std::move(element)) == ChannelStatus::ok) return {};
+    return send(channel, std::move(element));  // NOLINT(bugprone-use-after-move): it was not taken
+  }
+
+  static Task<> send(const SendChannel<T>& channel, T element) {
+    try {
+      co_await channel.send(std::move(element));
+    } catch (const Abandoned&) {
+      throw Cancelled();
+    }
+  }
+
+  const SendChannel<T>& channel;
+};
+
+/// Calls `action(element)` for each element.
+///
+/// Lifetime: both must outlive the task.
+template <class T, class F>
+Task<> for_each_in(const Flow<T>& upstream, F& action) {
+  return upstream.feed(CallSink<T, F>{action});
+}
+
+/// produce(), with a choice of start, for whoever needs the job.
+template <class T, class B>
+Job launch_producer(Scope& scope, const Context& context, CoroutineStart start,
+                    const Channel<T>& channel, B body,
+                    std::source_location where = std::source_location::current()) {
+  Job job =
+      scope.launch(context, start, Producer<T, B>(channel, std::move(body)), where).observer();
+  handle_of(channel).state().tie_to_producer(job);
+  return job;
+}
+
+/// Collects `upstream`, which must outlive `scope`, into `channel`.
+template <class T>
+Job launch_feeder(Scope& scope, const Flow<T>& upstream, const Channel<T>& channel) {
+  const auto feed = [&upstream](ProducerScope<T>& out) { return upstream.feed(SendSink<T>{out}); };
+  return launch_producer<T>(scope, {}, CoroutineStart::dispatched, channel, feed);
+}
+
+/// Stops a producer that sends through a SendSink when its consumer leaves. As in Kotlin, those who
+/// wait to send go on first.
+template <class T>
+class ProducerGuard {
+ public:
+  ProducerGuard(const Channel<T>& channel, Job producer)
+      : channel_(handle_of(channel).state()), producer_(std::move(producer)) {}
+  ProducerGuard(const ProducerGuard&) = delete;
+  ProducerGuard& operator=(const ProducerGuard&) = delete;
+  ~ProducerGuard() {
+    channel_.close_and_discard();
+    producer_.cancel();
+  }
+
+ private:
+  ChannelState<T>& channel_;
+  Job producer_;
+};
+
+/// Whether an operator cancels some of its inputs and carries on, as flat_map_latest does.
+enum class Replacing : bool { never, sometimes };
+
+/// Awaits `input`, which is one of several. If that ends as cancelled, it cancels `producer` too,
+/// so that a stream which was cut short does not look complete.
+GALPI_API Task<> await_input(Task<> input, const Scope& producer, Replacing replacing);
+
+template <class T>
+Task<> send_input(Flow<T> input, ProducerScope<T>& out) {
+  co_await await_input(input.feed(SendSink<T>{out}), out, Replacing::never);
+}
+
+}  // namespace galpi::detail
