@@ -107,6 +107,8 @@ bool TurnBudget::needs_early_look() noexcept {
   return true;
 }
 
+bool TurnBudget::is_used_up() const noexcept { return stride_ != 0 && ticks_ >= ticks_of_slice; }
+
 void TurnBudget::on_timer_started() noexcept {
   has_timer_ = true;
   if (stride_ <= longest_stride_with_timer) return;

@@ -3,11 +3,14 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
+#include <utility>
 
+#include <galpi/core/detail/activation.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/core/thread_host.hpp>
 #include <galpi/core/thread_loop.hpp>
 #include <galpi/core/timers.hpp>
+#include <galpi/dispatch/detail/loop_clock.hpp>
 #include <galpi/job/cleanups.hpp>
 #include <galpi/platform/compiler.hpp>
 
@@ -19,10 +22,17 @@ namespace {
 
 constinit thread_local LoopExecutor* own_loop = nullptr;
 
+// Even the coarse clock costs a good part of a short turn, so behind a long queue it is read only
+// once in this many turns.
+constexpr std::size_t turns_per_look = 16;
+
 }  // namespace
 
 // Work from the loop's own thread goes straight into ready_, with no lock and no atomic write.
 // Other threads go through inbox_.
+//
+// As in Kotlin, timers that have fallen due join the back of the queue together. They stay in their
+// heap meanwhile, where they can still be withdrawn, and timers_turn_ keeps their place.
 class LoopExecutor final : public Executor,
                            public ThreadLoop,
                            private TimerQueue,
@@ -55,6 +65,7 @@ class LoopExecutor final : public Executor,
       return post(runnable);
     }
     if (reason == DispatchReason::timer) return runnable.run();
+    if (reason == DispatchReason::yielded && peek_deadline() != Instant::max()) on_giving_way();
     collect_inbox();
     ready_.push(runnable);
   }
@@ -76,25 +87,43 @@ class LoopExecutor final : public Executor,
 
   Dispatcher dispatcher() override { return Dispatcher(shared_from_this()); }
 
-  // A timer takes its turn behind what was ready when it fell due. So an idle loop fires one timer
-  // and runs what that woke before the next, and a late wake-up does not change the order.
+  [[nodiscard]] Instant now() const noexcept override {
+    return clock_ ? clock_->now() : TimerQueue::now();
+  }
+
+  void set_clock(std::shared_ptr<LoopClock> clock) noexcept { clock_ = std::move(clock); }
+
   void run_until(const bool& done) override {
     while (!done) {
-      collect_inbox();
-      if (ready_.empty()) {
-        if (!fire_next(now())) sleep();
+      const Instant deadline = peek_deadline();
+      if (deadline <= firing_until_) {
+        fire_next(firing_until_);
         continue;
       }
-      for (std::size_t round = ready_.size(); round > 0 && !done && !ready_.empty(); --round) {
-        run(*ready_.pop());
-      }
-      if (peek_deadline() == Instant::max()) continue;
       collect_inbox();
-      if (!ready_.empty()) fire_overdue();
+      if (ready_.empty()) {
+        begin_firing();
+        if (deadline > firing_until_) sleep();
+        continue;
+      }
+      if (deadline != Instant::max()) queue_timers_if_due();
+      run(*ready_.pop());
     }
   }
 
  private:
+  struct TimersTurn final : Runnable {
+    explicit TimersTurn(LoopExecutor& owner) noexcept : loop(owner) {}
+
+    void run() noexcept override {
+      is_queued = false;
+      loop.begin_firing();
+    }
+
+    LoopExecutor& loop;
+    bool is_queued = false;
+  };
+
   // Another thread has called exit(), and this loop's own may still be running it.
   void outlive_owner() noexcept {
     if (!ThreadHost::current().is_exiting()) {
@@ -111,10 +140,25 @@ class LoopExecutor final : public Executor,
     runnable.run();
   }
 
-  void fire_overdue() noexcept {
-    const Instant time = coarse_now();
-    while (peek_deadline() <= time && fire_next(time)) {
-    }
+  void begin_firing() noexcept { firing_until_ = now(); }
+
+  [[nodiscard]] bool has_overdue_timer() const noexcept {
+    return peek_deadline() <= (clock_ ? clock_->now() : coarse_now());
+  }
+
+  void queue_timers_if_due() noexcept {
+    if (timers_turn_.is_queued) return;
+    if (ready_.size() > turns_per_look && ++turns_ % turns_per_look != 0) return;
+    if (!has_overdue_timer()) return;
+    timers_turn_.is_queued = true;
+    ready_.push(timers_turn_);
+  }
+
+  // A turn that its budget has ended, or that of a view, may be what a timeout is waiting to stop.
+  // So the timers go first. After a plain yield() they keep Kotlin's order.
+  GALPI_NOINLINE void on_giving_way() noexcept {
+    Activation* const turn = this_thread_state().innermost;
+    if ((!turn || turn->budget().is_used_up()) && has_overdue_timer()) begin_firing();
   }
 
   void collect_inbox() noexcept {
@@ -141,6 +185,7 @@ class LoopExecutor final : public Executor,
   }
 
   void sleep() {
+    if (clock_) return clock_->sleep_until(next_deadline());
     std::unique_lock lock(mutex_);
     if (!inbox_.empty()) return;
     if (const Instant deadline = next_deadline(); deadline == Instant::max()) {
@@ -173,6 +218,10 @@ class LoopExecutor final : public Executor,
   }
 
   RunQueue ready_;
+  Instant firing_until_ = Instant::min();  // Timers that are due by then come before ready_.
+  TimersTurn timers_turn_{*this};
+  std::size_t turns_ = 0;
+  std::shared_ptr<LoopClock> clock_;  // Null for the steady clock.
   std::size_t users_ = 0;
   std::shared_ptr<LoopExecutor> kept_past_exit_;
   bool closing_ = false;
@@ -184,6 +233,11 @@ class LoopExecutor final : public Executor,
   RunQueue inbox_;
   bool closed_ = false;
 };
+
+void LoopClock::install(const EventLoop& loop, std::shared_ptr<LoopClock> clock) {
+  if (!loop.own_) throw Misuse("an EventLoop inside run_test cannot have a clock of its own");
+  loop.own_->set_clock(std::move(clock));
+}
 
 }  // namespace detail
 

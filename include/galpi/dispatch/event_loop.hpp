@@ -8,8 +8,9 @@
 namespace galpi {
 
 namespace detail {
+class LoopClock;
 class LoopExecutor;
-}
+}  // namespace detail
 
 /// Gives the calling thread a first-in first-out event loop, or shares the galpi loop that it
 /// already has. The loop runs whenever this thread calls run_blocking or Job::join_blocking from
@@ -27,6 +28,8 @@ class GALPI_API EventLoop {
   [[nodiscard]] const Dispatcher& dispatcher() const noexcept { return dispatcher_; }
 
  private:
+  friend detail::LoopClock;
+
   Dispatcher dispatcher_;
   detail::LoopExecutor* own_;  // Null inside run_test.
 };

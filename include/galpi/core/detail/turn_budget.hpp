@@ -29,6 +29,9 @@ class GALPI_API TurnBudget {
   /// After a count() that gave false: returns true if the clock has moved, or has not been read.
   [[nodiscard]] bool needs_early_look() noexcept;
 
+  /// Whether the turn has lasted so long that a look may have ended it.
+  [[nodiscard]] bool is_used_up() const noexcept;
+
   /// The turn has started a timer, which the looks must not miss for long.
   void on_timer_started() noexcept;
 
