@@ -38,7 +38,7 @@ class TracedWorld final : public World {
     trace.push_back({scheduler.milliseconds(), who, std::move(text)});
   }
 
-  Scheduler scheduler;
+  Scheduler scheduler{*this};
   std::list<Line> trace;
 };
 
@@ -46,7 +46,7 @@ class Deadline final : private galpi::Timer {
  public:
   Deadline(Scheduler& scheduler, Env env, galpi::Job root)
       : env_(std::move(env)), root_(std::move(root)) {
-    if (!start(scheduler, deadline_time)) env_.world->refuse("the scheduler is closed");
+    if (!start(scheduler.timers(), deadline_time)) env_.world->refuse("the scheduler is closed");
   }
   ~Deadline() { stop(); }
 
@@ -70,9 +70,7 @@ void print_trace(const Node& program, const std::string& place, BlockRunner bloc
   const galpi::Deferred<Long> root = scope.async(run_for_value(env, program));
   world.bind("root", root);
   const Deadline deadline(world.scheduler, env, root);
-  while (!root.is_completed()) {
-    if (!world.scheduler.step()) world.refuse("a non-cancellable block waits for ever");
-  }
+  root.join_blocking();
   if (is_sorted) {
     world.trace.sort([](const Line& left, const Line& right) {
       return std::tie(left.time, left.who) < std::tie(right.time, right.who);

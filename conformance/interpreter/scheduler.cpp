@@ -1,54 +1,78 @@
 #include "scheduler.hpp"
 
+#include <chrono>
+#include <memory>
 #include <utility>
 
+#include <galpi/dispatch/detail/loop_clock.hpp>
+
 namespace trace {
+namespace {
 
-class Scheduler::Front final : public galpi::Executor {
+class JumpingClock final : public galpi::detail::LoopClock {
  public:
-  Front(Scheduler& scheduler, std::string name) : scheduler_(scheduler), name_(std::move(name)) {}
+  explicit JumpingClock(const World& world) : world_(world) {}
 
-  void dispatch(galpi::Runnable& runnable, galpi::DispatchReason reason) noexcept override {
-    if (reason == galpi::DispatchReason::timer) return scheduler_.run({this, &runnable});
-    scheduler_.ready_.push_back({this, &runnable});
+  [[nodiscard]] galpi::Instant now() const noexcept override { return now_; }
+
+  void sleep_until(galpi::Instant deadline) override {
+    if (deadline == galpi::Instant::max()) world_.refuse("a non-cancellable block waits for ever");
+    now_ = deadline;
   }
-
-  galpi::TimerQueue& timers() override { return scheduler_; }
-  Executor* single_thread() noexcept override { return this; }
-  [[nodiscard]] std::string name() const override { return name_; }
 
  private:
-  Scheduler& scheduler_;
-  std::string name_;
+  const World& world_;
+  galpi::Instant now_;
 };
 
-Scheduler::Scheduler()
-    : main_(galpi::make_dispatcher<Front>(*this, "main")),
-      other_(galpi::make_dispatcher<Front>(*this, "other")),
-      running_on_(&main_.executor()) {}
+/// Sets a flag while it runs another runnable, and then deletes itself.
+class FlaggedTask final : public galpi::Runnable {
+ public:
+  FlaggedTask(galpi::Runnable& task, bool& flag) : task_(task), flag_(flag) {}
 
-Long Scheduler::milliseconds() const noexcept {
-  return std::chrono::duration_cast<std::chrono::milliseconds>(now_.time_since_epoch()).count();
-}
+  void on_rejected() noexcept override { task_.on_rejected(); }
 
-// Timers fall due only when the queue is empty, so they all come before what they queue.
-bool Scheduler::step() {
-  if (fire_next(now_)) return true;
-  if (ready_.empty()) {
-    const galpi::Instant deadline = next_deadline();
-    if (deadline == galpi::Instant::max()) return false;
-    now_ = deadline;
-    return true;
+  void run() noexcept override {
+    const bool before = std::exchange(flag_, true);
+    task_.run();
+    flag_ = before;
+    delete this;
   }
-  const Queued task = ready_.front();
-  ready_.pop_front();
-  run(task);
-  return true;
+
+ private:
+  galpi::Runnable& task_;
+  bool& flag_;
+};
+
+class OtherExecutor final : public galpi::Executor {
+ public:
+  OtherExecutor(galpi::Dispatcher loop, bool& is_running)
+      : loop_(std::move(loop)), is_running_(is_running) {}
+
+  void dispatch(galpi::Runnable& runnable, galpi::DispatchReason reason) noexcept override {
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): with no memory, the run is over
+    loop_.executor().dispatch(*new FlaggedTask(runnable, is_running_), reason);
+  }
+
+  galpi::TimerQueue& timers() override { return loop_.executor().timers(); }
+  Executor* single_thread() noexcept override { return this; }
+  [[nodiscard]] bool is_serial() const noexcept override { return true; }
+  [[nodiscard]] std::string name() const override { return "other"; }
+
+ private:
+  galpi::Dispatcher loop_;
+  bool& is_running_;
+};
+
+}  // namespace
+
+Scheduler::Scheduler(const World& world)
+    : other_(galpi::make_dispatcher<OtherExecutor>(loop_.dispatcher(), is_on_other_)) {
+  galpi::detail::LoopClock::install(loop_, std::make_shared<JumpingClock>(world));
 }
 
-void Scheduler::run(Queued task) noexcept {
-  running_on_ = task.given_to;
-  task.runnable->run();
+Long Scheduler::milliseconds() const {
+  return timers().now().time_since_epoch() / std::chrono::milliseconds(1);
 }
 
 }  // namespace trace

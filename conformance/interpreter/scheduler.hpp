@@ -1,48 +1,35 @@
 #pragma once
 
-#include <deque>
 #include <string>
 
 #include <galpi/core/dispatcher.hpp>
 #include <galpi/core/timers.hpp>
+#include <galpi/dispatch/event_loop.hpp>
 
-#include "program.hpp"
+#include "world.hpp"
 
 namespace trace {
 
-/// The format's scheduler: one clock and one queue, behind two dispatchers of its own making.
-class Scheduler final : public galpi::TimerQueue {
+/// The format's scheduler: the calling thread's EventLoop, with a clock that jumps where the loop
+/// would sleep. `main` is the loop's own dispatcher, and `other` passes its work on to that.
+class Scheduler {
  public:
-  Scheduler();
+  /// `world` refuses the program if the loop would sleep for ever.
+  explicit Scheduler(const World& world);
 
-  [[nodiscard]] galpi::Instant now() const noexcept override { return now_; }
-  [[nodiscard]] Long milliseconds() const noexcept;
+  [[nodiscard]] galpi::TimerQueue& timers() const { return main().executor().timers(); }
+  [[nodiscard]] Long milliseconds() const;
 
-  [[nodiscard]] const galpi::Dispatcher& main() const noexcept { return main_; }
+  [[nodiscard]] const galpi::Dispatcher& main() const noexcept { return loop_.dispatcher(); }
   [[nodiscard]] const galpi::Dispatcher& other() const noexcept { return other_; }
 
   /// The name of the dispatcher that was given the running task.
-  [[nodiscard]] std::string running_on() const { return running_on_->name(); }
-
-  /// Runs one task, moving the clock if none is ready. Returns false when nothing is left.
-  bool step();
+  [[nodiscard]] std::string running_on() const { return is_on_other_ ? "other" : "main"; }
 
  private:
-  class Front;
-
-  struct Queued {
-    const galpi::Executor* given_to;
-    galpi::Runnable* runnable;
-  };
-
-  void run(Queued task) noexcept;
-  void on_earlier_deadline() override {}
-
-  galpi::Instant now_;
-  std::deque<Queued> ready_;
-  galpi::Dispatcher main_;
+  bool is_on_other_ = false;
+  galpi::EventLoop loop_;
   galpi::Dispatcher other_;
-  const galpi::Executor* running_on_;
 };
 
 }  // namespace trace
