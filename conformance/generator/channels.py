@@ -47,7 +47,7 @@ class ChannelsBuilder(JobsBuilder):
         kind = self.pick({"rendezvous": 4, "buffered": 5, "conflated": 1, "unlimited": 1})
         channel = op("channel", id=name, kind=kind, undelivered=self.maybe(0.55, True))
         if kind == "buffered":
-            channel["capacity"] = self.rng.randint(1, 2)
+            channel["capacity"] = self.pick({1: 4, 2: 4, 3: 1, 0: 1})
             if self.chance(0.4):
                 channel["overflow"] = self.rng.choice(["drop_oldest", "drop_latest"])
         return channel
@@ -59,6 +59,8 @@ class ChannelsBuilder(JobsBuilder):
 
     def leaf_moves(self) -> dict[Move, float]:
         return {
+            self.note: 0.3,
+            self.hang: 0.1,
             self.pause: 3,
             self.touch_job: 1.5,
             self.put: 2,
@@ -72,6 +74,8 @@ class ChannelsBuilder(JobsBuilder):
             self.spawn: 0.4,
             self.scope: 1,
             self.guard: 1,
+            self.loop: 0.2,
+            self.drain: 0.2,
             self.select: 1.5,
             self.locked: len(self.locks),
         }
@@ -92,7 +96,7 @@ class ChannelsBuilder(JobsBuilder):
         """Often wakes a waiter and cancels a job in one task, before the waiter can run."""
         wake: dict[Move, float] = {self.poll: 3, self.end_channel: 1, self.step: 2}
         result = self.pick(wake | {self.settle: 2 * len(self.promises)})(place)
-        if self.chance(0.55):
+        if self.jobs and self.chance(0.55):
             cancel = op("cancel", job=self.rng.choice(self.jobs))
             result.insert(len(result) if self.chance(0.7) else 0, cancel)
         return result
@@ -145,11 +149,14 @@ class ChannelsBuilder(JobsBuilder):
         body = self.repeated(place, self.pick({self.put: 5, self.select: 1}))
         return body + (self.end_channel(place) if self.chance(0.25) else [])
 
+    def drain(self, place: Place) -> Block:
+        body = self.block(place.deeper(), 0, 1)
+        return self.wait(place, op("for_each", channel=self.channel(), body=body))
+
     def consumer(self, place: Place) -> Block:
         start = [self.pause_op()] if self.chance(0.4) else []
         if self.chance(0.45):
-            body = self.block(place.deeper(), 0, 1)
-            return [*start, op("for_each", channel=self.channel(), body=body)]
+            return start + self.drain(place)
         return start + self.repeated(place, self.pick({self.take: 1, self.select: 1}))
 
     def select(self, place: Place) -> Block:
@@ -159,10 +166,14 @@ class ChannelsBuilder(JobsBuilder):
             else op("send", channel=name, value=self.element())
             for name in self.channels
         ]
-        job = self.other_job(place)
-        if job and self.chance(0.5):
-            clauses.append(op("await" if job in self.deferreds else "join", job=job))
-        if place.shielded or len(clauses) == 1 or self.chance(0.4):
+        # Kotlin refuses two clauses for one object.
+        for job in dict.fromkeys(self.other_job(place) for _ in range(2)):
+            if job and self.chance(0.4):
+                awaits = job in self.deferreds and self.chance(0.8)
+                clauses.append(op("await" if awaits else "join", job=job))
+        if len(clauses) > 1 and self.chance(0.15):
+            del clauses[0]
+        for _ in range(self.pick({0: 0 if place.shielded else 5, 1: 4, 2: 0.5})):
             clauses.append(op("timeout", ms=0 if self.chance(0.1) else self.ms()))
         self.rng.shuffle(clauses)
         if self.chance(0.3):
@@ -170,7 +181,8 @@ class ChannelsBuilder(JobsBuilder):
         return [op("select", clauses=clauses)]
 
     def locked(self, place: Place) -> Block:
-        body = [self.pause_op(), *self.block(place.deeper(), 0, 1)]
+        body = [self.pause_op()] if self.chance(0.85) else []
+        body += self.block(place.deeper(), 0, 1)
         kind = self.pick({"with_lock": 5, "try_with_lock": 1})
         result = self.wait(place, op(kind, lock=self.rng.choice(self.locks), body=body))
         heir = self.other_job(place)

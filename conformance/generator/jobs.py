@@ -81,7 +81,7 @@ class JobsBuilder(Builder):
         return {self.spawn: 2, self.scope: 2, self.guard: 2, self.loop: 0.4}
 
     def ms(self) -> int:
-        return self.pick({10: 5, 20: 3, 30: 1.5, 5: 1, 50: 0.5})
+        return self.pick({10: 5, 20: 3, 30: 1.5, 5: 1, 50: 0.5, 0: 0.3})
 
     def note(self, place: Place) -> Block:
         return [op("log_dispatcher") if self.chance(0.3) else self.log()]
@@ -109,6 +109,9 @@ class JobsBuilder(Builder):
         job = self.other_job(place)
         if len(place.ancestors) > 1 and self.chance(0.1):
             return [op("cancel", job=self.rng.choice(place.ancestors[1:])), self.log()]
+        if self.chance(0.05):  # But no wait: that hangs in Kotlin, and is a Misuse in galpi.
+            action = self.pick({"log_state": 3, "on_completion": 3, "cancel": 1})
+            return [op(action, job=self.rng.choice(place.ancestors))]
         if job is None:
             return self.pause(place)
         waiting = op("await" if job in self.deferreds and self.chance(0.8) else "join", job=job)
@@ -117,23 +120,28 @@ class JobsBuilder(Builder):
             wait = [op("try", body=wait, catch=[])]
         cancel, state = op("cancel", job=job), op("log_state", job=job)
         watch = op("on_completion", job=job)
-        options = [wait, [cancel], [cancel, *wait], [cancel, state], [state], [watch]]
-        return self.rng.choices(options, [4, 2, 2.5, 1.5, 1.5, 1])[0]
+        start = op("start", job=job)
+        options = [wait, [cancel], [cancel, *wait], [cancel, state], [state], [watch], [start]]
+        return self.rng.choices(options, [4, 2, 2.5, 1.5, 1.5, 1, 0.3])[0]
 
     def spawn(self, place: Place, make_body: Move | None = None) -> Block:
         self.budget -= 1
         name = self.fresh("j")
         kind = self.pick({"launch": 2, "async": 1})
         start = self.pick({None: 7, "undispatched": 2, "lazy": 1})
-        if start != "undispatched":  # Otherwise the body runs before the name is bound.
+        # Nothing could start a lazy child whose handle is dropped.
+        is_dropped = start != "lazy" and self.chance(0.15)
+        # An undispatched body runs before its name is bound.
+        knows_itself = start != "undispatched" and not is_dropped
+        if knows_itself:
             self.register(name, kind)
-        ancestors = place.ancestors + ((name,) if start != "undispatched" else ())
+        ancestors = place.ancestors + ((name,) if knows_itself else ())
         inside = place.deeper(ancestors=ancestors, supervised=False)
         outer_jobs = list(self.jobs)
         body = (make_body or self.child_body)(inside)
         if self.chance(0.6):  # Usually forget the grandchildren: they may not exist in time.
             self.jobs = outer_jobs
-        if start == "undispatched":
+        if start == "undispatched" and not is_dropped:
             self.register(name, kind)
         result = [
             op(
@@ -141,11 +149,12 @@ class JobsBuilder(Builder):
                 id=name,
                 start=start,
                 handler=self.maybe(0.6 if place.supervised else 0.08, True),
+                dropped=is_dropped or None,
                 value=self.rng.randint(1, 9) if kind == "async" else None,
                 body=body,
             )
         ]
-        if self.chance(0.4):
+        if not is_dropped and self.chance(0.4):
             result.append(op("on_completion", job=name))
         if start == "lazy" and (place.shielded or self.chance(0.85)):
             result += self.pause(place) if self.chance(0.5) else []

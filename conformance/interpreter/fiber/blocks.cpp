@@ -44,7 +44,8 @@ void run_op(const Env& env, const Node& op) {
   } else if (name == "throw") {
     throw ProgramError(op.text("error"));
   } else if (name == "try" && op.has("catch") && !op.has("finally")) {
-    try_catch(env, op);
+    // An error waits for a fiber's children before it enters its stack, even if it is caught there.
+    await(in_fiber([&] { try_catch(env, op); }));
   } else if (name == "repeat") {
     for (Long round = 0; round < op.number("count"); ++round) {
       run_ops(env.with_item(env.item + round), op);
