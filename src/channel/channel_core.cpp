@@ -33,6 +33,13 @@ void Refusal::raise() const {
   throw ChannelClosed();
 }
 
+std::exception_ptr Refusal::as_error() const noexcept try {
+  if (kind_ != Kind::cancelled) return error_ ? outcome().error() : nullptr;
+  return std::make_exception_ptr(Abandoned("the channel, or its producer, was cancelled"));
+} catch (...) {
+  return current_error();
+}
+
 ChannelCore::ChannelCore(std::size_t capacity, BufferOverflow overflow) noexcept
     : overflow_(overflow),
       capacity_(drops() ? std::max<std::size_t>(capacity, 1) : capacity),
@@ -182,11 +189,16 @@ Clause::Entry entry_after(Attempt attempt, const ChannelRequest& request) noexce
   if (attempt == Attempt::would_wait) return Entry::registered;
   if (attempt == Attempt::beaten) return Entry::beaten;
   if (attempt == Attempt::again) return Entry::again;
-  return request.refusal.kind() == Refusal::Kind::cancelled ? Entry::won_checked : Entry::won;
+  return request.throws_abandoned() ? Entry::won_checked : Entry::won;
 }
 
 void throw_empty_channel() {
   throw Misuse("this channel handle has been moved from; copy it instead");
+}
+
+void throw_negative_capacity() {
+  throw Misuse(
+      "a channel's capacity cannot be negative; use `unlimited` or Channel<T>::conflated()");
 }
 
 void throw_element_spent() {

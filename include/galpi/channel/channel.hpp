@@ -5,9 +5,11 @@
 #include <exception>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <galpi/channel/buffer_overflow.hpp>
 #include <galpi/channel/channel_status.hpp>
+#include <galpi/channel/detail/consuming.hpp>
 #include <galpi/channel/detail/operations.hpp>
 #include <galpi/dispatch/run_blocking.hpp>
 
@@ -123,13 +125,48 @@ class Receiving {
   /// Lifetime: as send().
   /// Throws: once closed and drained, ChannelClosed or the error given to close(); Abandoned after
   ///   cancel().
-  [[nodiscard]] auto receive() const& { return Receive<T, false>(state()); }
-  [[nodiscard]] auto receive() const&& { return Receive<T, false>(handle().share()); }
+  [[nodiscard]] auto receive() const& { return Receive<T, AtEnd::error>(state()); }
+  [[nodiscard]] auto receive() const&& { return Receive<T, AtEnd::error>(handle().share()); }
 
   /// As receive(), but gives a std::optional that is empty in place of ChannelClosed:
   /// `while (auto element = co_await channel.next())`.
-  [[nodiscard]] auto next() const& { return Receive<T, true>(state()); }
-  [[nodiscard]] auto next() const&& { return Receive<T, true>(handle().share()); }
+  [[nodiscard]] auto next() const& { return Receive<T, AtEnd::nothing>(state()); }
+  [[nodiscard]] auto next() const&& { return Receive<T, AtEnd::nothing>(handle().share()); }
+
+  /// As receive(), but however the channel has ended, gives a ChannelResult that says so.
+  ///
+  /// Throws: only what moving the element throws.
+  [[nodiscard]] auto receive_catching() const& { return Receive<T, AtEnd::result>(state()); }
+  [[nodiscard]] auto receive_catching() const&& {
+    return Receive<T, AtEnd::result>(handle().share());
+  }
+
+  /// Runs `body()`, which may suspend, and gives its result. However that ends, it then calls
+  /// cancel(), so that no producer is left waiting. Use it where there is just one receiver.
+  ///
+  /// Lifetime: the task keeps the channel and `body`.
+  template <class B>
+    requires std::invocable<std::decay_t<B>&>
+  Task<CallResult<std::decay_t<B>>> consume(B&& body) const {
+    check_awaited_bodies<B>();
+    return consume_by<T, std::decay_t<B>>(handle().share(), std::forward<B>(body));
+  }
+
+  /// Calls `action(element)`, which may suspend, for each element until the channel is closed.
+  /// It ends as consume() does.
+  ///
+  /// Cancellation: as next().
+  /// Throws: what next() or `action` throws.
+  template <class F>
+  Task<> consume_each(F&& action) const {
+    static_assert(std::invocable<std::decay_t<F>&, T>,
+                  "galpi: consume_each needs a callable that takes the channel's element");
+    check_awaited_bodies<F>();
+    return consume_each_by<T, std::decay_t<F>>(handle().share(), std::forward<F>(action));
+  }
+
+  /// Gives all the elements once the channel is closed, as by consume_each().
+  Task<std::vector<T>> to_vector() const { return consume_all<T>(handle().share()); }
 
   /// Takes an element if that needs no wait.
   ///
@@ -141,7 +178,10 @@ class Receiving {
     const Attempt attempt = state().receive(receiver);
     if (receiver.refusal.is_of_move()) receiver.refusal.raise();
     if (attempt == Attempt::moved) result.status = ChannelStatus::ok;
-    if (attempt == Attempt::refused) result.status = ChannelStatus::closed;
+    if (attempt == Attempt::refused) {
+      result.status = ChannelStatus::closed;
+      result.error = receiver.refusal.as_error();
+    }
     return result;
   }
 
@@ -151,6 +191,9 @@ class Receiving {
 
   /// Closed, with no element left.
   [[nodiscard]] bool is_closed_for_receive() const { return state().is_drained(); }
+
+  /// Open, with no element in its buffer and no waiting sender, so that receive() would suspend.
+  [[nodiscard]] bool is_empty() const { return state().is_open_and_empty(); }
 
  private:
   [[nodiscard]] const ChannelHandle<T>& handle() const {
@@ -190,6 +233,14 @@ class Channel : public detail::Sending<Channel<T>, T>, public detail::Receiving<
                    UndeliveredHandler on_undelivered = {})
       : handle_(detail::Ref<detail::ChannelState<T>>::adopt(
             new detail::ChannelState<T>(capacity, overflow, std::move(on_undelivered)))) {}
+
+  /// Throws: Misuse if `capacity` is negative.
+  template <std::signed_integral Count>
+  explicit Channel(Count capacity, BufferOverflow overflow = BufferOverflow::suspend,
+                   UndeliveredHandler on_undelivered = {})
+      : Channel(static_cast<std::size_t>(capacity), overflow, std::move(on_undelivered)) {
+    if (capacity < 0) detail::throw_negative_capacity();
+  }
 
   /// Keeps only the newest element.
   [[nodiscard]] static Channel conflated(UndeliveredHandler on_undelivered = {}) {

@@ -55,17 +55,18 @@ class SendClause final : public Clause {
   Held element_;
 };
 
-template <class T, bool EndsQuietly>
+template <class T, AtEnd End>
 class ReceiveClause final : public Clause {
  public:
   explicit ReceiveClause(Ref<ChannelState<T>> channel) noexcept : channel_(std::move(channel)) {}
 
-  auto take() { return finish_receive<T, EndsQuietly>(party_, slot_, channel_.get()); }
+  auto take() { return finish_receive<T, End>(party_, slot_, channel_.get()); }
 
  private:
   Entry enter(Caller /*caller*/) override {
     party_.element = &slot_;
     party_.clause = this;
+    party_.at_end = End;
     return entry_after(channel_->receive(party_), party_);
   }
 
@@ -86,17 +87,25 @@ class ReceiveClause final : public Clause {
 /// throws as receive() would.
 template <class Self, class T, class Handler>
 auto on_receive(const detail::Receiving<Self, T>& channel, Handler&& handler) {
-  return on_clause(
-      detail::ReceiveClause<T, false>(handle_of(static_cast<const Self&>(channel)).share()),
-      std::forward<Handler>(handler));
+  return on_clause(detail::ReceiveClause<T, detail::AtEnd::error>(
+                       handle_of(static_cast<const Self&>(channel)).share()),
+                   std::forward<Handler>(handler));
 }
 
 /// The same for next(): the handler takes a std::optional, which is empty after a plain close.
 template <class Self, class T, class Handler>
 auto on_next(const detail::Receiving<Self, T>& channel, Handler&& handler) {
-  return on_clause(
-      detail::ReceiveClause<T, true>(handle_of(static_cast<const Self&>(channel)).share()),
-      std::forward<Handler>(handler));
+  return on_clause(detail::ReceiveClause<T, detail::AtEnd::nothing>(
+                       handle_of(static_cast<const Self&>(channel)).share()),
+                   std::forward<Handler>(handler));
+}
+
+/// The same for receive_catching(): the handler takes a ChannelResult.
+template <class Self, class T, class Handler>
+auto on_receive_catching(const detail::Receiving<Self, T>& channel, Handler&& handler) {
+  return on_clause(detail::ReceiveClause<T, detail::AtEnd::result>(
+                       handle_of(static_cast<const Self&>(channel)).share()),
+                   std::forward<Handler>(handler));
 }
 
 /// A select case: sends `element` to a Channel or a SendChannel and calls `handler()`, or throws as

@@ -42,6 +42,9 @@ class GALPI_API Refusal {
   [[nodiscard]] Result<> outcome() const;
   [[noreturn]] void raise() const;
 
+  /// What raise() throws, or null after a plain close.
+  [[nodiscard]] std::exception_ptr as_error() const noexcept;
+
  private:
   // Every waiting request has a Refusal, so the rare Result is kept apart.
   struct SharedFailure {
@@ -59,15 +62,28 @@ class GALPI_API Refusal {
   Ref<SharedFailure> with_suppressed_;
 };
 
+/// What a request gets from a channel that has ended.
+enum class AtEnd : std::uint8_t {
+  error,    ///< An exception, as send() and receive() do.
+  nothing,  ///< An empty optional after a plain close, as next() does.
+  result,   ///< A ChannelResult, however it ended.
+};
+
 /// A sender or a receiver: a plain operation's waiter, a select's clause, or neither if it cannot
 /// wait. Whoever claims it unlinks it, and fills in its element or refusal.
 struct ChannelRequest : ListLink<ChannelRequest> {
   [[nodiscard]] bool claim() const noexcept { return clause ? clause->claim() : waiter->claim(); }
 
-  /// An error reaches a cancelled caller too. Abandoned, and the end of next(), do not.
+  /// An error reaches a cancelled caller too. Abandoned, and an end that is a value, do not.
   [[nodiscard]] bool is_refused_with_error() const noexcept {
-    return refusal.kind() >= Refusal::Kind::error ||
-           (refusal.kind() == Refusal::Kind::closed && !takes_close_as_end);
+    if (!refusal) return false;
+    if (refusal.kind() == Refusal::Kind::closed) return at_end == AtEnd::error;
+    return refusal.is_of_move() ||
+           (refusal.kind() == Refusal::Kind::error && at_end != AtEnd::result);
+  }
+
+  [[nodiscard]] bool throws_abandoned() const noexcept {
+    return refusal.kind() == Refusal::Kind::cancelled && at_end != AtEnd::result;
   }
 
   void commit() const noexcept {
@@ -79,7 +95,7 @@ struct ChannelRequest : ListLink<ChannelRequest> {
   Waiter* waiter = nullptr;
   Clause* clause = nullptr;
   Refusal refusal;
-  bool takes_close_as_end = false;
+  AtEnd at_end = AtEnd::error;
   bool owes_report = false;  ///< A sender whose element is neither delivered nor reported yet.
   Ticket ticket = 0;         ///< Of the element that a receiver has been given.
 };
@@ -193,6 +209,7 @@ class GALPI_API ChannelCore : public DirectoryEntry, public Pooled {
 };
 
 [[noreturn]] GALPI_API void throw_empty_channel();
+[[noreturn]] GALPI_API void throw_negative_capacity();
 [[noreturn]] GALPI_API void throw_element_spent();
 
 }  // namespace galpi::detail

@@ -168,16 +168,26 @@ class ChannelState final : public ChannelCore {
 
   [[nodiscard]] bool is_drained() noexcept {
     const std::lock_guard lock(lock_);
-    if (!cause_ || !returned_.empty() || !buffer_.empty() || !senders_.empty()) return false;
-    ChannelOutlet<T>* const front = outlet();
-    if (!front) return true;
-    const std::lock_guard outlet_lock(front->lock);
-    return front->elements.empty();
+    return cause_ && !has_elements();
+  }
+
+  [[nodiscard]] bool is_open_and_empty() noexcept {
+    const std::lock_guard lock(lock_);
+    return !cause_ && !has_elements();
   }
 
  private:
   using Lock = std::unique_lock<SpinLock>;
   using Returned = typename ReturnedElements<T>::Entry;
+
+  // Under lock_.
+  [[nodiscard]] bool has_elements() const noexcept {
+    if (!returned_.empty() || !buffer_.empty() || !senders_.empty()) return true;
+    ChannelOutlet<T>* const front = outlet();
+    if (!front) return false;
+    const std::lock_guard outlet_lock(front->lock);
+    return !front->elements.empty();
+  }
 
   static T& element_of(const ChannelRequest& sender) noexcept {
     return *static_cast<T*>(sender.element);

@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <galpi/channel/channel_status.hpp>
 #include <galpi/channel/detail/channel_state.hpp>
 #include <galpi/platform/compiler.hpp>
 
@@ -36,20 +37,29 @@ class ChannelLoan {
   Ref<ChannelState<T>> share_;
 };
 
-/// What a receive gives: T, or for next() an optional that is empty after a plain close.
-template <class T, bool EndsQuietly>
-auto finish_receive(const ChannelRequest& receiver, std::optional<T>& slot,
-                    ChannelState<T>* reporter) {
-  using Result = std::conditional_t<EndsQuietly, std::optional<T>, T>;
+template <class T, AtEnd End>
+using Received = std::conditional_t<
+    End == AtEnd::error, T,
+    std::conditional_t<End == AtEnd::nothing, std::optional<T>, ChannelResult<T>>>;
+
+template <class T, AtEnd End>
+Received<T, End> finish_receive(const ChannelRequest& receiver, std::optional<T>& slot,
+                                ChannelState<T>* reporter) {
   if (receiver.refusal) [[unlikely]] {
-    if constexpr (EndsQuietly) {
-      if (receiver.refusal.kind() == Refusal::Kind::closed) return Result();
+    if constexpr (End == AtEnd::nothing) {
+      if (receiver.refusal.kind() == Refusal::Kind::closed) return {};
+    } else if constexpr (End == AtEnd::result) {
+      if (!receiver.refusal.is_of_move()) {
+        return {{}, ChannelStatus::closed, receiver.refusal.as_error()};
+      }
     }
     receiver.refusal.raise();
   }
   try {
-    if constexpr (EndsQuietly) {
-      return Result(std::in_place, std::move(*slot));
+    if constexpr (End == AtEnd::nothing) {
+      return std::optional<T>(std::in_place, std::move(*slot));
+    } else if constexpr (End == AtEnd::result) {
+      return {std::move(slot), ChannelStatus::ok, nullptr};
     } else {
       return static_cast<T>(std::move(*slot));
     }
@@ -119,7 +129,7 @@ class [[nodiscard("nothing happens without co_await")]] Send final : private Wai
   T element_;
 };
 
-template <class T, bool EndsQuietly>
+template <class T, AtEnd End>
 class [[nodiscard("nothing happens without co_await")]] Receive final : private Waiter {
  public:
   explicit Receive(ChannelState<T>& channel) noexcept : channel_(channel) {}
@@ -129,7 +139,7 @@ class [[nodiscard("nothing happens without co_await")]] Receive final : private 
   bool suspend(Caller caller) noexcept {
     party_.element = &slot_;
     party_.waiter = this;
-    party_.takes_close_as_end = EndsQuietly;
+    party_.at_end = End;
     serial_ = channel_->serial();
     if (serial_ == 0) channel_.keep_if_it_reports();
     bind(caller);
@@ -137,15 +147,15 @@ class [[nodiscard("nothing happens without co_await")]] Receive final : private 
     if (attempt == Attempt::would_wait) return wait(WaitMode::cancellable_queued);
     if (party_.refusal) [[unlikely]] {
       if (party_.refusal.is_of_move()) return false;
-      if (party_.refusal.kind() == Refusal::Kind::cancelled && caller.check()) return true;
+      if (party_.throws_abandoned() && caller.check()) return true;
     }
     return caller.spend_budget() && caller.yield(*this);
   }
 
-  auto resume() { return finish_receive<T, EndsQuietly>(party_, slot_, channel_.kept()); }
+  auto resume() { return finish_receive<T, End>(party_, slot_, channel_.kept()); }
 
-  void give_back(std::conditional_t<EndsQuietly, std::optional<T>, T>&& value) noexcept {
-    if constexpr (EndsQuietly) {
+  void give_back(Received<T, End>&& value) noexcept {
+    if constexpr (End != AtEnd::error) {
       if (value) return_to_channel(*value);
     } else {
       return_to_channel(value);
