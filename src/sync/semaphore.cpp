@@ -1,5 +1,6 @@
 #include <galpi/sync/semaphore.hpp>
 
+#include <cstddef>
 #include <exception>
 #include <mutex>
 #include <new>
@@ -15,9 +16,20 @@ Semaphore::Semaphore(std::size_t permits) : permits_(permits), available_(permit
   if (permits == 0) throw Misuse("a Semaphore needs at least one permit");
 }
 
+Semaphore::Semaphore(std::size_t permits, std::size_t acquired)
+    : permits_(permits), available_(permits - acquired), detached_(acquired) {
+  if (static_cast<std::ptrdiff_t>(permits) <= 0) {
+    throw Misuse("a Semaphore needs at least one permit");
+  }
+  if (acquired > permits) {
+    throw Misuse("a Semaphore of " + std::to_string(permits) + " permits cannot begin with " +
+                 std::to_string(static_cast<std::ptrdiff_t>(acquired)) + " of them taken");
+  }
+}
+
 Semaphore::~Semaphore() {
   const std::lock_guard lock(lock_);
-  if (available_ == permits_ && waiters_.empty()) return;
+  if (available_ + detached_ == permits_ && waiters_.empty()) return;
   abort_on_misuse(
       "a Mutex or Semaphore was destroyed while it was held or waited for. Declare it outside the "
       "scope whose coroutines use it");
@@ -29,6 +41,28 @@ Permit Semaphore::try_acquire() noexcept {
   --available_;
   last_taker_.store(nullptr, std::memory_order_relaxed);
   return Permit(*this);
+}
+
+void Semaphore::release() {
+  std::unique_lock lock(lock_);
+  if (detached_ == 0) {
+    throw Misuse(
+        "Semaphore::release() has no permit to give back. A Permit gives back its own; to do that "
+        "by hand, take it with `(co_await semaphore.acquire()).detach()`");
+  }
+  --detached_;
+  lock.unlock();
+  give_back();
+}
+
+void Semaphore::detach_one() {
+  if (is_of_mutex_) {
+    throw Misuse(
+        "the lock of a Mutex cannot be detached. Move the guard to whoever unlocks it, or use a "
+        "Semaphore with one permit");
+  }
+  const std::lock_guard lock(lock_);
+  ++detached_;
 }
 
 std::size_t Semaphore::available_permits() const noexcept {

@@ -27,7 +27,7 @@ class Mutex {
   [[nodiscard]] bool is_locked() const noexcept { return semaphore_.available_permits() == 0; }
 
  private:
-  Semaphore semaphore_{1};
+  Semaphore semaphore_{Semaphore::OfMutex()};
 };
 
 }  // namespace galpi

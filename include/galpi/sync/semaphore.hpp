@@ -14,6 +14,7 @@
 
 namespace galpi {
 
+class Mutex;
 class Semaphore;
 
 /// One of a Semaphore's permits, or the lock of a Mutex, given back when this is destroyed. It may
@@ -34,6 +35,11 @@ class [[nodiscard("it is released at once unless a variable keeps it")]] Permit 
   /// Gives it back now, straight to the first waiter if there is one.
   void release() noexcept;
 
+  /// Lets go of a Semaphore's permit, which stays taken until Semaphore::release().
+  ///
+  /// Throws: Misuse for the lock of a Mutex, which nothing could then unlock.
+  void detach();
+
  private:
   friend Semaphore;
 
@@ -46,7 +52,7 @@ class [[nodiscard("it is released at once unless a variable keeps it")]] Permit 
 /// arrival, and nobody can get in ahead of them.
 ///
 /// Threading: every member is callable from any thread.
-/// Lifetime: it must outlive its permits and waiters. If it does not, it says so and aborts.
+/// Lifetime: it must outlive its Permits and waiters. If it does not, it says so and aborts.
 class GALPI_API Semaphore {
   // `auto guard = mutex.lock();` runs on without the lock. warn_unused finds that under -Wall, and
   // the destructor otherwise.
@@ -85,6 +91,10 @@ class GALPI_API Semaphore {
  public:
   /// Throws: Misuse if `permits` is 0.
   explicit Semaphore(std::size_t permits);
+  /// `acquired` of the permits begin as taken, until release().
+  ///
+  /// Throws: Misuse if `permits` is 0 or negative, or `acquired` is not between 0 and `permits`.
+  Semaphore(std::size_t permits, std::size_t acquired);
   Semaphore(const Semaphore&) = delete;
   Semaphore& operator=(const Semaphore&) = delete;
   ~Semaphore();
@@ -102,23 +112,42 @@ class GALPI_API Semaphore {
   /// A Permit that holds nothing if none is free.
   [[nodiscard]] Permit try_acquire() noexcept;
 
+  /// Gives back a permit that no Permit holds: one that began as taken, or has been detached. It
+  /// goes straight to the first waiter if there is one.
+  ///
+  /// Throws: Misuse if there is no such permit.
+  void release();
+
   [[nodiscard]] std::size_t available_permits() const noexcept;
 
  private:
+  friend Mutex;
   friend Permit;
 
+  struct OfMutex {};
+
+  explicit Semaphore(OfMutex /*tag*/) noexcept : is_of_mutex_(true), permits_(1), available_(1) {}
+
+  void detach_one();
   void give_back() noexcept;
   Task<> take_after_yield();
 
   mutable detail::SpinLock lock_;
+  const bool is_of_mutex_ = false;
   const std::size_t permits_;
   std::size_t available_;
+  std::size_t detached_ = 0;  // Taken, but held by no Permit.
   detail::IntrusiveList<Acquire> waiters_;
   std::atomic<const void*> last_taker_{nullptr};
 };
 
 inline void Permit::release() noexcept {
   if (source_) std::exchange(source_, nullptr)->give_back();
+}
+
+inline void Permit::detach() {
+  if (source_) source_->detach_one();
+  source_ = nullptr;
 }
 
 }  // namespace galpi
