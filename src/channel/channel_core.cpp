@@ -2,35 +2,60 @@
 
 #include <algorithm>
 #include <mutex>
+#include <new>
 
 #include <galpi/channel/channel_clauses.hpp>
 #include <galpi/channel/channel_status.hpp>
 #include <galpi/core/unhandled.hpp>
 
 namespace galpi::detail {
+namespace {
+
+Refusal refusal_after(const Job& producer, const Result<>& outcome) noexcept try {
+  if (outcome.is_failure()) return Refusal::of_error(outcome.error());
+  if (outcome.is_cancelled()) return Refusal::of_cancel(producer.cancel_reason());
+  return Refusal(Refusal::Kind::closed);
+} catch (const std::bad_alloc&) {
+  return Refusal(Refusal::Kind::cancelled);
+}
+
+}  // namespace
 
 Refusal Refusal::of_error(std::exception_ptr error) noexcept {
   Refusal refusal(Kind::error, std::move(error));
   try {
     if (suppressed_errors(refusal.error_).empty()) return refusal;
-    refusal.with_suppressed_ =
-        Ref<SharedFailure>::adopt(new SharedFailure{Result<>::failure(refusal.error_), RefCount()});
+    refusal.details_ =
+        Ref<Details>::adopt(new Details{Result<>::failure(refusal.error_), RefCount()});
   } catch (const std::exception&) {
     // The error itself still gets through.
   }
   return refusal;
 }
 
+Refusal Refusal::of_cancel(std::string_view reason) noexcept {
+  Refusal refusal(Kind::cancelled);
+  if (reason.empty()) return refusal;
+  try {
+    refusal.details_ =
+        Ref<Details>::adopt(new Details{Result<>::cancelled(), RefCount(), std::string(reason)});
+  } catch (const std::exception&) {
+    // It is cancelled all the same.
+  }
+  return refusal;
+}
+
 Result<> Refusal::outcome() const {
-  if (with_suppressed_) return with_suppressed_->failure;
+  if (details_) return details_->outcome;
   if (error_) return Result<>::failure(error_);
   return kind_ == Kind::cancelled ? Result<>::cancelled() : Result<>::success();
 }
 
 void Refusal::raise() const {
   if (error_) std::rethrow_exception(outcome().error());
-  if (kind_ == Kind::cancelled) throw_abandoned("the channel, or its producer, was cancelled");
-  throw ChannelClosed();
+  if (kind_ != Kind::cancelled) throw ChannelClosed();
+  throw_abandoned("the channel, or its producer, was cancelled",
+                  details_ ? details_->cancel_reason : std::string_view());
 }
 
 ChannelCore::ChannelCore(std::size_t capacity, BufferOverflow overflow) noexcept
@@ -68,12 +93,11 @@ void ChannelCore::tie_to_producer(const Job& job) try {
   const bool is_too_late = is_cancelled_;
   if (!is_too_late) producers_.push_back(job);
   lock.unlock();
-  job.invoke_on_completion([self = Ref<ChannelCore>::share(this)](const Result<>& outcome) {
-    self->forget_finished_producer();
-    using enum Refusal::Kind;
-    self->close(outcome.is_failure() ? Refusal::of_error(outcome.error())
-                                     : Refusal(outcome.is_cancelled() ? cancelled : closed));
-  });
+  job.invoke_on_completion(
+      [self = Ref<ChannelCore>::share(this), producer = job.observer()](const Result<>& outcome) {
+        self->forget_finished_producer();
+        self->close(refusal_after(producer, outcome));
+      });
   if (is_too_late) job.cancel();
 } catch (...) {
   job.cancel();  // Never started, it would hold up the scope.
@@ -91,12 +115,12 @@ void ChannelCore::forget_finished_producer() noexcept {
   lock.unlock();
 }
 
-void ChannelCore::cancel_producers() noexcept {
+void ChannelCore::cancel_producers(std::string_view reason) noexcept {
   lock_.lock();
   is_cancelled_ = true;
   const std::vector<Job> producers = std::move(producers_);
   lock_.unlock();
-  for (const Job& producer : producers) producer.cancel();
+  for (const Job& producer : producers) producer.cancel(reason);
 }
 
 bool ChannelCore::is_closed() noexcept {

@@ -70,9 +70,16 @@ void detail::throw_if_cancelled_too() {
   if (running && running->catch_up_with_cancellation()) throw Cancelled();
 }
 
-void throw_abandoned(const char* what) {
+Abandoned detail::make_abandoned(const char* what, std::string_view reason) {
+  if (reason.empty()) return Abandoned(what);
+  return Abandoned(std::string(what).append(": ").append(reason));
+}
+
+void throw_abandoned(const char* what) { throw_abandoned(what, {}); }
+
+void throw_abandoned(const char* what, std::string_view reason) {
   detail::throw_if_cancelled_too();
-  throw Abandoned(what);
+  throw detail::make_abandoned(what, reason);
 }
 
 }  // namespace galpi

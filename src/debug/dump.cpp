@@ -55,7 +55,9 @@ std::string heading(const OutlineEntry& entry) {
   if (entry.has_more_names) text += " and others";
   if (!entry.dispatcher.empty()) text += " on " + entry.dispatcher;
   if (seen.launched_at.line() != 0) text += ", from " + place_of(seen.launched_at);
-  return seen.is_cancelling ? text + ", cancelled" : text;
+  if (seen.is_cancelling) text += ", cancelled";
+  if (!entry.cancel_reasons.empty()) text += ": " + joined(entry.cancel_reasons, in_quotes);
+  return entry.has_more_cancel_reasons ? text + " and others" : text;
 }
 
 std::string wait_text(const OutlineEntry::Wait& wait) {
@@ -133,6 +135,8 @@ std::string entry_json(const OutlineEntry& entry, std::size_t number) {
   add("more_names", boolean(entry.has_more_names));
   add("state", in_quotes(state_of(seen).json));
   add("cancelled", boolean(seen.is_cancelling));
+  add("cancel_reasons", '[' + joined(entry.cancel_reasons, in_quotes) + ']');
+  add("more_cancel_reasons", boolean(entry.has_more_cancel_reasons));
   add("dispatcher", entry.dispatcher.empty() ? "null" : in_quotes(entry.dispatcher));
   add("from", seen.launched_at.line() == 0 ? "null" : '{' + place_members(seen.launched_at) + '}');
   add("waits", '[' + joined(entry.waits, wait_json) + ']');

@@ -11,6 +11,7 @@
 #include <galpi/sync/semaphore.hpp>
 
 #include "core/process_state.hpp"
+#include "job/job_extras.hpp"
 
 namespace galpi::detail {
 
@@ -49,6 +50,9 @@ constexpr LayoutFact layout_facts[] = {
     {"job.state", offsetof(JobNode, state_)},
     {"job.children", offsetof(JobNode, children_)},
     {"job.launched_at", offsetof(JobNode, launched_at_)},
+    {"job.extras", offsetof(JobNode, extras_)},
+    {"extras.cancel_reason", offsetof(JobExtras, cancel_reason)},
+    {"reason.text", offsetof(CancelReason, text_)},
     {"group.call", offsetof(GroupScope, call_)},
     {"state.started", JobNode::started},
     {"state.body_done", JobNode::body_done},

@@ -115,6 +115,9 @@ class Outliner {
     if (const std::string* name = name_in(seen.context)) {
       entry.has_more_names |= !add_variant(entry.names, *name);
     }
+    if (!seen.cancel_reason.empty()) {
+      entry.has_more_cancel_reasons |= !add_variant(entry.cancel_reasons, seen.cancel_reason);
+    }
     if (seen.state != CoroutineInfo::State::waiting) return;
     OutlineEntry::Wait wait{seen.awaited, seen.holder != nullptr};
     if (const auto holder = indexes_.find(seen.holder); holder != indexes_.end()) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <galpi/debug/dump.hpp>
@@ -30,8 +31,10 @@ struct OutlineEntry {
   std::string dispatcher;
   // The first few that differ.
   std::vector<std::string> names;
+  std::vector<std::string_view> cancel_reasons;
   std::vector<Wait> waits;
   bool has_more_names = false;
+  bool has_more_cancel_reasons = false;
   bool has_more_waits = false;
 };
 

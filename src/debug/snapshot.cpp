@@ -131,6 +131,7 @@ Snapshot read_job(CoroutineInfo& seen, std::size_t index) {
   job.look_inside([&](const auto& /*children*/) {
     seen.state = state_of(job);
     seen.is_cancelling = job.is_cancelling();
+    seen.cancel_reason = job.cancel_reason();
     if (seen.state != State::completing) seen.context = job.context();
     for (const JobNode* scope : scopes) {
       if (scope->has_left_parent() || scope->presence() == Presence::idle) continue;

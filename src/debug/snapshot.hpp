@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <source_location>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <galpi/job/detail/job_node.hpp>
@@ -39,7 +40,8 @@ struct CoroutineInfo {
   Kind kind = Kind::coroutine;
   State state = State::active;
   bool is_cancelling = false;
-  Context context;  // Empty while completing.
+  std::string_view cancel_reason;  // It belongs to `job`.
+  Context context;                 // Empty while completing.
   std::source_location launched_at;
   const Waiter* waiter = nullptr;  // Valid only on a thread that alone can run the coroutine.
   std::string awaited;

@@ -91,10 +91,11 @@ Coroutine* GroupScope::return_to_caller(bool as_body_ends) noexcept {
 }
 
 // As await_all does for a Deferred that is cancelled.
-void GroupScope::lose_child(bool was_rejected) noexcept try {
+void GroupScope::lose_child(bool was_rejected, std::string_view reason) noexcept try {
   if (was_rejected) return on_rejected();
   if (catch_up_with_cancellation()) return;
-  fail({std::make_exception_ptr(Abandoned("a child that was to give a result was cancelled")), {}});
+  const char* const what = "a child that was to give a result was cancelled";
+  fail({std::make_exception_ptr(make_abandoned(what, reason)), {}});
 } catch (const std::bad_alloc&) {
   fail({std::current_exception(), {}});
 }

@@ -94,8 +94,20 @@ std::optional<Result<>> Job::outcome() const {
   return node_->outcome();
 }
 
+std::string Job::cancel_reason() const { return std::string(node_of(*this).cancel_reason()); }
+
 void Job::ensure_active() const {
   if (is_cancelled()) throw Cancelled();
+}
+
+Job Job::parent() const {
+  detail::JobNode& job = node_of(*this);
+  detail::Ref<detail::JobNode> parent = job.parent_while_incomplete();
+  if (!parent) return {};
+  parent->expose();
+  // If the job has completed meanwhile, a lane may have gone on to its next child.
+  if (!job.parent_while_incomplete()) return {};
+  return Job(std::move(parent));
 }
 
 std::vector<Job> Job::children() const {
@@ -110,9 +122,11 @@ std::vector<Job> Job::children() const {
   return jobs;
 }
 
-void Job::cancel_children() const {
+void Job::cancel_children() const { cancel_children({}); }
+
+void Job::cancel_children(std::string_view reason) const {
   for (const auto& child : node_of(*this).children()) {
-    if (!child->is_shielded) child->cancel();
+    if (!child->is_shielded) child->cancel(reason);
   }
 }
 

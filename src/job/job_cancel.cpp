@@ -13,6 +13,16 @@
 
 namespace galpi::detail {
 
+bool JobNode::cancel(std::string_view reason) noexcept {
+  Ref<CancelReason> kept;
+  try {
+    if (!reason.empty()) kept = Ref<CancelReason>::adopt(new CancelReason(reason));
+  } catch (const std::bad_alloc&) {
+    // It is cancelled all the same.
+  }
+  return cancel_with(nullptr, 0, kept.get());
+}
+
 bool JobNode::time_out() noexcept {
   if (BlockedThread::serving() && put_off_timeout()) [[unlikely]] {
     return false;
@@ -20,27 +30,28 @@ bool JobNode::time_out() noexcept {
   return cancel_with(nullptr, timed_out);
 }
 
-bool JobNode::cancel_with(Failure* failure, State reason) noexcept {
+bool JobNode::cancel_with(Failure* failure, State kind, CancelReason* reason) noexcept {
   UnconfinedBatch batch;
   // Once it has a cause the job may complete on another thread, and a handler may drop the handle
   // through which this was called.
   auto job = Ref<JobNode>::share(this);
-  Cancelling found = record_cause(failure, reason);
+  Cancelling found = record_cause(failure, kind, reason);
   if (!found.is_first) return false;
   batch.begin();
   while (found.is_first) {
     if (found.has_children || found.has_listeners) mark_ancestors_failing(found.parent_to_tell);
-    job->cancel_subtree(found);
+    job->cancel_subtree(found, reason);
     if (!found.parent_to_tell) break;
     job = std::move(found.parent_to_tell);
     Failure alone{failure->error, {}};  // Its note follows when the child completes.
-    found = job->record_cause(&alone, 0);
+    found = job->record_cause(&alone, 0, nullptr);
   }
   note_need(*job);
   return true;
 }
 
-JobNode::Cancelling JobNode::record_cause(Failure* failure, State reason) noexcept {
+JobNode::Cancelling JobNode::record_cause(Failure* failure, State kind,
+                                          CancelReason* reason) noexcept {
   const std::lock_guard lock(lock_);
   if (has(sealed)) return {};
   if (failure) {
@@ -49,13 +60,33 @@ JobNode::Cancelling JobNode::record_cause(Failure* failure, State reason) noexce
   }
   if (is_cancelling()) return {};
   // For readers without the lock: a cancelled job shows its timeout, and a failed one is cancelled.
-  set(reason);
+  set(kind);
+  if (reason) [[unlikely]] {
+    keep_reason(*reason);
+  }
   set_cancelling();
   if (failure) set(failed_first);
   return {.is_first = true,
           .has_listeners = !listeners_.empty(),
           .has_children = !children_.empty(),
           .parent_to_tell = Ref<JobNode>::share(failure && tells_parent() ? parent_ : nullptr)};
+}
+
+// Just before set_cancelling(), under lock_ or before any other thread can see the job.
+void JobNode::keep_reason(CancelReason& reason) noexcept try {
+  extras().cancel_reason = Ref<CancelReason>::share(&reason);
+} catch (const std::bad_alloc&) {
+  // It is cancelled all the same.
+}
+
+CancelReason* JobNode::kept_reason() const noexcept {
+  const JobExtras* const existing = is_cancelling() ? existing_extras() : nullptr;
+  return existing ? existing->cancel_reason.get() : nullptr;
+}
+
+std::string_view JobNode::cancel_reason() const noexcept {
+  const CancelReason* const reason = kept_reason();
+  return reason ? reason->text() : std::string_view();
 }
 
 // Under lock_.
@@ -94,14 +125,14 @@ bool JobNode::catch_up_with_cancellation() noexcept {
     JobNode* next = this;
     while (!next->is_shielded && next->parent_ && !is_reached(next->parent_)) next = next->parent_;
     if (next->is_shielded || !next->parent_) return false;
-    next->cancel();
+    next->cancel_with(nullptr, 0, next->parent_->kept_reason());
     if (next == this) break;
   }
   return true;
 }
 
 // Depth first, holding a share of each job on the path, so that the way back up stays valid.
-void JobNode::cancel_subtree(const Cancelling& found) noexcept {
+void JobNode::cancel_subtree(const Cancelling& found, CancelReason* reason) noexcept {
   const auto enter = [](JobNode& job, const Cancelling& cancelling) {
     if (cancelling.has_listeners) job.notify_listeners(JobListener::Turn::on_cancelling);
     return cancelling.has_children;
@@ -110,7 +141,7 @@ void JobNode::cancel_subtree(const Cancelling& found) noexcept {
   bool may_have_children = enter(*this, found);
   for (;;) {
     if (JobNode* child = may_have_children ? job->next_child_to_cancel() : nullptr) {
-      if (const Cancelling below = child->record_cause(nullptr, 0); below.is_first) {
+      if (const Cancelling below = child->record_cause(nullptr, 0, reason); below.is_first) {
         job = child;
         may_have_children = enter(*child, below);
       } else {

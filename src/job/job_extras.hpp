@@ -1,6 +1,8 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include <galpi/core/detail/error_notes.hpp>
@@ -13,6 +15,23 @@
 
 namespace galpi::detail {
 
+/// The text of a cancel(), which all the jobs that it reaches share.
+class CancelReason final {
+ public:
+  explicit CancelReason(std::string_view text) : text_(text) {}
+
+  [[nodiscard]] const std::string& text() const noexcept { return text_; }
+
+  void retain() noexcept { owners_.add(); }
+  void release() noexcept {
+    if (owners_.drop()) delete this;
+  }
+
+ private:
+  RefCount owners_;
+  const std::string text_;
+};
+
 /// What few jobs have, kept apart so that the others stay small.
 struct JobExtras : Pooled {
   // These belong to the thread that runs the job.
@@ -20,6 +39,9 @@ struct JobExtras : Pooled {
   Ref<Loans> loans;
 
   StaleTicket stale_ticket;
+
+  // Set at most once, before the job is seen to be cancelling.
+  Ref<CancelReason> cancel_reason;
 
   // The job's lock guards the rest.
   ErrorNote failure_note;

@@ -116,6 +116,11 @@ std::vector<Ref<JobNode>> JobNode::children(bool even_completed) {
   return children;
 }
 
+Ref<JobNode> JobNode::parent_while_incomplete() noexcept {
+  const std::lock_guard lock(lock_);
+  return Ref<JobNode>::share(has(completed) ? nullptr : parent_);
+}
+
 Context JobNode::context_while_incomplete() {
   const std::lock_guard lock(lock_);
   return has(completed) ? Context() : context();

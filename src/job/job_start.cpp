@@ -38,12 +38,13 @@ GALPI_ALWAYS_INLINE inline void JobNode::attach_inline(Coroutine& outer, Context
     set_flag(cleanup);
     if (is_shielded) note_cleanup(*this);
   }
-  const auto cancel_from_birth = [this] {
+  const auto cancel_from_birth = [this](CancelReason* reason) {
+    if (reason) keep_reason(*reason);
     set_cancelling();
     interrupt();
   };
   if (!outer.is_job()) {
-    if (outer.is_cancelling() && !is_shielded) cancel_from_birth();
+    if (outer.is_cancelling() && !is_shielded) cancel_from_birth(nullptr);
     return enter_roots();
   }
   auto& parent = static_cast<JobNode&>(outer);
@@ -51,13 +52,13 @@ GALPI_ALWAYS_INLINE inline void JobNode::attach_inline(Coroutine& outer, Context
   if (parent.has(sealed)) [[unlikely]] {
     keep_context();
     lock.unlock();
-    cancel_from_birth();
+    cancel_from_birth(parent.kept_reason());
     return enter_roots();
   }
   if (parent.is_cancelling()) [[unlikely]] {
     set_mark(visited);
     parent.clear(kept_children);
-    if (!is_shielded) cancel_from_birth();
+    if (!is_shielded) cancel_from_birth(parent.kept_reason());
     if (!is_scope && parent.has(timed_out)) parent.set(cut_child);
   }
   parent_ = &parent;

@@ -20,7 +20,9 @@ void require_result(const JobNode& job) {
   if (!job.is_completed()) {
     throw Misuse("this Deferred has not completed, so it has no result yet; co_await its await()");
   }
-  if (job.is_cancelling() && !job.failure()) throw Abandoned(why_no_result(job));
+  if (job.is_cancelling() && !job.failure()) {
+    throw make_abandoned(why_no_result(job), job.cancel_reason());
+  }
 }
 
 void throw_failure_of(JobNode& job) {
@@ -32,7 +34,7 @@ void throw_failure_of(JobNode& job) {
   if (job.is_scope) {
     throw Abandoned("with_context was cancelled, because its dispatcher has closed");
   }
-  throw_abandoned(why_no_result(job));
+  throw_abandoned(why_no_result(job), job.cancel_reason());
 }
 
 // An await of a completed job gives its error to a cancelled caller too, until the budget is spent.

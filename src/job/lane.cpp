@@ -199,12 +199,12 @@ void Lane::clean_up() noexcept {
   try {
     if (stage_ == Stage::begun) part_->end_child(index_, has_value());
   } catch (const Cancelled&) {
-    scope_.lose_child(false);
+    scope_.lose_child(false, cancel_reason());
   } catch (...) {
     scope_.fail({current_error(), {}});
   }
   if (part_) part_->release();
-  if (is_cancelling() && !failure()) scope_.lose_child(was_rejected());
+  if (is_cancelling() && !failure()) scope_.lose_child(was_rejected(), cancel_reason());
 }
 
 void JobNode::expose() noexcept {

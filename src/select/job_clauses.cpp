@@ -12,7 +12,8 @@ Clause::Entry CompletionClause::enter(Caller /*caller*/) {
 }
 
 void CompletionClause::throw_if_cancelled() const {
-  if (job_.outcome()->is_cancelled()) throw_abandoned("the awaited job was cancelled");
+  if (!job_.outcome()->is_cancelled()) return;
+  throw_abandoned("the awaited job was cancelled", job_.cancel_reason());
 }
 
 void CompletionClause::withdraw() noexcept { job_.remove_listener(*this); }

@@ -58,6 +58,19 @@ Task<> lock_both(Mutex& first, Mutex& second) {
 
 TEST(Dump, SaysSoIfThereIsNothing) { EXPECT_EQ(dump_coroutines(), "no coroutines\n"); }
 
+TEST(Dump, QuotesTheFirstFewReasonsOfCancelledJobs) {
+  run_test([](TestScope& test) {
+    for (const char* reason : {"say \"no\"\n", "b", "b", "", "c", "d"}) {
+      test.launch(yield()).cancel(reason);
+    }
+    EXPECT_THAT(dump_coroutines(), HasSubstr("6 x coroutine"));
+    const std::string listed = "\"say \\\"no\\\"\\u000a\", \"b\", \"c\"";
+    EXPECT_THAT(dump_coroutines(), HasSubstr(", cancelled: " + listed + " and others\n"));
+    EXPECT_THAT(dump_coroutines({.format = DumpFormat::json}),
+                HasSubstr("\"cancel_reasons\": [" + listed + "], \"more_cancel_reasons\": true"));
+  });
+}
+
 TEST(Dump, GivesNameDispatcherWaitAndCalls) {
   const int line = __LINE__ + 1;
   const auto dump = dump_of([](Scope& scope) { scope.launch(CoroutineName("nap"), outer()); });

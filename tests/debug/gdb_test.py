@@ -62,6 +62,10 @@ class Extension(unittest.TestCase):
         kinds = re.findall(r"#\d+ (\w+)", output)
         self.assertEqual(kinds, ["CoroutineScope", "coroutine", "scope", "coroutine"])
 
+    def test_it_shows_why_a_job_was_cancelled(self) -> None:
+        output = run_gdb([*STOP_AT_DUMP, "galpi dump"], "--args", SUBJECT, "cancelled")
+        self.assertIn(r', cancelled: "no \"longer\" needed"', output)
+
     def test_it_says_when_there_is_nothing_to_look_at(self) -> None:
         self.assertIn("no process or core file", run_gdb(["galpi dump"], DEADLOCK))
         self.assertIn("does not use galpi", run_gdb(["galpi dump"], sys.executable))

@@ -42,6 +42,13 @@ void dump_group() {
   run_blocking(when_all(first));
 }
 
+void dump_cancelled() {
+  run_blocking([](Scope& scope) {
+    scope.launch(yield()).cancel("no \"longer\" needed");
+    std::cout << dump_coroutines();
+  });
+}
+
 Task<> await_in_scope(CompletableDeferred<> end) { co_await coroutine_scope(end.await()); }
 
 void dump_as_json() {
@@ -116,6 +123,8 @@ int main(int argc, char** argv) {
     play_ping_pong(1000);
   } else if (scene == "group") {
     dump_group();
+  } else if (scene == "cancelled") {
+    dump_cancelled();
   } else if (scene == "turns") {
     take_many_turns();
   } else if (scene == "stuck") {

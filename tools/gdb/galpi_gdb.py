@@ -76,6 +76,7 @@ class Coroutine:
     dispatcher: str = ""
     launched_at: Place | None = None
     is_cancelled: bool = False
+    cancel_reason: str = ""
     state: str = ""
     wait: str = ""
     holder: int = 0
@@ -173,6 +174,12 @@ class Reader:
         flags = self.follow(coroutine.address, "coroutine.flags", 1)
         coroutine.is_cancelled = flags & self.at["flag.cancelling"] != 0
 
+    def read_cancel_reason(self, job: Coroutine) -> None:
+        extras = self.follow(job.address, "job.extras")
+        if reason := extras and self.follow(extras, "extras.cancel_reason"):
+            text = reason + self.at["reason.text"]
+            job.cancel_reason = read_text(read_number(text), read_number(text + WORD))
+
     def read_jobless(self, coroutine: Coroutine) -> None:
         coroutine.kind = "jobless coroutine"
         self.read_coroutine(coroutine)
@@ -194,6 +201,7 @@ class Reader:
             job.state = "is completing"
             return
         self.read_coroutine(job)
+        self.read_cancel_reason(job)
         if state & self.at["state.body_done"]:
             job.state = "waits for its children"
         elif not state & self.at["state.started"]:
@@ -285,6 +293,9 @@ def quoted(name: str) -> str:
 def heading(group: list[Coroutine]) -> str:
     first = group[0]
     names = list(dict.fromkeys(quoted(each.name) for each in group if each.name is not None))
+    reasons = list(
+        dict.fromkeys(quoted(each.cancel_reason) for each in group if each.cancel_reason)
+    )
     parts = [
         f"{len(group)} x " if len(group) > 1 else "",
         first.kind,
@@ -293,6 +304,8 @@ def heading(group: list[Coroutine]) -> str:
         f" on {first.dispatcher}" if first.dispatcher else "",
         f", from {first.launched_at}" if first.launched_at else "",
         ", cancelled" if first.is_cancelled else "",
+        ": " + ", ".join(reasons[:MOST_VARIANTS]) if reasons else "",
+        " and others" if len(reasons) > MOST_VARIANTS else "",
     ]
     return "".join(parts)
 

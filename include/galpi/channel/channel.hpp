@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <exception>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -148,6 +149,8 @@ class Receiving {
   /// Closes the channel, and gives the elements of its buffer and its waiting senders to
   /// on_undelivered, newest first. Unless it was closed before, both sides then get Abandoned.
   void cancel() const { state().cancel(); }
+  /// The same, with a reason that Abandoned shows and that its producer is cancelled with.
+  void cancel(std::string_view reason) const { state().cancel(reason); }
 
   /// Closed, with no element left.
   [[nodiscard]] bool is_closed_for_receive() const { return state().is_drained(); }

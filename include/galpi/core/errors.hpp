@@ -27,9 +27,14 @@ class GALPI_EXCEPTION Abandoned : public std::runtime_error {
 ///   a cancellation reaches siblings one by one, and the first may end on another thread meanwhile.
 [[noreturn]] GALPI_API void throw_abandoned(const char* what);
 
+/// The same, and the message ends with the `reason` of the cancellation unless that is empty.
+[[noreturn]] GALPI_API void throw_abandoned(const char* what, std::string_view reason);
+
 namespace detail {
 /// The first half of throw_abandoned().
 GALPI_API void throw_if_cancelled_too();
+/// What the second half throws.
+[[nodiscard]] GALPI_API Abandoned make_abandoned(const char* what, std::string_view reason);
 }  // namespace detail
 
 /// A rule of the API was broken. The message names the rule and the remedy.

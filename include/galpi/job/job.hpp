@@ -1,6 +1,8 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -67,11 +69,19 @@ class GALPI_API Job {
   /// How it ended, or nothing if it has not completed.
   [[nodiscard]] std::optional<Result<>> outcome() const;
 
+  /// What was given to the cancel() that was its first cause, which may be an ancestor's. Empty if
+  /// there was none.
+  [[nodiscard]] std::string cancel_reason() const;
+
   /// For plain code. Throws: Cancelled if the job is cancelled.
   void ensure_active() const;
 
   /// A handle that does not keep the launcher's locals alive for this job; see Scope.
   [[nodiscard]] Job observer() const { return Job(share()); }
+
+  /// The job or scope that waits for this one, as an observer(). Empty if there is none, as for a
+  /// CoroutineScope, and once this job has completed.
+  [[nodiscard]] Job parent() const;
 
   /// Those that have not completed, oldest first.
   [[nodiscard]] std::vector<Job> children() const;
@@ -83,8 +93,13 @@ class GALPI_API Job {
   /// was the first cause.
   bool cancel() const noexcept { return node_ && node_->cancel(); }
 
+  /// The same, and each job for which this is the first cause keeps a copy of `reason`. Abandoned,
+  /// cancel_reason() and dumps show it.
+  bool cancel(std::string_view reason) const noexcept { return node_ && node_->cancel(reason); }
+
   /// Cancels the children, and leaves the job itself active.
   void cancel_children() const;
+  void cancel_children(std::string_view reason) const;
 
   /// cancel(), and if that was the first cause, has_timed_out() is true from before anybody can see
   /// the cancellation. It is for deadlines.
@@ -98,6 +113,9 @@ class GALPI_API Job {
 
   /// cancel(), then join(), when it is awaited.
   [[nodiscard]] auto cancel_and_join() const { return detail::Join(share(), true); }
+  [[nodiscard]] auto cancel_and_join(std::string_view reason) const {
+    return detail::CancelAndJoin(share(), reason);
+  }
 
   /// join() for plain code. Inside a coroutine, the thread meanwhile runs only this job and what
   /// that launches or waits for. Outside one, it runs its EventLoop, if it has one.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <source_location>
+#include <string_view>
 
 #include <galpi/job/scope.hpp>
 #include <galpi/platform/compiler.hpp>
@@ -34,6 +35,9 @@ class GALPI_API CoroutineScope : public Scope {
 
   /// Cancels the children, and suspends until they have ended.
   [[nodiscard]] auto cancel_and_join() const { return job_.cancel_and_join(); }
+  [[nodiscard]] auto cancel_and_join(std::string_view reason) const {
+    return job_.cancel_and_join(reason);
+  }
 
   /// Lets the children finish, and gives the job to join() for that. Once it has completed, a new
   /// child is cancelled from birth.

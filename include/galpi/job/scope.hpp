@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <source_location>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -89,6 +90,7 @@ class Scope {
     if (node_->is_cancelling()) throw Cancelled();
   }
   bool cancel() const noexcept { return node_->cancel(); }
+  bool cancel(std::string_view reason) const noexcept { return node_->cancel(reason); }
 
  protected:
   /// For a class that adds to a Scope. Nothing else copies one, since it does not own its job.

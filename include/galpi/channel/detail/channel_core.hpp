@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include <galpi/channel/buffer_overflow.hpp>
@@ -33,6 +35,8 @@ class GALPI_API Refusal {
 
   /// Of Kind::error, with the errors that `error` has suppressed.
   [[nodiscard]] static Refusal of_error(std::exception_ptr error) noexcept;
+  /// Of Kind::cancelled.
+  [[nodiscard]] static Refusal of_cancel(std::string_view reason) noexcept;
 
   explicit operator bool() const noexcept { return kind_ != Kind::none; }
   [[nodiscard]] Kind kind() const noexcept { return kind_; }
@@ -43,20 +47,21 @@ class GALPI_API Refusal {
   [[noreturn]] void raise() const;
 
  private:
-  // Every waiting request has a Refusal, so the rare Result is kept apart.
-  struct SharedFailure {
+  // Every waiting request has a Refusal, so what few need is kept apart.
+  struct Details {
     void retain() noexcept { owners.add(); }
     void release() noexcept {
       if (owners.drop()) delete this;
     }
 
-    Result<> failure;
+    Result<> outcome;
     RefCount owners;
+    std::string cancel_reason = {};
   };
 
   Kind kind_ = Kind::none;
   std::exception_ptr error_;
-  Ref<SharedFailure> with_suppressed_;
+  Ref<Details> details_;
 };
 
 /// A sender or a receiver: a plain operation's waiter, a select's clause, or neither if it cannot
@@ -126,7 +131,7 @@ class GALPI_API ChannelCore : public DirectoryEntry, public Pooled {
   [[nodiscard]] bool drops() const noexcept { return overflow_ != BufferOverflow::suspend; }
 
  protected:
-  void cancel_producers() noexcept;
+  void cancel_producers(std::string_view reason) noexcept;
 
   /// Whether `waiting` has a request that `active` could meet.
   [[nodiscard]] static bool has_partner(const IntrusiveList<ChannelRequest>& waiting,

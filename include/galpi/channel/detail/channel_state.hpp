@@ -136,15 +136,15 @@ class ChannelState final : public ChannelCore {
   }
 
   /// The producers come first. One that met the cancelled channel before that would fail.
-  void cancel() noexcept {
+  void cancel(std::string_view reason = {}) noexcept {
     const auto self = Ref<ChannelState>::share(this);
-    cancel_producers();
-    close_and_discard();
+    cancel_producers(reason);
+    close_and_discard(reason);
   }
 
   /// The rest of cancel(). The caller must have a share.
-  void close_and_discard() noexcept {
-    close(Refusal(Refusal::Kind::cancelled));
+  void close_and_discard(std::string_view reason = {}) noexcept {
+    close(Refusal::of_cancel(reason));
     ElementQueue<T> buffered;
     ElementQueue<T> oldest;
     ReturnedElements<T> returned;

@@ -114,7 +114,7 @@ class GALPI_API GroupScope final : public JobNode {
   Coroutine* return_to_caller(bool as_body_ends) noexcept override;
 
   /// A child of this scope has ended as cancelled.
-  void lose_child(bool was_rejected) noexcept;
+  void lose_child(bool was_rejected, std::string_view reason) noexcept;
 
   std::atomic<GroupCall*> call_{nullptr};  // Null while it is idle.
   std::atomic<bool> holds_caller_{false};  // It is cleared under the caller's lock.

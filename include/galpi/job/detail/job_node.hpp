@@ -7,6 +7,7 @@
 #include <mutex>
 #include <source_location>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include <galpi/core/blocked_thread.hpp>
@@ -21,6 +22,7 @@
 
 namespace galpi::detail {
 
+class CancelReason;
 class JobWatch;
 class Loans;
 struct JobExtras;
@@ -111,6 +113,7 @@ class GALPI_API JobNode : public Coroutine,
 
   /// Returns true if this was the first cause.
   bool cancel() noexcept { return cancel_with(nullptr, 0); }
+  bool cancel(std::string_view reason) noexcept;
   bool time_out() noexcept;
   /// cancel(), for a job with no body that nobody can complete any more.
   void abandon() noexcept {
@@ -143,6 +146,9 @@ class GALPI_API JobNode : public Coroutine,
     return is_started() && !is_cancelling() && !is_completed();
   }
 
+  /// What came with its first cause. Empty if nothing did.
+  [[nodiscard]] std::string_view cancel_reason() const noexcept;
+
   /// The first error, or null. Only once the job is completed or has_error_for_await().
   [[nodiscard]] const std::exception_ptr& failure() const noexcept { return failure_; }
   /// Whether an await that is being cancelled throws this job's error instead.
@@ -165,6 +171,8 @@ class GALPI_API JobNode : public Coroutine,
   /// Under the lock of what was its parent.
   [[nodiscard]] bool has_left_parent() const noexcept { return has_mark(departed); }
   [[nodiscard]] JobNode* parent() const noexcept { return parent_; }
+  /// Null once the job is completed, when its parent may be gone.
+  [[nodiscard]] Ref<JobNode> parent_while_incomplete() noexcept;
   /// Empty once the job is completed, when a borrowed one may be gone.
   [[nodiscard]] Context context_while_incomplete();
   [[nodiscard]] std::source_location launched_at() const noexcept {
@@ -314,11 +322,13 @@ class GALPI_API JobNode : public Coroutine,
   void enter_roots() noexcept;
   void leave_roots() noexcept;
 
-  bool cancel_with(Failure* failure, State reason) noexcept;
-  Cancelling record_cause(Failure* failure, State reason) noexcept;
+  bool cancel_with(Failure* failure, State kind, CancelReason* reason = nullptr) noexcept;
+  Cancelling record_cause(Failure* failure, State kind, CancelReason* reason) noexcept;
+  void keep_reason(CancelReason& reason) noexcept;
+  [[nodiscard]] CancelReason* kept_reason() const noexcept;
   void add_later_errors(Failure& failure) noexcept;
   static void mark_ancestors_failing(Ref<JobNode> job) noexcept;
-  void cancel_subtree(const Cancelling& found) noexcept;
+  void cancel_subtree(const Cancelling& found, CancelReason* reason) noexcept;
   JobNode* next_child_to_cancel() noexcept;
   void stop_body() noexcept;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -56,6 +57,22 @@ class [[nodiscard("nothing happens without co_await")]] Join final : private Job
 
  private:
   bool cancel_first_;
+};
+
+/// With a reason, for which a Join has no room.
+class [[nodiscard("nothing happens without co_await")]] CancelAndJoin final : private JobWait {
+ public:
+  CancelAndJoin(Ref<JobNode> job, std::string_view reason)
+      : JobWait(std::move(job), false), reason_(reason) {}
+
+  bool suspend(Caller caller) {
+    job()->cancel(reason_);
+    return begin(caller);
+  }
+  void resume() const noexcept {}
+
+ private:
+  std::string reason_;
 };
 
 template <class T, bool Takes>
