@@ -83,6 +83,11 @@ class AsioLoop final : public detail::ContextClient,
            (threads_ == AsioThreads::one && detail::runs_context_of(executor_));
   }
 
+  [[nodiscard]] bool is_current() const noexcept override {
+    const std::lock_guard lock(mutex_);
+    return executor_ && detail::runs_inside(executor_);
+  }
+
   [[nodiscard]] bool can_poll_here() const noexcept override {
     const std::lock_guard lock(mutex_);
     return executor_ && detail::runs_context_of(executor_);

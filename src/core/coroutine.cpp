@@ -14,6 +14,7 @@
 #include <galpi/core/waiter.hpp>
 #include <galpi/platform/compiler.hpp>
 
+#include "immediate.hpp"
 #include "platform/current_exception.hpp"
 #include "process_state.hpp"
 #include "runtime_link.hpp"
@@ -22,6 +23,7 @@ void galpi::Executor::note_thread() noexcept {
   const void* const thread = detail::Activation::innermost_address();
   const void* seen = only_thread_.load(std::memory_order_relaxed);
   if (seen == this || seen == thread) return;
+  if (immediate_base_) return immediate_base_->note_thread();
   if (seen || !only_thread_.compare_exchange_strong(seen, thread, std::memory_order_relaxed)) {
     only_thread_.store(this, std::memory_order_relaxed);
   }
@@ -207,8 +209,12 @@ Coroutine* Coroutine::enter_scope(Activation& activation) noexcept {
   if (step_ == Step::enter_scope) return inner_;
   activation.set_running(nullptr);
   const bool gives_way = &inner_->executor() == &executor();
-  inner_->dispatch(gives_way ? DispatchReason::yielded : DispatchReason::resumed);
-  return nullptr;
+  if (gives_way || !ImmediateExecutor::may_run_inline(inner_->executor())) {
+    inner_->dispatch(gives_way ? DispatchReason::yielded : DispatchReason::resumed);
+    return nullptr;
+  }
+  if (!inner_->dispatch_as_inline_scope()) return nullptr;
+  return activation.spend_budget(*this) ? try_again_later(activation) : this;
 }
 
 Coroutine* Coroutine::try_again_later(Activation& activation) noexcept {

@@ -45,7 +45,8 @@ bool must_not_block(const Executor& executor) {
   }
   try {
     const Dispatcher main = dispatchers::main();
-    return &executor == &main.executor() || name.starts_with(main.name() + " limited");
+    return &executor == &main.executor() || name.starts_with(main.name() + " limited") ||
+           name.starts_with(main.name() + " (immediate)");
   } catch (const Misuse&) {
     return false;  // It is not bound.
   }

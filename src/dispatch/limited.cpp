@@ -187,13 +187,19 @@ bool LimitedExecutor::needs_calling_thread() const noexcept {
 }  // namespace detail
 
 Dispatcher Dispatcher::limited_parallelism(std::size_t limit) const {
+  return limited_parallelism(limit, {});
+}
+
+Dispatcher Dispatcher::limited_parallelism(std::size_t limit, std::string_view purpose) const {
   if (limit == 0) throw Misuse("limited_parallelism needs a limit of at least 1");
   if (executor().is_unconfined()) {
     throw Misuse("unconfined() has no threads to limit; use a view of cpu() or io()");
   }
+  std::string full_name = name() + " limited to " + std::to_string(limit);
+  if (!purpose.empty()) full_name.append(" for ").append(purpose);
   const Dispatcher* const elastic = executor().base_of_views();
-  return make_dispatcher<detail::LimitedExecutor>(
-      elastic ? *elastic : *this, limit, name() + " limited to " + std::to_string(limit), false);
+  return make_dispatcher<detail::LimitedExecutor>(elastic ? *elastic : *this, limit,
+                                                  std::move(full_name), false);
 }
 
 }  // namespace galpi

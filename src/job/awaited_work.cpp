@@ -7,6 +7,8 @@
 
 #include <galpi/core/detail/activation.hpp>
 
+#include "core/immediate.hpp"
+
 namespace galpi::detail {
 namespace {
 
@@ -149,7 +151,7 @@ bool AwaitedWork::run(JobNode& job) {
   const Context context = job.context_while_incomplete();
   const Access access = context.executor() ? access_.to(job, context) : Access::none;
   if (access != Access::polled) return access != Access::none && take_and_run(job);
-  Polled& polled = polled_[context.executor()];
+  Polled& polled = polled_[&ImmediateExecutor::base_of(*context.executor())];
   polled.context = context;
   polled.ready.push_back(Ref<JobNode>::share(&job));
   return false;
@@ -178,7 +180,9 @@ void AwaitedWork::poll() {
   }
   std::erase_if(polled_, [](const auto& entry) { return entry.second.ready.empty(); });
   const Serving serving(*this);
-  for (const auto& [executor, polled] : polled_) polled.context.executor()->poll(*this);
+  for (const auto& [executor, polled] : polled_) {
+    ImmediateExecutor::base_of(*polled.context.executor()).poll(*this);
+  }
   for (auto work = works_.begin(); work != works_.end() && !has_news();) {
     work->second->poll(*this);
     work = work->second->can_poll_here(cause_) ? std::next(work) : works_.erase(work);

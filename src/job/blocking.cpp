@@ -17,6 +17,7 @@
 #include "awaited_work.hpp"
 #include "core/runtime_link.hpp"
 #include "core/thread_record.hpp"
+#include "inline_scope.hpp"
 #include "long_wait.hpp"
 
 namespace galpi {
@@ -253,7 +254,9 @@ class BlockingWait final : private JobWatch::Reader {
 };
 
 void block_on(JobNode& job, BlockingCause cause) {
-  if (!job.is_completed()) BlockingWait(job, cause).wait();
+  if (job.is_completed()) return;
+  give_up_inline_entries();
+  BlockingWait(job, cause).wait();
 }
 
 Jobs jobs_running_here() {
@@ -310,6 +313,7 @@ void Job::join_blocking() const {
         "deadlock: this code blocks until a job has ended, but runs inside that job or one of its "
         "children");
   }
+  detail::give_up_inline_entries();
   detail::BlockingWait wait(*job, BlockingCause::call);
   job->start();
   wait.wait();

@@ -2,6 +2,8 @@
 
 #include <galpi/core/errors.hpp>
 
+#include "inline_scope.hpp"
+
 namespace galpi::detail {
 
 Coroutine* resume_caller_of_scope(JobNode& scope, Coroutine& caller, ScopeExit exit) noexcept {
@@ -17,6 +19,7 @@ Coroutine* resume_caller_of_scope(JobNode& scope, Coroutine& caller, ScopeExit e
     caller.set_step_after_scope(Step::unwind);
   }
   if (!is_queued) return &caller;
+  if (exit.is_elsewhere && leave_caller_to_inline_entry(scope, caller)) return nullptr;
   caller.dispatch(DispatchReason::resumed);
   return nullptr;
 }

@@ -13,6 +13,7 @@
 #include <galpi/core/task.hpp>
 #include <galpi/job/cancellation.hpp>
 #include <galpi/job/detail/lane.hpp>
+#include "core/immediate.hpp"
 #include "turn_queue.hpp"
 
 namespace galpi::detail {
@@ -151,7 +152,10 @@ class StealJob final : public JobNode {
 
 void Lane::queue_steal_job() noexcept try {
   if (has_steal_job_.exchange(true)) return;
-  (new StealJob(*this))->dispatch(DispatchReason::started);
+  // Run at once, it would begin the later children before the first.
+  const bool must_wait =
+      ImmediateExecutor::may_run_inline(executor()) && !this_thread_state().is_queueing_unconfined;
+  (new StealJob(*this))->dispatch(must_wait ? DispatchReason::yielded : DispatchReason::started);
 } catch (const std::bad_alloc&) {
   scope_.fail({std::current_exception(), {}});
 }

@@ -5,6 +5,8 @@
 
 #include <galpi/core/detail/activation.hpp>
 
+#include "core/immediate.hpp"
+
 namespace galpi::detail {
 
 Access ThreadAccess::to(const JobNode& job, const Context& context) {
@@ -34,11 +36,12 @@ bool ThreadAccess::is_set_aside_here(const Runnable& job) {
   return std::ranges::binary_search(set_aside_, &job);
 }
 
-Access ThreadAccess::ask(Executor& executor) const {
-  if (&executor.timers() == served_clock) return Access::none;
-  if (executor.is_unconfined()) {
-    return unconfined_.holds_any() ? Access::direct : Access::none;
+Access ThreadAccess::ask(Executor& asked) const {
+  if (asked.is_unconfined() || &asked.timers() == served_clock) {
+    const bool may_be_held = ImmediateExecutor::may_run_inline(asked) && unconfined_.holds_any();
+    return may_be_held ? Access::direct : Access::none;
   }
+  Executor& executor = ImmediateExecutor::base_of(asked);
   if (executor.needs_calling_thread()) return Access::direct;
   if (executor.threads_ == Executor::Threads::own) return Access::none;
   if (const PoolThread* thread = PoolThread::current(); thread && &thread->pool() == &executor) {
@@ -48,6 +51,8 @@ Access ThreadAccess::ask(Executor& executor) const {
     return cause_ == BlockingCause::destructor ? Access::optional : Access::leftover;
   }
   if (Activation::is_in_turn_of(executor)) return Access::direct;
+  const Executor* const view = executor.immediate_view_.executor.load(std::memory_order_relaxed);
+  if (view && Activation::is_in_turn_of(*view)) return Access::direct;
   if (executor.can_poll_here()) return Access::polled;
 
   // A loop that has quit, or has yet to be run, does not say that it needs this thread.

@@ -30,7 +30,7 @@ class ThreadAccess {
   /// `context` is the job's, and has a dispatcher.
   [[nodiscard]] Access to(const JobNode& job, const Context& context);
   /// The same, without remembering it.
-  [[nodiscard]] Access ask(Executor& executor) const;
+  [[nodiscard]] Access ask(Executor& asked) const;
   /// The answers may have changed.
   void forget() noexcept;
   /// Before a sleep, during which a plug-in that owns one of those executors may be unloaded.

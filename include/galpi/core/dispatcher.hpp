@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include <galpi/core/executor.hpp>
@@ -25,6 +26,13 @@ class GALPI_API Dispatcher {
   ///
   /// Throws: Misuse if `limit` is 0, or on unconfined().
   [[nodiscard]] Dispatcher limited_parallelism(std::size_t limit) const;
+  /// The same, with `purpose` added to its name() for messages and dumps.
+  [[nodiscard]] Dispatcher limited_parallelism(std::size_t limit, std::string_view purpose) const;
+
+  /// A view that skips the queue: code that is already on this dispatcher runs a coroutine inside
+  /// the call that starts or resumes it. As on unconfined(), what that one starts or resumes in
+  /// turn runs when it next suspends. From elsewhere, and after yield(), it is dispatched as usual.
+  [[nodiscard]] Dispatcher immediate() const;
 
   /// A dispatcher that keeps to one of this one's threads, if it can promise that.
   [[nodiscard]] std::optional<Dispatcher> single_thread() const;

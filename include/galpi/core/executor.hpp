@@ -17,6 +17,7 @@ class TimerQueue;
 
 namespace detail {
 class Coroutine;
+class ImmediateExecutor;
 class ThreadAccess;
 }  // namespace detail
 
@@ -148,6 +149,11 @@ class GALPI_API Executor {
   /// loop's own thread. A blocking call then runs the coroutines that it waits for by itself.
   [[nodiscard]] virtual bool needs_calling_thread() const noexcept { return false; }
 
+  /// True if the calling code could run this executor's coroutines itself, as
+  /// Dispatcher::immediate() then does. By default: if needs_calling_thread(), or inside one of
+  /// those coroutines.
+  [[nodiscard]] virtual bool is_current() const noexcept;
+
   /// True if the calling thread is one of those that run this executor's loop, but may run its
   /// coroutines only from inside poll(), as with an Asio strand.
   [[nodiscard]] virtual bool can_poll_here() const noexcept { return false; }
@@ -190,15 +196,28 @@ class GALPI_API Executor {
 
  private:
   friend Caller;
+  friend Dispatcher;
   friend detail::Coroutine;
+  friend detail::ImmediateExecutor;
   friend detail::ThreadAccess;
 
+  /// Made when first asked for, and then kept, so that all handles to it are equal.
+  struct ImmediateView {
+    ~ImmediateView() { delete executor.load(std::memory_order_acquire); }
+
+    std::atomic<Executor*> executor{nullptr};
+  };
+
+  // Virtual, so that the view has the code of the same copy of galpi as this executor.
+  [[nodiscard]] virtual Executor& immediate_view();
   void note_thread() noexcept;
 
   const Threads threads_ = Threads::any;
   bool preempts_ = false;
   // Tells the one thread that has run its coroutines. Null before the first; `this` after a second.
   std::atomic<const void*> only_thread_{nullptr};
+  ImmediateView immediate_view_;
+  Executor* immediate_base_ = nullptr;  // Null unless this is such a view.
 };
 
 }  // namespace galpi

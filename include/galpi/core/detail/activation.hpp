@@ -71,6 +71,13 @@ class GALPI_API Activation {
     return false;
   }
 
+  /// The executor that has given the innermost turn on the calling thread, or null.
+  [[nodiscard]] static const Executor* innermost_turn() noexcept {
+    const Activation* entry = innermost();
+    while (entry && !entry->turn_of_) entry = entry->outer_;
+    return entry ? entry->turn_of_ : nullptr;
+  }
+
   /// Whether the calling code runs inside `coroutine`, however deep.
   [[nodiscard]] static bool is_running_here(const Coroutine& coroutine) noexcept {
     for (const Activation* entry = innermost(); entry; entry = entry->outer_) {

@@ -288,6 +288,9 @@ class GALPI_API Coroutine : public Runnable {
   [[nodiscard]] bool renew_stale_ticket() noexcept;
   virtual void dispatch_watched(DispatchReason reason) noexcept { enqueue(reason); }
   virtual void on_stale_ticket() noexcept {}
+  /// Dispatches a scope whose executor may run it at once. Returns true if it has completed
+  /// meanwhile, and has left it to the calling code to run its caller.
+  [[nodiscard]] virtual bool dispatch_as_inline_scope() noexcept { return false; }
 
  private:
   // A direct call is faster than a turn of the resume loop; the bound keeps the stack small.

@@ -363,6 +363,7 @@ class GALPI_API JobNode : public Coroutine,
 
   void dispatch_watched(DispatchReason reason) noexcept final;
   void on_stale_ticket() noexcept final;
+  [[nodiscard]] bool dispatch_as_inline_scope() noexcept final;
   [[nodiscard]] bool is_spent() const noexcept final { return is_completed(); }
   [[nodiscard]] bool put_off_timeout() noexcept;
 
