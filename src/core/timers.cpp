@@ -5,6 +5,7 @@
 #include <new>
 
 #include <galpi/core/detail/activation.hpp>
+#include <galpi/core/detail/background_work.hpp>
 #include <galpi/core/detail/coroutine.hpp>
 
 #include "runtime_link.hpp"
@@ -15,7 +16,7 @@ namespace {
 // A wide heap is shallow, and a node's children share a cache line.
 constexpr std::size_t arity = 4;
 // Timers with one deadline keep their order unless half this many others began between them.
-constexpr std::uint32_t order_period = 1U << 30U;
+constexpr std::uint32_t order_period = 1U << 29U;
 constexpr std::size_t capacity_always_kept = 4096;
 
 TimerQueue& shared_queue() { return detail::runtime().shared_timers(); }
@@ -30,6 +31,9 @@ bool Timer::start(TimerQueue& queue, Duration wait, Firing firing) {
   if (running) detail::this_thread_state().innermost->budget().on_timer_started();
   const bool outlasts = running && running->is_cleanup() && !queue.is_virtual();
   outlasts_queue_ = outlasts ? 1 : 0;
+  if (queue.knows_background_) [[unlikely]] {
+    is_background_ = running && running->context().get<detail::BackgroundWork>() ? 1 : 0;
+  }
   const Instant deadline = wait.after(queue.now());
   if (queue.add(*this, deadline)) return true;
   return outlasts && shared_queue().add(*this, wait.after(shared_queue().now()));
@@ -57,6 +61,13 @@ bool TimerQueue::is_due(Instant time, Timer::Firing at_least) noexcept {
   const std::lock_guard lock(lock_);
   if (heap_.empty() || heap_.front().deadline > time) return false;
   return at_least == Timer::Firing::brief || heap_.front().timer->is_slow_;
+}
+
+// From the back, where the late ones are that outlast much background work.
+bool TimerQueue::has_foreground_timer() noexcept {
+  const std::lock_guard lock(lock_);
+  return std::any_of(heap_.rbegin(), heap_.rend(),
+                     [](const Entry& entry) { return !entry.timer->is_background_; });
 }
 
 bool TimerQueue::fire_next(Instant time) noexcept { return fire_next(time, Timer::Firing::slow); }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include <galpi/core/detail/background_work.hpp>
 #include <galpi/job/exception_handler.hpp>
 #include <galpi/job/owned_scope.hpp>
 
@@ -36,7 +37,7 @@ class TestRun final : private VirtualLoop::Watch {
         loop_(std::make_shared<VirtualLoop>(static_cast<VirtualLoop::Watch&>(*this), schedule)),
         dispatchers_(*loop_, options.virtual_dispatchers),
         foreground_(supervising, make_context(), where),
-        background_(supervising, foreground_.context(), where),
+        background_(supervising, foreground_.context() + BackgroundWork(), where),
         outer_loop_(ThreadLoop::exchange_current(loop_.get())) {}
 
   ~TestRun() {
@@ -49,9 +50,11 @@ class TestRun final : private VirtualLoop::Watch {
     loop_->set_timeout(options_.timeout);
     std::optional<TestScope> test;
     const auto start = [&](Scope& scope) { return body(test.emplace(scope, background_, *loop_)); };
-    const Job root = foreground_.async(start, where);
+    const Job root = foreground_.async(
+        options_.unconfined ? CoroutineStart::undispatched : CoroutineStart::dispatched, start,
+        where);
     root.invoke_on_completion([failures = failures_](const Result<>& outcome) {
-      if (outcome.is_failure()) failures->add(outcome.error());
+      if (outcome.is_failure()) failures->add(outcome.error(), TestErrors::Rank::body);
     });
     Schedule* const schedule = loop_->schedule();
     if (schedule) schedule->begin(loop_->timers(), root, [this] { return failures_->any(); });
@@ -67,13 +70,17 @@ class TestRun final : private VirtualLoop::Watch {
  private:
   Context make_context() {
     if (options_.context.executor()) {
-      throw Misuse("run_test brings its own dispatcher; use with_context inside the test instead");
+      throw Misuse(
+          "run_test brings its own dispatcher; use TestOptions::unconfined, or with_context inside "
+          "the test");
     }
     const CoroutineExceptionHandler fail_test(
         [failures = failures_](const Context& /*context*/, const std::exception_ptr& error) {
           failures->add(error);
         });
-    return loop_->dispatcher() + fail_test + options_.context;
+    const Dispatcher dispatcher =
+        options_.unconfined ? loop_->unconfined_dispatcher() : loop_->dispatcher();
+    return dispatcher + fail_test + options_.context;
   }
 
   bool wait_for(const Job& job) {
@@ -81,7 +88,7 @@ class TestRun final : private VirtualLoop::Watch {
       job.join_blocking();
       return true;
     } catch (const TestStuck&) {
-      failures_->add(std::current_exception());
+      failures_->add(std::current_exception(), TestErrors::Rank::stuck);
       return false;
     }
   }
@@ -165,7 +172,11 @@ void TestScope::run_current() { loop_.run_current(); }
 
 void TestScope::advance_time_by(Duration length) { loop_.advance_time_by(length); }
 
+void TestScope::advance_until_idle() { loop_.advance_until_idle(); }
+
 Dispatcher TestScope::dispatcher() const { return loop_.dispatcher(); }
+
+Dispatcher TestScope::unconfined_dispatcher() const { return loop_.unconfined_dispatcher(); }
 
 void TestScope::may_cancel(const Job& job) {
   if (detail::Schedule* schedule = loop_.schedule()) schedule->may_cancel(job);

@@ -26,21 +26,27 @@ constinit thread_local UnhandledToTest* test_of_thread = nullptr;
 
 }  // namespace
 
-void TestErrors::add(const std::exception_ptr& error) {
+void TestErrors::add(const std::exception_ptr& error, Rank rank) {
   ErrorNote note = ErrorNote::of(error);
   const std::lock_guard lock(mutex_);
-  if (!first_.error) first_.error = error;
-  first_.note.add(first_.error, error, note);
+  all_.push_back({error, std::move(note)});
+  if (rank <= rank_of_first_) return;
+  first_ = all_.size() - 1;
+  rank_of_first_ = rank;
 }
 
 bool TestErrors::any() {
   const std::lock_guard lock(mutex_);
-  return first_.error != nullptr;
+  return !all_.empty();
 }
 
 void TestErrors::throw_first() {
   const std::lock_guard lock(mutex_);
-  if (first_.error) std::rethrow_exception(first_.hand_out());
+  if (all_.empty()) return;
+  Failure first = std::move(all_[first_]);
+  all_.erase(all_.begin() + static_cast<std::ptrdiff_t>(first_));
+  for (Failure& other : all_) first.note.add(first.error, other.error, other.note);
+  std::rethrow_exception(first.hand_out());
 }
 
 UnhandledToTest::UnhandledToTest(TestErrors& errors, Schedule* schedule)

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <exception>
 #include <mutex>
+#include <vector>
 
 #include <galpi/core/result.hpp>
 #include <galpi/core/unhandled.hpp>
@@ -11,18 +14,22 @@ namespace galpi::detail {
 
 class Schedule;
 
-/// The first error of a test, with the later ones suppressed.
+/// The errors of a test. The first of the highest rank is thrown, with the others suppressed.
 ///
 /// Threading: every member is callable from any thread.
 class TestErrors {
  public:
-  void add(const std::exception_ptr& error);
+  enum class Rank : std::uint8_t { unhandled, body, stuck };
+
+  void add(const std::exception_ptr& error, Rank rank = Rank::unhandled);
   [[nodiscard]] bool any();
   void throw_first();
 
  private:
   std::mutex mutex_;
-  Failure first_;
+  std::vector<Failure> all_;  // In order of arrival.
+  std::size_t first_ = 0;
+  Rank rank_of_first_ = Rank::unhandled;
 };
 
 /// While it lives, the errors that nobody handles go to a test, ahead of the process's reporter:

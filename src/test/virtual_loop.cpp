@@ -4,9 +4,11 @@
 #include <utility>
 
 #include <galpi/core/detail/activation.hpp>
+#include <galpi/core/detail/background_work.hpp>
 #include <galpi/test/run_test.hpp>
 
 #include "schedule.hpp"
+#include "unconfined_test_executor.hpp"
 
 namespace galpi::detail {
 namespace {
@@ -16,9 +18,26 @@ constexpr auto idle_poll = std::chrono::milliseconds(20);
 
 Instant real_now() { return std::chrono::steady_clock::now(); }
 
+bool is_in_foreground(const Runnable& runnable) noexcept {
+  const Coroutine* const coroutine = Coroutine::from(runnable);
+  return !coroutine || !coroutine->context().get<BackgroundWork>();
+}
+
 }  // namespace
 
+VirtualLoop::VirtualLoop(Watch& watch, Schedule* schedule)
+    : watch_(watch),
+      schedule_(schedule),
+      unconfined_(std::make_unique<UnconfinedTestExecutor>(*this)) {
+  knows_background_ = true;
+  if (schedule) enable_preemption();
+}
+
 VirtualLoop::~VirtualLoop() { const std::lock_guard wait_for_dispatchers(mutex_); }
+
+Dispatcher VirtualLoop::unconfined_dispatcher() {
+  return Dispatcher(std::shared_ptr<Executor>(shared_from_this(), unconfined_.get()));
+}
 
 void VirtualLoop::enqueue(Runnable& runnable, DispatchReason reason, Order order) noexcept {
   if (reason == DispatchReason::timer && std::this_thread::get_id() == thread_ && !schedule_) {
@@ -30,6 +49,7 @@ void VirtualLoop::enqueue(Runnable& runnable, DispatchReason reason, Order order
     return reject(runnable);
   }
   (schedule_ && order == Order::of_arrival ? ready_in_order_ : ready_).push(runnable);
+  if (is_in_foreground(runnable)) ++ready_in_foreground_;
   changed_.notify_one();
 }
 
@@ -39,15 +59,23 @@ void VirtualLoop::run_until(const bool& done) {
   }
 }
 
-void VirtualLoop::run_current(std::size_t most_steps) {
-  while (most_steps > 0 && step()) --most_steps;
+// A coroutine that advances the clock itself has run all that was ready before.
+bool VirtualLoop::run_current(std::size_t most_steps) {
+  const std::size_t jumps_before = jumps_;
+  while (most_steps > 0 && jumps_ == jumps_before && step()) --most_steps;
+  return jumps_ == jumps_before;
 }
 
 void VirtualLoop::advance_time_by(Duration length) {
   const Instant target = length.after(now());
   while (now() < target) {
-    run_current();
-    if (!jump_to_next_timer(target)) now_ = std::max(now(), target);
+    if (run_current() && !jump_to_next_timer(target)) jump_to(target);
+  }
+}
+
+void VirtualLoop::advance_until_idle() {
+  while (has_foreground_work()) {
+    if (!step() && !jump_to_next_timer(Instant::max())) return;
   }
 }
 
@@ -69,6 +97,19 @@ void VirtualLoop::close_and_drain() noexcept {
   while (Runnable* runnable = left.pop()) reject(*runnable);
 }
 
+bool VirtualLoop::is_closed() noexcept {
+  const std::lock_guard lock(mutex_);
+  return closed_;
+}
+
+bool VirtualLoop::has_foreground_work() noexcept {
+  end_pauses();
+  std::unique_lock lock(mutex_);
+  if (ready_in_foreground_ > 0) return true;
+  lock.unlock();
+  return has_foreground_timer();
+}
+
 void VirtualLoop::skip_to(Instant time) {
   refuse_overtime();
   now_ = std::max(now(), time);
@@ -86,6 +127,7 @@ bool VirtualLoop::step() {
   if (fire_next(now())) return true;
   std::unique_lock lock(mutex_);
   Runnable* const runnable = ready_.pop();
+  if (runnable && is_in_foreground(*runnable)) --ready_in_foreground_;
   lock.unlock();
   if (runnable) runnable->run();
   return runnable != nullptr;
@@ -114,6 +156,7 @@ bool VirtualLoop::step_as_scheduled() {
     ready_.push(runnable);
     return true;
   }
+  if (is_in_foreground(runnable)) --ready_in_foreground_;
   lock.unlock();
   schedule_->note_run(runnable);
   const Activation* const outer = std::exchange(beneath_step_, Activation::innermost());
@@ -151,8 +194,14 @@ void VirtualLoop::end_pauses() noexcept {
 bool VirtualLoop::jump_to_next_timer(Instant before) noexcept {
   const Instant deadline = next_deadline();
   if (deadline >= before) return false;
-  now_ = std::max(now(), deadline);
+  jump_to(deadline);
   return true;
+}
+
+void VirtualLoop::jump_to(Instant time) noexcept {
+  if (time <= now()) return;
+  now_ = time;
+  ++jumps_;
 }
 
 void VirtualLoop::wait_for_other_threads() {

@@ -41,9 +41,7 @@ class VirtualLoop final : public Executor,
   enum class Order : std::uint8_t { any, of_arrival };
 
   /// `schedule` may be null. It must last until close_and_drain().
-  VirtualLoop(Watch& watch, Schedule* schedule) noexcept : watch_(watch), schedule_(schedule) {
-    if (schedule) enable_preemption();
-  }
+  VirtualLoop(Watch& watch, Schedule* schedule);
   ~VirtualLoop() override;
 
   [[nodiscard]] bool is_serial() const noexcept override { return true; }
@@ -60,10 +58,14 @@ class VirtualLoop final : public Executor,
 
   Dispatcher dispatcher() override { return Dispatcher(shared_from_this()); }
 
-  /// Throws: TestStuck, as do the next two when real time runs out.
+  [[nodiscard]] Dispatcher unconfined_dispatcher();
+
+  /// Throws: TestStuck, as do the next three when real time runs out.
   void run_until(const bool& done) override;
-  void run_current(std::size_t most_steps = SIZE_MAX);
+  /// Returns false if it has stopped because one of the coroutines has advanced the clock.
+  bool run_current(std::size_t most_steps = SIZE_MAX);
   void advance_time_by(Duration length);
+  void advance_until_idle();
 
   [[nodiscard]] Instant now() const noexcept override { return now_.load(); }
 
@@ -72,6 +74,8 @@ class VirtualLoop final : public Executor,
 
   /// Cancels and unwinds whatever is queued or in a delay, now and later.
   void close_and_drain() noexcept;
+
+  [[nodiscard]] bool is_closed() noexcept;
 
   [[nodiscard]] Schedule* schedule() const noexcept { return schedule_; }
 
@@ -88,11 +92,13 @@ class VirtualLoop final : public Executor,
   void skip_to(Instant time) override;
 
   void refuse_overtime();
+  [[nodiscard]] bool has_foreground_work() noexcept;
   bool step();
   bool step_as_scheduled();
   Runnable* take_ready(std::size_t position) noexcept;
   void end_pauses() noexcept;
   bool jump_to_next_timer(Instant before) noexcept;
+  void jump_to(Instant time) noexcept;
   void wait_for_other_threads();
   [[noreturn]] void give_up(const std::string& reason);
   void on_earlier_deadline() override;
@@ -101,6 +107,8 @@ class VirtualLoop final : public Executor,
   Schedule* schedule_;
   const std::thread::id thread_ = std::this_thread::get_id();
   std::atomic<Instant> now_{Instant{}};
+  std::size_t jumps_ = 0;  // Of the clock, each with nothing ready.
+  const std::unique_ptr<Executor> unconfined_;
   Duration timeout_;
   Instant real_deadline_ = Instant::max();
 
@@ -111,7 +119,8 @@ class VirtualLoop final : public Executor,
   std::mutex mutex_;
   std::condition_variable changed_;
   RunQueue ready_;
-  RunQueue ready_in_order_;  // Only under a Schedule.
+  RunQueue ready_in_order_;              // Only under a Schedule.
+  std::size_t ready_in_foreground_ = 0;  // Of both queues.
   bool closed_ = false;
 };
 

@@ -56,7 +56,7 @@ TEST(RunTest, ThrowsEveryErrorThatReachedNoHandler) {
     return fail_after(2s, "body");
   };
   EXPECT_EQ(thrown_by([&] { run_test(body); }),
-            described("background") + "\n  suppressed: " + described("body"));
+            described("body") + "\n  suppressed: " + described("background"));
   EXPECT_THROW(run_test(unwind()), Cancelled);
   EXPECT_THAT(thrown_by([] { run_test({.context = dispatchers::unconfined()}, yield()); }),
               names_misuse("its own dispatcher"));
@@ -83,6 +83,16 @@ TEST(RunTest, OneThatCanNeverFinishListsWhoWaitsAndUnwindsThem) {
   EXPECT_THAT(report, HasSubstr("is lazy"));
   EXPECT_THAT(report, HasSubstr("waits for the job made at"));
   EXPECT_EQ(log.events(), Texts{"unwound"});
+}
+
+TEST(RunTest, OneThatIsStuckSaysSoBeforeItsOtherErrors) {
+  const auto body = [](TestScope& test) {
+    test.background_scope().launch(fail_after(1s, "background"));
+    return await_cancellation();
+  };
+  const std::string report = thrown_by([&] { run_test(body); });
+  EXPECT_THAT(report, ::testing::StartsWith(name_of_type<TestStuck>("galpi::TestStuck")));
+  EXPECT_THAT(report, HasSubstr("suppressed: " + described("background")));
 }
 
 TEST(RunTest, OneThatNeverRestsRunsOutOfRealTime) {

@@ -15,6 +15,10 @@ namespace galpi {
 
 class TimerQueue;
 
+namespace detail {
+class VirtualLoop;
+}
+
 /// An entry in a TimerQueue. It lives in whatever waits, so a wait allocates nothing.
 class GALPI_API Timer {
  public:
@@ -55,9 +59,10 @@ class GALPI_API Timer {
   static constexpr std::uint32_t not_queued = UINT32_MAX;
 
   std::atomic<TimerQueue*> queue_{nullptr};  // Changes under the locks of both queues.
-  std::uint32_t creation_order_ : 30 = 0;    // It wraps round.
+  std::uint32_t creation_order_ : 29 = 0;    // It wraps round.
   std::uint32_t is_slow_ : 1 = 0;
   std::uint32_t outlasts_queue_ : 1 = 0;
+  std::uint32_t is_background_ : 1 = 0;  // A test does not advance its clock for its sake.
   std::uint32_t position_ = not_queued;
 };
 
@@ -112,6 +117,7 @@ class GALPI_API TimerQueue {
 
  private:
   friend Timer;
+  friend detail::VirtualLoop;
 
   struct Entry {
     Instant deadline;
@@ -119,6 +125,7 @@ class GALPI_API TimerQueue {
   };
 
   static bool precedes(const Entry& left, const Entry& right) noexcept;
+  [[nodiscard]] bool has_foreground_timer() noexcept;
   bool add(Timer& timer, Instant deadline);
   void insert(Timer& timer, Instant deadline);
   bool move_to_shared_queue(Timer& timer, Instant deadline) noexcept;
@@ -128,6 +135,7 @@ class GALPI_API TimerQueue {
   detail::SpinLock lock_;
   bool closed_ = false;
   bool is_served_ = false;  // Somebody has asked for next_deadline().
+  bool knows_background_ = false;
   std::uint32_t created_ = 0;
   Instant announced_ = Instant::max();
   std::atomic<Instant> earliest_{Instant::max()};

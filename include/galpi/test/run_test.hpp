@@ -41,6 +41,10 @@ struct GALPI_API TestOptions {
   /// Whether dispatchers::cpu(), io() and main(), when the test's thread asks for them, run on that
   /// thread in virtual time.
   bool virtual_dispatchers = false;
+
+  /// Whether the test runs on TestScope::unconfined_dispatcher(), so that what its body launches
+  /// starts at once.
+  bool unconfined = false;
 };
 
 /// The Scope of a test, and its virtual clock.
@@ -60,12 +64,20 @@ class GALPI_API TestScope : public Scope {
   /// for run_current(), as in Kotlin.
   void advance_time_by(Duration length);
 
+  /// Runs coroutines and moves the clock, until nothing is ready or in a timer but the work of
+  /// background_scope(). It does not wait for other threads.
+  void advance_until_idle();
+
   /// For work that never ends by itself. It is cancelled when the test's body and children have
   /// ended. Its errors fail the test then.
   [[nodiscard]] Scope& background_scope() const noexcept { return background_; }
 
   /// The dispatcher that runs in virtual time, to hand to the code under test.
   [[nodiscard]] Dispatcher dispatcher() const;
+
+  /// Runs a coroutine inside the call that starts or resumes it, as dispatchers::unconfined() does,
+  /// but keeps the test's virtual time.
+  [[nodiscard]] Dispatcher unconfined_dispatcher() const;
 
   /// Lets explore() cancel `job` between any two steps from now on. Under run_test it does nothing.
   void may_cancel(const Job& job);
@@ -83,8 +95,10 @@ GALPI_API void run_test_body(const TestOptions& options, const Callback<Task<>(T
 /// Runs `body(TestScope&)` and its children on the calling thread, first in first out, in virtual
 /// time: whenever all of them wait, the clock jumps to the next timer.
 ///
-/// Throws: the body's error, or the first that reached no handler; Cancelled if the test's job was
-///   cancelled; TestStuck, at once, if nothing is left that could end the test.
+/// Throws: TestStuck, at once, if nothing is left that could end the test; else the body's error,
+/// or
+///   the first that reached no handler, with the others suppressed; else Cancelled if the test's
+///   job was cancelled.
 template <class B>
   requires Body<B> || std::invocable<B&, TestScope&>
 void run_test(const TestOptions& options, B&& body,
