@@ -18,7 +18,6 @@ from .jobs import JobsBuilder
 Trace = list[str]
 
 RUN_ORACLE = Path(__file__).resolve().parent.with_name("run-oracle")
-TRACE_LINES = range(8, 81)
 BUILDERS: dict[str, type[Builder]] = {
     "jobs": JobsBuilder,
     "channels": ChannelsBuilder,
@@ -72,14 +71,12 @@ def generate(tier: str, seed: int, count: int) -> tuple[list[tuple[Op, Trace]], 
     dropped: Counter[str] = Counter()
     stream = candidates(tier, seed)
     while len(accepted) < count:
-        batch = list(itertools.islice(stream, (count - len(accepted)) * 3 // 2 + 20))
+        batch = list(itertools.islice(stream, (count - len(accepted)) * 21 // 20 + 5))
         for program, verdict in zip(batch, screen(batch), strict=True):
             if len(accepted) == count:
                 break
             if isinstance(verdict, str):
                 dropped[verdict] += 1
-            elif len(verdict) not in TRACE_LINES:
-                dropped["the trace is too short or too long"] += 1
             else:
                 accepted.append((program, verdict))
     return accepted, dropped

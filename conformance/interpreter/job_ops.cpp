@@ -60,7 +60,11 @@ CoroutineStart start_of(const Node& op) {
 }
 
 Task<> start_child(const Env& env, const Node& op) {
-  const Env child{.world = env.world, .who = op.text("id"), .item = env.item, .note = env.note};
+  const Env child{.world = env.world,
+                  .who = op.text("id"),
+                  .item = env.item,
+                  .producer = env.producer,
+                  .note = env.note};
   const Context context = op.flag("handler") ? error_handler(child) : Context();
   Scope scope = co_await current_scope();
   const auto keep = [&](const auto& job) {

@@ -1,10 +1,9 @@
 // galpi-trace: runs conformance programs on galpi's public API, and prints their traces.
 
 #include <iostream>
-#include <list>
 #include <string>
 #include <string_view>
-#include <tuple>
+#include <vector>
 
 #include <galpi/galpi.hpp>
 
@@ -39,7 +38,7 @@ class TracedWorld final : public World {
   }
 
   Scheduler scheduler{*this};
-  std::list<Line> trace;
+  std::vector<Line> trace;
 };
 
 class Deadline final : private galpi::Timer {
@@ -63,7 +62,6 @@ class Deadline final : private galpi::Timer {
 
 void print_trace(const Node& program, const std::string& place, BlockRunner block_runner) {
   const std::string& name = program.text("name");
-  const bool is_sorted = program.text("tier") == "flows";
   TracedWorld world(place, block_runner);
   const Env env{.world = &world, .who = "root"};
   galpi::CoroutineScope scope(world.main() + error_handler(env));
@@ -71,11 +69,6 @@ void print_trace(const Node& program, const std::string& place, BlockRunner bloc
   world.bind("root", root);
   const Deadline deadline(world.scheduler, env, root);
   root.join_blocking();
-  if (is_sorted) {
-    world.trace.sort([](const Line& left, const Line& right) {
-      return std::tie(left.time, left.who) < std::tie(right.time, right.who);
-    });
-  }
   env.log(env.describe(*root.outcome()));
   std::cout << "== " << name << '\n';
   for (const Line& line : world.trace) {

@@ -16,6 +16,7 @@ const OpTable& all_ops() {
     OpTable ops = job_ops();
     ops.merge(channel_ops());
     ops.merge(flow_ops());
+    ops.merge(hot_flow_ops());
     return ops;
   }();
   return table;

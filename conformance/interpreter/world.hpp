@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include <galpi/channel/buffer_overflow.hpp>
+#include <galpi/channel/channel.hpp>
 #include <galpi/core/dispatcher.hpp>
 #include <galpi/core/duration.hpp>
 #include <galpi/core/result.hpp>
@@ -133,6 +133,7 @@ struct Env {
   std::string who;
   Long item = 0;  ///< What FORMAT.md calls `it`.
   galpi::FlowCollector<Long>* collector = nullptr;
+  const galpi::SendChannel<Long>* producer = nullptr;  ///< Of the channel_flow that it is in.
   std::any note = {};  ///< What the block runner passes down to inner blocks.
 };
 
@@ -142,6 +143,7 @@ using OpTable = std::map<std::string, OpRunner, std::less<>>;
 [[nodiscard]] OpTable job_ops();
 [[nodiscard]] OpTable channel_ops();
 [[nodiscard]] OpTable flow_ops();
+[[nodiscard]] OpTable hot_flow_ops();
 
 /// The field "overflow".
 [[nodiscard]] galpi::BufferOverflow overflow_of(const Node& op);

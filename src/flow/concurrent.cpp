@@ -9,17 +9,26 @@
 
 namespace galpi::detail {
 
-BuilderGuard::BuilderGuard(Scope& scope, Job producer, Callback<void()> cancel_channel)
-    : producer_(std::move(producer)),
-      canceller_(
-          scope.launch(CoroutineName("channel guard"), CoroutineStart::lazy, [] {}).observer()) {
-  canceller_.invoke_on_cancelling(std::move(cancel_channel));
+Job launch_canceller(Scope& scope, Callback<void()> cancel_channel) {
+  const Job canceller = scope.launch(CoroutineName("channel canceller"), CoroutineStart::lazy, [] {});
+  canceller.invoke_on_cancelling(std::move(cancel_channel));
+  return canceller.observer();
 }
 
-// The producer comes first, since one that met the cancelled channel before that would fail.
-BuilderGuard::~BuilderGuard() {
-  producer_.cancel();
-  canceller_.cancel();
+Task<> InputScope::run(Callback<Task<>(Scope&, InputScope&)> body) {
+  InputScope inputs;
+  const auto start = [&](Scope& scope) { return body(scope, inputs); };
+  const Result<> outcome = co_await outcome_of(coroutine_scope(start));
+  if (outcome.is_cancelled() && inputs.is_cut_short_) {
+    throw_abandoned("an input of a flow operator was cancelled");
+  }
+  co_await unwrap(outcome);
+}
+
+void InputScope::watch(Scope& scope, const Job& input) {
+  input.invoke_on_completion([this, &scope](const Result<>& outcome) {
+    if (outcome.is_cancelled() && scope.cancel()) is_cut_short_ = true;
+  });
 }
 
 Task<> await_input(Task<> input, const Scope& producer, Replacing replacing) {
@@ -58,10 +67,10 @@ ReceiveChannel<Signal> launch_ticker(Scope& scope, Duration period) {
   });
 }
 
-void throw_callback_flow_left_open() {
-  throw Misuse(
+std::exception_ptr callback_flow_left_open() {
+  return std::make_exception_ptr(Misuse(
       "the body of a callback_flow returned while its channel was open, so its callback would be "
-      "left registered. End the body with co_await await_close(producer, cleanup)");
+      "left registered. End the body with co_await await_close(producer, cleanup)"));
 }
 
 void throw_channel_consumed() {

@@ -125,7 +125,7 @@ TEST(FlowOperator, OnCompletionMaySuspendAfterCancellationButNotEmit) {
   const auto slow_cleanup = flows::on_completion([](const Result<>&) { return delay(5ms); });
   EXPECT_EQ(timed_story(endless(log) | slow_cleanup | flows::take(1)), "1@0 completed@5");
   const auto emit_nine = flows::on_completion([](Out out, const Result<>&) { return out.emit(9); });
-  EXPECT_THAT(story(breaking() | emit_nine), HasSubstr("1 a flow emitted after"));
+  EXPECT_EQ(story(breaking() | emit_nine), "1 broken");
 }
 
 TEST(FlowOperator, CatchErrorTakesOnlyItsType) {

@@ -159,7 +159,7 @@ TEST(ConcurrentFlow, AnInputThatCancelsItselfDoesNotHangTheRest) {
   EXPECT_THAT(story(below(3) | flows::zip(quitter, std::plus())), HasSubstr("was cancelled"));
   EXPECT_THAT(story(quitter | flows::map_concurrent(2, after_that_long)),
               HasSubstr("was cancelled"));
-  EXPECT_EQ(story(below(3) | flows::combine(quitter, std::plus())), "completed");
+  EXPECT_THAT(story(below(3) | flows::combine(quitter, std::plus())), HasSubstr("was cancelled"));
 }
 
 TEST(ConcurrentFlow, MoveOnlyElementsAreDestroyedOnceWhenItStopsEarly) {

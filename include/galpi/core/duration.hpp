@@ -23,7 +23,11 @@ class Duration {
   template <class Rep, class Period>
   constexpr Duration(std::chrono::duration<Rep, Period> length) : length_(clamp(length)) {}
 
-  [[nodiscard]] static constexpr Duration forever() noexcept { return Nanoseconds::max(); }
+  [[nodiscard]] static constexpr Duration forever() noexcept {
+ Duration longest;
+ longest.length_ = Nanoseconds::max();
+ return longest;
+ }
 
   [[nodiscard]] constexpr bool is_zero() const noexcept { return length_.count() == 0; }
   [[nodiscard]] constexpr bool is_forever() const noexcept { return length_ == Nanoseconds::max(); }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <source_location>
 #include <utility>
+#include <exception>
 
 #include <galpi/flow/detail/channel_source.hpp>
 #include <galpi/job/cancellable_continuation.hpp>
@@ -18,12 +19,15 @@ namespace galpi {
 
 namespace detail {
 
-[[noreturn]] GALPI_API void throw_callback_flow_left_open();
+[[nodiscard]] GALPI_API std::exception_ptr callback_flow_left_open();
 
 template <class T, class B>
 Task<> run_callback_flow(const B& body, ProducerScope<T>& out) {
   co_await invoke_action(body, out);
-  if (!out.is_closed_for_send()) throw_callback_flow_left_open();
+  if (out.is_closed_for_send()) co_return;
+  const std::exception_ptr error = callback_flow_left_open();
+  out.close(error);  // So that the callback learns the cause too.
+  std::rethrow_exception(error);
 }
 
 template <class T>
@@ -99,6 +103,12 @@ template <class T, class B>
 template <class T, Body C>
 Task<> await_close(ProducerScope<T>& producer, C&& cleanup) {
   return try_finally(detail::closing_of<T>(producer), std::forward<C>(cleanup));
+}
+
+/// The same, with nothing to clean up.
+template <class T>
+Task<> await_close(ProducerScope<T>& producer) {
+  return detail::closing_of<T>(producer);
 }
 
 namespace flows {

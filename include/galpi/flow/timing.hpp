@@ -24,7 +24,7 @@ namespace detail {
 /// Waits for the channel's next element, which it puts in the empty `next`, or for its end. Gives
 /// false if `limit` passes first.
 template <class T>
-Task<bool> next_within(const ReceiveChannel<T>& channel, Duration limit, std::optional<T>& next) {
+Task<bool> next_within(const Channel<T>& channel, Duration limit, std::optional<T>& next) {
   const auto keep = [&next](std::optional<T> element) {
     if (element) next.emplace(std::move(*element));
     return true;
@@ -33,11 +33,10 @@ Task<bool> next_within(const ReceiveChannel<T>& channel, Duration limit, std::op
 }
 
 template <class T, class F>
-Task<> run_debounce(Scope& scope, const Flow<T>& upstream, const F& quiet_for,
+Task<> run_debounce(Scope& scope, InputScope& inputs, const Flow<T>& upstream, const F& quiet_for,
                     FlowCollector<T>& out) {
-  const Channel<T> channel;
-  launch_feeder(scope, upstream, channel);
-  const ReceiveChannel<T> input = channel;
+  const Channel<T> input;
+  inputs.watch(scope, launch_feeder(scope, upstream, input));
   std::optional<T> held;
   for (;;) {
     Duration limit = Duration::forever();
@@ -63,30 +62,33 @@ template <class T>
 Task<> run_timeout(const Flow<T>& upstream, Duration limit, FlowCollector<T>& out) {
   if (limit.is_zero()) throw Timeout(limit);
   bool has_timed_out = false;
-  const auto watch = [&](Scope& scope) -> Task<> {
-    const ReceiveChannel<T> input =
-        ChannelSource<T>::produce(ChannelSource<T>::around(upstream, {.capacity = 0}), scope);
+  const auto watch = [&](Scope& scope, InputScope& inputs) -> Task<> {
+    Flow<T> fused = ChannelSource<T>::around(upstream, {.capacity = 0});
+    const auto input = ChannelSource<T>::ending(fused).start(scope);
+    inputs.watch(scope, input.producer);
     for (;;) {
       std::optional<T> next;
-      const bool has_come = co_await next_within(input, limit, next);
+      const bool has_come = co_await next_within(input.channel, limit, next);
       has_timed_out = !has_come;
       if (has_timed_out) co_await unwind();
-      if (!next) co_return;
+      if (!next) break;
       co_await out.emit(std::move(*next));
     }
+    input.canceller.cancel();
   };
-  const Result<> outcome = co_await outcome_of(coroutine_scope(watch));
-  if (outcome.is_cancelled() && has_timed_out) throw Timeout(limit);
-  co_await unwrap(outcome);
+  const Result<> outcome = co_await outcome_of(InputScope::run(watch));
+  if (!outcome.is_cancelled() || !has_timed_out) co_return co_await unwrap(outcome);
+  co_await CheckCancellation();
+  throw Timeout(limit);
 }
 
 /// Gives a signal after `period`, and each next one a period after the last was taken.
 [[nodiscard]] GALPI_API ReceiveChannel<Signal> launch_ticker(Scope& scope, Duration period);
 
 template <class T>
-Task<> run_sample(Scope& scope, const Flow<T>& upstream, Duration period, FlowCollector<T>& out) {
+Task<> run_sample(Scope& scope, InputScope& inputs, const Flow<T>& upstream, Duration period, FlowCollector<T>& out) {
   const Channel<T> input = Channel<T>::conflated();
-  launch_feeder(scope, upstream, input);
+  inputs.watch(scope, launch_feeder(scope, upstream, input));
   const ReceiveChannel<Signal> ticks = launch_ticker(scope, period);
   std::optional<T> held;
   bool has_ended = false;
@@ -105,12 +107,12 @@ Task<> run_sample(Scope& scope, const Flow<T>& upstream, Duration period, FlowCo
   ticks.cancel();
 }
 
-/// `run(scope, upstream, setting, out)` is the body of the scope.
+/// `run(scope, inputs, upstream, setting, out)` is the body of the scope.
 template <class T, class Setting, class Run>
 Flow<T> time_flow(Flow<T> upstream, Setting setting, Run* run) {
   return flow<T>(
       [upstream = std::move(upstream), setting = std::move(setting), run](FlowCollector<T>& out) {
-        return coroutine_scope([&](Scope& scope) { return run(scope, upstream, setting, out); });
+        return InputScope::run([&](Scope& scope, InputScope& inputs) { return run(scope, inputs, upstream, setting, out); });
       });
 }
 

@@ -27,6 +27,9 @@ class ChannelReader final : public FlowSource<T> {
     return channel_;
   }
 
+  /// Claims the channel now, for a collection that begins later.
+  [[nodiscard]] Flow<T> claim() const { return of(claim_channel(), consumes_); }
+
   Task<> feed(AnySink<T>& sink) const override {
     const Reading reading(claim_channel(), consumes_);
     for (;;) {

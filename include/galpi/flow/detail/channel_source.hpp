@@ -68,20 +68,10 @@ struct SinkWithin {
   AnySink<T>& down;
 };
 
-/// Stops a builder's producer when its consumer leaves. A callback that waits for room is no child
-/// of the scope, and the producer's cleanup may wait for it, so the channel is also cancelled with
-/// the scope. A younger child does that, which keeps the order in which the others go on.
-class GALPI_API BuilderGuard {
- public:
-  BuilderGuard(Scope& scope, Job producer, Callback<void()> cancel_channel);
-  BuilderGuard(const BuilderGuard&) = delete;
-  BuilderGuard& operator=(const BuilderGuard&) = delete;
-  ~BuilderGuard();
-
- private:
-  Job producer_;
-  Job canceller_;
-};
+/// Gives a lazy child of `scope`, whose cancellation calls `cancel_channel`. A callback that waits
+/// for room is no child of the scope, and its producer's cleanup may block until it has returned.
+/// A listener on the scope would wake the consumer before the producer.
+[[nodiscard]] GALPI_API Job launch_canceller(Scope& scope, Callback<void()> cancel_channel);
 
 struct [[nodiscard]] CheckCancellation {
   static bool suspend(Caller caller) noexcept { return caller.check(); }
@@ -94,6 +84,13 @@ class ChannelSource final : public FlowSource<T> {
   using BodyRef = Ref<const ProducerBody<T>>;
 
  public:
+  /// A producer that has been launched for a consumer in the same scope.
+  struct Started {
+    Channel<T> channel;
+    Job producer;
+    Job canceller;  ///< Empty, or the scope cannot complete until it is cancelled.
+  };
+
   /// `body(ProducerScope<T>&)` gives a Task<>.
   template <class B>
   [[nodiscard]] static Flow<T> running(ProducerKind kind, B body) {
@@ -118,16 +115,30 @@ class ChannelSource final : public FlowSource<T> {
     return {std::move(flow), Buffering()};
   }
 
-  /// Collects `flow` in a child of `scope`, into the channel that it ends in or a new one.
-  [[nodiscard]] static ReceiveChannel<T> produce(
-      Flow<T> flow, Scope& scope, std::source_location where = std::source_location::current()) {
+  /// Makes `flow` end in a channel, unless it does, and gives its source.
+  [[nodiscard]] static const ChannelSource& ending(Flow<T>& flow) {
     if (!in(flow)) flow = passing_on(std::move(flow), {});
-    const auto& source = static_cast<const ChannelSource&>(flow.source());
+    return static_cast<const ChannelSource&>(flow.source());
+  }
+
+  /// Collects `flow` in a child of `scope`, into the channel that it ends in or a new one.
+  [[nodiscard]] static ReceiveChannel<T> produce(Flow<T> flow, Scope& scope,
+                                                 std::source_location where) {
+    const ChannelSource& source = ending(flow);
     if (const ChannelReader<T>* const reader = source.direct_reader())
       return reader->claim_channel();
     const Channel<T> channel = source.make_channel();
     source.launch(scope, channel, where);
     return channel;
+  }
+
+  [[nodiscard]] Started start(Scope& scope) const {
+    const Channel<T> channel = make_channel();
+    Started started{channel, launch(scope, channel), {}};
+    if (kind_ == ProducerKind::builder) {
+      started.canceller = launch_canceller(scope, [channel] { handle_of(channel).state().close_and_discard(); });
+    }
+    return started;
   }
 
   Task<> feed(AnySink<T>& sink) const override {
@@ -157,11 +168,16 @@ class ChannelSource final : public FlowSource<T> {
                                                      : nullptr;
   }
 
-  /// A channel needs no second one unless a buffer is asked for, and runs no code in any context.
-  [[nodiscard]] const ChannelReader<T>* direct_reader() const {
-    const Flow<T>* const upstream = buffering_.capacity ? nullptr : body_->passed_on();
+  /// Null unless this only passes on what somebody else's channel gives.
+  [[nodiscard]] const ChannelReader<T>* reader() const {
+    const Flow<T>* const upstream = body_->passed_on();
     if (!upstream || upstream->source().kind() != FlowKind::channel_reader) return nullptr;
     return static_cast<const ChannelReader<T>*>(&upstream->source());
+  }
+
+  /// A channel needs no second one unless a buffer is asked for, and runs no code in any context.
+  [[nodiscard]] const ChannelReader<T>* direct_reader() const {
+    return buffering_.capacity ? nullptr : reader();
   }
 
   [[nodiscard]] Channel<T> make_channel() const {
@@ -170,25 +186,31 @@ class ChannelSource final : public FlowSource<T> {
 
   Job launch(Scope& scope, const Channel<T>& channel,
              std::source_location where = std::source_location::current()) const {
-    const CoroutineStart start =
+    const CoroutineStart how =
         kind_ == ProducerKind::merge ? CoroutineStart::dispatched : CoroutineStart::atomic;
-    const auto run = [body = body_](ProducerScope<T>& out) { return body->run(out); };
-    return launch_producer<T>(scope, buffering_.context, start, channel, run, where);
+    // A channel that has been consumed is the caller's error, and not the producer's.
+    const BodyRef body = reader() ? BodyRef::adopt(new PassingProducerBody<T>(reader()->claim())) : body_;
+    const auto run = [body](ProducerScope<T>& out) { return body->run(out); };
+    return launch_producer<T>(scope, buffering_.context, how, channel, run, where);
   }
 
   /// Only a change of dispatcher needs a channel.
   Task<> feed_in_context(const Flow<T>& upstream, AnySink<T>& sink) const {
     const Context here = co_await current_context();
     const Context there = here + buffering_.context;
-    const auto feed_there = [&](Scope& collector) {
+    const bool has_job = static_cast<bool>(co_await current_job());
+    const auto feed_there = [&](const Scope& collector) {
       return run_within(collector, there, upstream.feed(SinkWithin<T>{collector, sink}));
     };
     if (there == here) {
       co_await upstream.source().feed(sink);
-    } else if (there.executor() == here.executor()) {
-      co_await coroutine_scope(feed_there);
-    } else {
+    } else if (there.executor() != here.executor()) {
       co_await feed_through_channel(sink);
+    } else if (has_job) {
+      const Scope collector = co_await current_scope();
+      co_await feed_there(collector);
+    } else {
+      co_await coroutine_scope(feed_there);
     }
   }
 
@@ -197,17 +219,10 @@ class ChannelSource final : public FlowSource<T> {
   }
 
   Task<> consume(Scope& scope, AnySink<T>& sink) const {
-    const Channel<T> channel = make_channel();
-    std::optional<ProducerGuard<T>> operation;
-    std::optional<BuilderGuard> builder;
-    if (kind_ == ProducerKind::builder) {
-      builder.emplace(scope, launch(scope, channel),
-                      [channel] { handle_of(channel).state().close_and_discard(); });
-    } else {
-      operation.emplace(channel, launch(scope, channel));
-    }
+    const Started started = start(scope);
+    const ProducerGuard<T> guard(started.channel, started.producer, started.canceller);
     for (;;) {
-      std::optional<T> element = co_await channel.next();
+      std::optional<T> element = co_await started.channel.next();
       if (!element) co_return;
       co_await CheckCancellation();
       if (Task<> rest = sink.push(std::move(*element)); rest.valid()) co_await rest;

@@ -15,7 +15,7 @@
 #include <galpi/platform/compiler.hpp>
 
 // The inputs of a combine send numbered updates into one channel. There are two kinds of Inputs,
-// which both have a size(), launch() their senders, and have a Newest that stores updates.
+// which both have a size(), start() their senders, and have a Newest that stores updates.
 
 namespace galpi::detail {
 
@@ -51,11 +51,7 @@ class UpdateChannel {
                          // starts.
     };
     const Result<> outcome = co_await outcome_of(for_each_in(input, send));
-    if (outcome.is_cancelled()) {
-      channel_.cancel();
-    } else if (open_inputs_.fetch_sub(1) == 1) {
-      channel_.close();
-    }
+    if (open_inputs_.fetch_sub(1) == 1) channel_.close();
     co_await unwrap(outcome);
   }
 
@@ -112,8 +108,8 @@ class ListedInputsAt<std::index_sequence<Index...>, Ts...> {
 
   [[nodiscard]] static std::size_t size() noexcept { return sizeof...(Ts); }
 
-  void launch(Scope& scope, UpdateChannel<Update>& updates) const {
-    (scope.launch(updates.send_all(std::get<Index>(flows_), numbered<Index, Ts>)), ...);
+  void start(UpdateChannel<Update>& updates, const auto& launch) const {
+    (launch(updates.send_all(std::get<Index>(flows_), numbered<Index, Ts>)), ...);
   }
 
  private:
@@ -182,10 +178,10 @@ class RangeOfInputs {
 
   [[nodiscard]] std::size_t size() const noexcept { return flows_.size(); }
 
-  void launch(Scope& scope, UpdateChannel<Update>& updates) const {
+  void start(UpdateChannel<Update>& updates, const auto& launch) const {
     for (std::size_t input = 0; input < flows_.size(); ++input) {
       const auto numbered = [input](T&& element) { return Update{input, std::move(element)}; };
-      scope.launch(updates.send_all(flows_[input], numbered));
+      launch(updates.send_all(flows_[input], numbered));
     }
   }
 
@@ -195,12 +191,12 @@ class RangeOfInputs {
 
 /// Emits the newest elements after each batch. The downstream only borrows them.
 template <class Inputs>
-Task<> run_combine(Scope& scope, const Inputs& inputs,
+Task<> run_combine(Scope& scope, InputScope& senders, const Inputs& inputs,
                    FlowCollector<const typename Inputs::Newest*>& out) {
   using Update = typename Inputs::Update;
   if (inputs.size() == 0) co_return;
   auto& updates = scope.make<UpdateChannel<Update>>(inputs.size());
-  inputs.launch(scope, updates);
+  inputs.start(updates, [&](Task<> sender) { senders.watch(scope, scope.launch(std::move(sender))); });
   typename Inputs::Newest newest(inputs.size());
   UpdateBatches batches(inputs.size());
   for (;;) {
@@ -218,7 +214,7 @@ Task<> run_combine(Scope& scope, const Inputs& inputs,
 template <class Inputs, class Lent = const typename Inputs::Newest*>
 auto newest_of(Inputs inputs) {
   return flow<Lent>([inputs = std::move(inputs)](FlowCollector<Lent>& out) {
-    return coroutine_scope([&](Scope& scope) { return run_combine(scope, inputs, out); });
+    return InputScope::run([&](Scope& scope, InputScope& senders) { return run_combine(scope, senders, inputs, out); });
   });
 }
 

@@ -3,12 +3,14 @@
 #include <optional>
 #include <source_location>
 #include <utility>
+#include <atomic>
 
 #include <galpi/channel/produce.hpp>
 #include <galpi/flow/detail/stage.hpp>
 #include <galpi/job/cancellation.hpp>
 #include <galpi/job/scopes.hpp>
 #include <galpi/platform/compiler.hpp>
+#include <galpi/core/callback.hpp>
 
 // The parts from which concurrent operators are made. Each operator launches, sends and yields
 // exactly where Kotlin's does, since every dispatch shows in the order of events.
@@ -66,23 +68,45 @@ Job launch_feeder(Scope& scope, const Flow<T>& upstream, const Channel<T>& chann
   return launch_producer<T>(scope, {}, CoroutineStart::dispatched, channel, feed);
 }
 
-/// Stops a producer that sends through a SendSink when its consumer leaves. As in Kotlin, those who
-/// wait to send go on first.
+/// The scope of an operator that needs all of its inputs: one that ends as cancelled cancels it.
+class GALPI_API InputScope {
+ public:
+  /// Runs `body` as a scope.
+  ///
+  /// Throws: also Abandoned, if an input has cancelled it.
+  static Task<> run(Callback<Task<>(Scope&, InputScope&)> body);
+
+  /// `input` must be a child of `scope`, whose body is still running.
+  void watch(Scope& scope, const Job& input);
+
+ private:
+  std::atomic<bool> is_cut_short_{false};
+};
+
+/// Stops a producer when its consumer leaves.
 template <class T>
 class ProducerGuard {
  public:
-  ProducerGuard(const Channel<T>& channel, Job producer)
-      : channel_(handle_of(channel).state()), producer_(std::move(producer)) {}
+  /// A producer that is the user's code has a `canceller`, whose cancellation cancels the channel.
+  ProducerGuard(const Channel<T>& channel, Job producer, Job canceller = {})
+      : channel_(handle_of(channel).state()),
+        producer_(std::move(producer)),
+        canceller_(std::move(canceller)) {}
   ProducerGuard(const ProducerGuard&) = delete;
   ProducerGuard& operator=(const ProducerGuard&) = delete;
+
+  // As in Kotlin, those who wait to send go on first. But the user's code must not meet the cancelled
+  // channel before it is cancelled itself, or it would fail.
   ~ProducerGuard() {
-    channel_.close_and_discard();
+    if (!canceller_) channel_.close_and_discard();
     producer_.cancel();
+    canceller_.cancel();
   }
 
  private:
   ChannelState<T>& channel_;
   Job producer_;
+  Job canceller_;
 };
 
 /// Whether an operator cancels some of its inputs and carries on, as flat_map_latest does.
