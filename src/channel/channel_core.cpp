@@ -60,7 +60,9 @@ void Refusal::raise() const {
 
 std::exception_ptr Refusal::as_error() const noexcept try {
   if (kind_ != Kind::cancelled) return error_ ? outcome().error() : nullptr;
-  return std::make_exception_ptr(Abandoned("the channel, or its producer, was cancelled"));
+  return std::make_exception_ptr(
+      make_abandoned("the channel, or its producer, was cancelled",
+                     details_ ? details_->cancel_reason : std::string_view()));
 } catch (...) {
   return current_error();
 }

@@ -52,6 +52,12 @@ TEST(ReceiveCatching, GivesEveryEndAsAValue) {
   }
 }
 
+TEST(ReceiveCatching, ShowsWhyTheChannelWasCancelled) {
+  const Channel<int> channel;
+  channel.cancel("no more room");
+  EXPECT_THAT(text_of(run_blocking(channel.receive_catching())), HasSubstr("no more room"));
+}
+
 TEST(ReceiveCatching, AWaiterThatIsCancelledLosesTheEndLikeAnyValue) {
   for (int way = 0; way < 3; ++way) {
     const Channel<int> channel;
