@@ -11,6 +11,8 @@
 namespace galpi::detail {
 namespace {
 
+constexpr const char* was_cancelled = "the channel, or its producer, was cancelled";
+
 Refusal refusal_after(const Job& producer, const Result<>& outcome) noexcept try {
   if (outcome.is_failure()) return Refusal::of_error(outcome.error());
   if (outcome.is_cancelled()) return Refusal::of_cancel(producer.cancel_reason());
@@ -54,13 +56,12 @@ Result<> Refusal::outcome() const {
 void Refusal::raise() const {
   if (error_) std::rethrow_exception(outcome().error());
   if (kind_ != Kind::cancelled) throw ChannelClosed();
-  throw_abandoned("the channel, or its producer, was cancelled",
-                  details_ ? details_->cancel_reason : std::string_view());
+  throw_abandoned(was_cancelled, cancel_reason());
 }
 
 std::exception_ptr Refusal::as_error() const noexcept try {
   if (kind_ != Kind::cancelled) return error_ ? outcome().error() : nullptr;
-  return std::make_exception_ptr(Abandoned("the channel, or its producer, was cancelled"));
+  return std::make_exception_ptr(make_abandoned(was_cancelled, cancel_reason()));
 } catch (...) {
   return current_error();
 }

@@ -17,6 +17,7 @@ TEST(CancelReason, OfAChannelReachesBothSides) {
     EXPECT_THAT(ending_of(sent), EndsWith("was cancelled: enough"));
     const auto received = co_await outcome_of(channel.receive());
     EXPECT_THAT(ending_of(received), EndsWith("was cancelled: enough"));
+    EXPECT_THAT(message_of(channel.try_receive().error), EndsWith("was cancelled: enough"));
   });
 }
 

@@ -62,6 +62,10 @@ class GALPI_API Refusal {
     std::string cancel_reason = {};
   };
 
+  [[nodiscard]] std::string_view cancel_reason() const noexcept {
+    return details_ ? details_->cancel_reason : std::string_view();
+  }
+
   Kind kind_ = Kind::none;
   std::exception_ptr error_;
   Ref<Details> details_;
