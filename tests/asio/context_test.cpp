@@ -10,6 +10,7 @@
 
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/experimental/awaitable_operators.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/strand.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <boost/asio/use_awaitable.hpp>
@@ -64,6 +65,32 @@ TEST_F(AsioContext, DelaysAreWorkAndAWithdrawnTimeoutIsNot) {
   scope.launch(with_timeout(1h, sleep(2ms, "slept")));
   io->run();
   EXPECT_THAT(log.events(), ElementsAre("slept"));
+}
+
+TEST_F(AsioContext, ImmediateSkipsTheQueueOnlyInsideTheStrand) {
+  const auto strand = asio::make_strand(*io);
+  CoroutineScope scope(asio_dispatcher(strand).immediate());
+  const auto launch = [&](const char* from) {
+    log.add(std::string(from) + (scope.launch([] {}).is_completed() ? " at once" : " queued"));
+  };
+  launch("outside");
+  asio::post(*io, [&] { launch("context"); });
+  asio::post(strand, [&] { launch("strand"); });
+  io->run();
+  EXPECT_THAT(log.events(),
+              UnorderedElementsAre("outside queued", "context queued", "strand at once"));
+}
+
+TEST_F(AsioContext, ADestructorOutsideTheStrandWaitsForItsImmediateCoroutines) {
+  std::optional<CoroutineScope> scope(std::in_place,
+                                      asio_dispatcher(asio::make_strand(*io)).immediate());
+  scope->launch(CoroutineStart::atomic, sleep(1h, "unwound"));
+  asio::post(*io, [&] {
+    scope.reset();
+    log.add("destroyed");
+  });
+  io->run();
+  EXPECT_THAT(log.events(), ElementsAre("unwound", "destroyed"));
 }
 
 TEST_F(AsioContext, StrandKeepsCoroutinesAndTheirTimersApart) {
