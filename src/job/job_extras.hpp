@@ -16,7 +16,7 @@
 namespace galpi::detail {
 
 /// The text of a cancel(), which all the jobs that it reaches share.
-class CancelReason final {
+class CancelReason {
  public:
   explicit CancelReason(std::string_view text) : text_(text) {}
 
