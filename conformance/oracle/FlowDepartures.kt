@@ -4,13 +4,13 @@ import kotlin.coroutines.ContinuationInterceptor
 import kotlinx.coroutines.CancellationException
 import kotlinx.coroutines.Job
 import kotlinx.coroutines.NonCancellable
+import kotlinx.coroutines.channels.Channel
 import kotlinx.coroutines.channels.ProducerScope
 import kotlinx.coroutines.coroutineScope
 import kotlinx.coroutines.currentCoroutineContext
 import kotlinx.coroutines.ensureActive
 import kotlinx.coroutines.flow.Flow
 import kotlinx.coroutines.flow.FlowCollector
-import kotlinx.coroutines.flow.cancellable
 import kotlinx.coroutines.flow.channelFlow
 import kotlinx.coroutines.flow.flowOn
 import kotlinx.coroutines.flow.internal.ChannelFlow
@@ -27,15 +27,23 @@ fun checked(source: Flow<Long>): Flow<Long> {
     if (source !is ChannelFlow<Long>) return source
     val upstream = source.dropChannelOperators()
     val onlyChangesContext = source.capacity == NO_BUFFER_ASKED_FOR && upstream !is ChannelFlow<*>
-    if (upstream == null || !onlyChangesContext) return source.cancellable()
+    if (upstream == null || !onlyChangesContext) return leavingIfCancelled(source)
     return bareFlow {
         val here = currentCoroutineContext()
         val there = here + source.context
         when {
             there == here -> source
-            there[ContinuationInterceptor] != here[ContinuationInterceptor] -> source.cancellable()
+            there[ContinuationInterceptor] != here[ContinuationInterceptor] -> leavingIfCancelled(source)
             else -> inScope(upstream).flowOn(source.context)
         }.collect(this)
+    }
+}
+
+private fun leavingIfCancelled(source: Flow<Long>): Flow<Long> = bareFlow {
+    source.collect { element ->
+        // A wait for an empty channel unwinds a cancelled caller through the queue.
+        if (!currentCoroutineContext().job.isActive) Channel<Unit>().receive()
+        emit(element)
     }
 }
 

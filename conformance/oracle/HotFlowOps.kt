@@ -1,5 +1,6 @@
 package oracle
 
+import kotlinx.coroutines.CancellationException
 import kotlinx.coroutines.flow.MutableSharedFlow
 import kotlinx.coroutines.flow.MutableStateFlow
 import kotlinx.coroutines.flow.SharingCommand
@@ -27,10 +28,12 @@ suspend fun Env.runHotFlowOp(op: Node): Boolean {
         "log_value" -> logValue(lookUp<StateFlow<Long>>(op, "hot").value)
         "shared_flow" -> {
             val replay = op.int("replay", 0)
-            bind(op, MutableSharedFlow<Long>(replay, op.int("extra", 0), overflowOf(op)))
+            val extra = op.int("extra", 0)
+            bind(op, MutableSharedFlow<Long>(replay, extra, overflowOf(op)))
+            if (replay + extra == 0) world.unbuffered[lookUp(op, "id")] = false
         }
         "publish" -> {
-            shared().emit(value(op))
+            publish(shared(), value(op))
             log("published ${op.text("hot")} ${value(op)}")
         }
         "try_publish" -> {
@@ -44,6 +47,19 @@ suspend fun Env.runHotFlowOp(op: Node): Boolean {
         else -> return false
     }
     return true
+}
+
+/** Without a buffer, the library can lose the element that waits behind a cancelled one. */
+private suspend fun Env.publish(shared: MutableSharedFlow<Long>, element: Long) {
+    try {
+        shared.emit(element)
+    } catch (cancellation: CancellationException) {
+        world.unbuffered.replace(shared, true)
+        throw cancellation
+    }
+    if (world.unbuffered[shared] == true) {
+        throw InvalidProgram("an unbuffered shared flow is used after a cancelled publisher")
+    }
 }
 
 private fun Env.startedOf(op: Node): SharingStarted = when (op.text("started")) {

@@ -10,7 +10,8 @@
 namespace galpi::detail {
 
 Job launch_canceller(Scope& scope, Callback<void()> cancel_channel) {
-  const Job canceller = scope.launch(CoroutineName("channel canceller"), CoroutineStart::lazy, [] {});
+  const Job canceller =
+      scope.launch(CoroutineName("channel canceller"), CoroutineStart::lazy, [] {});
   canceller.invoke_on_cancelling(std::move(cancel_channel));
   return canceller.observer();
 }
@@ -59,12 +60,15 @@ Task<> await_signals(Callback<Task<>(ProducerScope<Signal>&)> produce) {
 }
 
 ReceiveChannel<Signal> launch_ticker(Scope& scope, Duration period) {
-  return produce<Signal>(scope, [period](ProducerScope<Signal>& ticks) -> Task<> {
+  const auto tick = [period](ProducerScope<Signal>& out) -> Task<> {
     for (;;) {
       co_await delay(period);
-      co_await ticks.send(Signal());
+      co_await out.send(Signal());
     }
-  });
+  };
+  const Channel<Signal> ticks;
+  launch_producer<Signal>(scope, {}, CoroutineStart::dispatched, ticks, tick);
+  return ticks;
 }
 
 std::exception_ptr callback_flow_left_open() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <type_traits>
@@ -86,21 +87,23 @@ Task<> run_timeout(const Flow<T>& upstream, Duration limit, FlowCollector<T>& ou
 [[nodiscard]] GALPI_API ReceiveChannel<Signal> launch_ticker(Scope& scope, Duration period);
 
 template <class T>
-Task<> run_sample(Scope& scope, InputScope& inputs, const Flow<T>& upstream, Duration period, FlowCollector<T>& out) {
+Task<> run_sample(Scope& scope, InputScope& inputs, const Flow<T>& upstream, Duration period,
+                  FlowCollector<T>& out) {
   const Channel<T> input = Channel<T>::conflated();
   inputs.watch(scope, launch_feeder(scope, upstream, input));
   const ReceiveChannel<Signal> ticks = launch_ticker(scope, period);
   std::optional<T> held;
-  bool has_ended = false;
-  const auto keep = [&](std::optional<T> element) {
-    has_ended = !element;
-    if (element) held.emplace(std::move(*element));
-    return false;
+  enum class Event : std::uint8_t { element, tick, end };
+  const auto keep = [&held](std::optional<T> element) {
+    if (!element) return Event::end;
+    held.emplace(std::move(*element));
+    return Event::element;
   };
-  const auto tick = [](Signal /*signal*/) { return true; };
-  while (!has_ended) {
-    const bool is_due = co_await select(on_next(input, keep), on_receive(ticks, tick));
-    if (!is_due || !held) continue;
+  const auto tick = [](Signal /*signal*/) { return Event::tick; };
+  for (;;) {
+    const Event event = co_await select(on_next(input, keep), on_receive(ticks, tick));
+    if (event == Event::end) break;
+    if (event == Event::element || !held) continue;
     co_await out.emit(std::move(*held));
     held.reset();
   }
@@ -112,7 +115,9 @@ template <class T, class Setting, class Run>
 Flow<T> time_flow(Flow<T> upstream, Setting setting, Run* run) {
   return flow<T>(
       [upstream = std::move(upstream), setting = std::move(setting), run](FlowCollector<T>& out) {
-        return InputScope::run([&](Scope& scope, InputScope& inputs) { return run(scope, inputs, upstream, setting, out); });
+        return InputScope::run([&](Scope& scope, InputScope& inputs) {
+          return run(scope, inputs, upstream, setting, out);
+        });
       });
 }
 

@@ -78,6 +78,12 @@ struct [[nodiscard]] CheckCancellation {
   static void resume() noexcept {}
 };
 
+/// Unwinds a cancelled caller through the queue, as its next wait for a channel would.
+struct [[nodiscard]] LeaveIfCancelled {
+  static bool suspend(Caller caller) noexcept { return caller.is_cancelled() && caller.yield(); }
+  static void resume() noexcept {}
+};
+
 /// A flow whose elements come through a channel, from a coroutine of their own.
 template <class T>
 class ChannelSource final : public FlowSource<T> {
@@ -136,7 +142,8 @@ class ChannelSource final : public FlowSource<T> {
     const Channel<T> channel = make_channel();
     Started started{channel, launch(scope, channel), {}};
     if (kind_ == ProducerKind::builder) {
-      started.canceller = launch_canceller(scope, [channel] { handle_of(channel).state().close_and_discard(); });
+      started.canceller =
+          launch_canceller(scope, [channel] { handle_of(channel).state().close_and_discard(); });
     }
     return started;
   }
@@ -189,7 +196,8 @@ class ChannelSource final : public FlowSource<T> {
     const CoroutineStart how =
         kind_ == ProducerKind::merge ? CoroutineStart::dispatched : CoroutineStart::atomic;
     // A channel that has been consumed is the caller's error, and not the producer's.
-    const BodyRef body = reader() ? BodyRef::adopt(new PassingProducerBody<T>(reader()->claim())) : body_;
+    const BodyRef body =
+        reader() ? BodyRef::adopt(new PassingProducerBody<T>(reader()->claim())) : body_;
     const auto run = [body](ProducerScope<T>& out) { return body->run(out); };
     return launch_producer<T>(scope, buffering_.context, how, channel, run, where);
   }
@@ -224,7 +232,7 @@ class ChannelSource final : public FlowSource<T> {
     for (;;) {
       std::optional<T> element = co_await started.channel.next();
       if (!element) co_return;
-      co_await CheckCancellation();
+      co_await LeaveIfCancelled();
       if (Task<> rest = sink.push(std::move(*element)); rest.valid()) co_await rest;
     }
   }

@@ -1,16 +1,16 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <source_location>
 #include <utility>
-#include <atomic>
 
 #include <galpi/channel/produce.hpp>
+#include <galpi/core/callback.hpp>
 #include <galpi/flow/detail/stage.hpp>
 #include <galpi/job/cancellation.hpp>
 #include <galpi/job/scopes.hpp>
 #include <galpi/platform/compiler.hpp>
-#include <galpi/core/callback.hpp>
 
 // The parts from which concurrent operators are made. Each operator launches, sends and yields
 // exactly where Kotlin's does, since every dispatch shows in the order of events.
@@ -50,7 +50,8 @@ Task<> for_each_in(const Flow<T>& upstream, F& action) {
   return upstream.feed(CallSink<T, F>{action});
 }
 
-/// produce(), with a choice of start, for whoever needs the job.
+/// produce(), with a choice of start. The job may not use its launcher's locals, which do not wait
+/// for it.
 template <class T, class B>
 Job launch_producer(Scope& scope, const Context& context, CoroutineStart start,
                     const Channel<T>& channel, B body,
@@ -95,8 +96,8 @@ class ProducerGuard {
   ProducerGuard(const ProducerGuard&) = delete;
   ProducerGuard& operator=(const ProducerGuard&) = delete;
 
-  // As in Kotlin, those who wait to send go on first. But the user's code must not meet the cancelled
-  // channel before it is cancelled itself, or it would fail.
+  // As in Kotlin, those who wait to send go on first. But the user's code must not meet the
+  // cancelled channel before it is cancelled itself, or it would fail.
   ~ProducerGuard() {
     if (!canceller_) channel_.close_and_discard();
     producer_.cancel();
