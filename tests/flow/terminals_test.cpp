@@ -36,6 +36,19 @@ TEST(SingleOrNull, GivesNothingUnlessThereIsExactlyOne) {
   EXPECT_THAT(log.events(), ElementsAre("unwound"));
 }
 
+TEST(FirstTerminal, KeepsItsElementIfTheCallerIsCancelledWhileTheUpstreamCleansUp) {
+  const auto slow_to_stop =
+      flow_of(1, 2) | flows::on_completion([](const Result<>&) { return delay(10ms); });
+  int found = 0;
+  run_test([&](Scope& test) -> Task<> {
+    const Job job =
+        test.launch([&]() -> Task<> { found = co_await (slow_to_stop | flows::first()); });
+    co_await delay(5ms);
+    co_await job.cancel_and_join();
+  });
+  EXPECT_EQ(found, 1);
+}
+
 TEST(NoneTerminal, EndsAtTheFirstThatPasses) {
   EventLog log;
   EXPECT_FALSE(result_of(endless(log) | flows::none(is_even_after_a_while)));

@@ -34,8 +34,7 @@ struct GatherSink {
     if constexpr (Appends<C, T>) {
       all.push_back(std::move(element));
     } else if constexpr (Assigns<C, T>) {
-      // NOLINTNEXTLINE(bugprone-use-after-move): each member is moved once, unless it is a
-      // reference
+      // NOLINTNEXTLINE(bugprone-use-after-move): each member is moved once
       all.insert_or_assign(std::move(element).first, std::move(element).second);
     } else {
       all.insert(std::move(element));
