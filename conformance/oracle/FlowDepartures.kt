@@ -6,6 +6,7 @@ import kotlinx.coroutines.Job
 import kotlinx.coroutines.NonCancellable
 import kotlinx.coroutines.channels.Channel
 import kotlinx.coroutines.channels.ProducerScope
+import kotlinx.coroutines.channels.ReceiveChannel
 import kotlinx.coroutines.coroutineScope
 import kotlinx.coroutines.currentCoroutineContext
 import kotlinx.coroutines.ensureActive
@@ -95,12 +96,13 @@ fun zipCancellingBoth(
     val caller = currentCoroutineContext().job
     val linked = bareFlow {
         val detached = currentCoroutineContext().job
-        val link = Job(parent = caller.children.last()) // That is the zip's own scope.
+        if (!caller.isActive) detached.cancel()
+        val link = Job(parent = caller.children.lastOrNull()) // That is the zip's own scope.
         link.invokeOnCompletion { cause ->
             if (cause != null) detached.cancel(cause as? CancellationException)
         }
         try {
-            first.collect(this)
+            stoppable(first).collect(this)
         } finally {
             link.complete()
         }
@@ -111,7 +113,11 @@ fun zipCancellingBoth(
 /** Departure 7 too: nothing more can be sent to such a collector. */
 fun ProducerScope<Long>.closeWithCollector() {
     val link = Job(parent = coroutineContext.job.parent)
-    link.invokeOnCompletion { if (it != null) close(CancellationException()) }
+    link.invokeOnCompletion { cause ->
+        if (cause == null) return@invokeOnCompletion
+        close(CancellationException())
+        while ((this as ReceiveChannel<*>).tryReceive().isSuccess) continue
+    }
     coroutineContext.job.invokeOnCompletion { link.complete() }
 }
 

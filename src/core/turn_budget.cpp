@@ -23,6 +23,12 @@
 #include "platform/coarse_clock.hpp"
 
 namespace galpi {
+
+bool Executor::caller_has_budget() noexcept {
+  detail::Activation* const turn = detail::this_thread_state().innermost;
+  return turn && !turn->budget().is_used_up();
+}
+
 namespace detail {
 namespace {
 

@@ -5,7 +5,6 @@
 #include <mutex>
 #include <utility>
 
-#include <galpi/core/detail/activation.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/core/thread_host.hpp>
 #include <galpi/core/thread_loop.hpp>
@@ -157,8 +156,7 @@ class LoopExecutor final : public Executor,
   // A turn that its budget has ended, or that of a view, may be what a timeout is waiting to stop.
   // So the timers go first. After a plain yield() they keep Kotlin's order.
   GALPI_NOINLINE void on_giving_way() noexcept {
-    Activation* const turn = this_thread_state().innermost;
-    if ((!turn || turn->budget().is_used_up()) && has_overdue_timer()) begin_firing();
+    if (!caller_has_budget() && has_overdue_timer()) begin_firing();
   }
 
   void collect_inbox() noexcept {

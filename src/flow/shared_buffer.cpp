@@ -60,7 +60,7 @@ class SharedBuffer {
     if (caller.is_cancelled()) return caller.unwind();
     publisher.bind(caller);
     publishers_.push_back(publisher);
-    if (capacity_ == 0) section.woken.add_all(idle_);
+    if (capacity_ == 0 && publishers_.front() == &publisher) section.woken.add_all(idle_);
     return publisher.wait();
   }
 

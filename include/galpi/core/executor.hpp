@@ -184,6 +184,10 @@ class GALPI_API Executor {
   /// With Threads::own, each turn of a coroutine is spared an atomic write.
   explicit Executor(Threads threads) noexcept : threads_(threads) {}
 
+  /// In dispatch(): true if the calling code is a coroutine that has budget left. One that gives
+  /// way has then chosen to, and has not kept others waiting for long.
+  [[nodiscard]] static bool caller_has_budget() noexcept;
+
   /// Cancels the runnable's coroutine and unwinds it on the calling thread. Hold no lock.
   static void reject(Runnable& runnable) noexcept;
 

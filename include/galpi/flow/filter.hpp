@@ -88,6 +88,10 @@ struct DistinctSink {
   std::optional<T> last = std::nullopt;
 };
 
+template <>
+inline constexpr bool leaves_state_alone<WrappingStage<DistinctSink, const std::equal_to<>&>> =
+    true;
+
 template <class T, class F, class S>
 struct DistinctKeySink {
   using Key = ValueFrom<F, const T&>;

@@ -149,6 +149,11 @@ struct [[nodiscard]] SpendBudget {
   static void resume() noexcept {}
 };
 
+struct [[nodiscard]] CheckCancellation {
+  static bool suspend(Caller caller) noexcept { return caller.check(); }
+  static void resume() noexcept {}
+};
+
 /// ensure_active() for each element of a source, without its reading of the clock.
 struct [[nodiscard]] CheckBeforeElement {
   static bool suspend(Caller caller) noexcept {
@@ -295,6 +300,12 @@ class ErasedFlow : public FlowOf<T> {
   Task<> feed(S sink) const {
     ErasedSink<T, S> erased(std::move(sink));
     co_await source().feed(erased.erased());
+  }
+
+  /// The other kinds name the class of a source, which a flow that holds this one does not have.
+  friend FlowKind kind_of(const ErasedFlow& flow) noexcept {
+    const FlowKind kind = flow.source_ ? flow.source_->kind() : FlowKind::plain;
+    return kind == FlowKind::shared || kind == FlowKind::state ? kind : FlowKind::plain;
   }
 
   [[nodiscard]] bool has_source() const noexcept { return static_cast<bool>(source_); }

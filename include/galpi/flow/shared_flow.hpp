@@ -34,8 +34,9 @@ class SharedSource : public HotSource<T> {
     SharedCursor cursor(*buffer_);
     if (this->has_greeting()) co_await this->greet(sink);
     for (;;) {
-      co_await CheckBeforeElement();
+      co_await SpendBudget();
       if (const HotValue element = cursor.try_take()) {
+        co_await CheckCancellation();
         if (Task<> rest = sink.push(static_cast<T>(hot_cast<T>(element))); rest.valid())
           co_await rest;
       } else {

@@ -33,8 +33,7 @@ class ChannelReader final : public FlowSource<T> {
   Task<> feed(AnySink<T>& sink) const override {
     const Reading reading(claim_channel(), consumes_);
     for (;;) {
-      // Before it takes an element, which another receiver can still have.
-      co_await CheckBeforeElement();
+      co_await LeaveElementIfCancelled(channel_);
       std::optional<T> element = co_await channel_.next();
       if (!element) co_return;
       if (Task<> rest = sink.push(std::move(*element)); rest.valid()) co_await rest;
@@ -44,6 +43,22 @@ class ChannelReader final : public FlowSource<T> {
   [[nodiscard]] FlowKind kind() const noexcept override { return FlowKind::channel_reader; }
 
  private:
+  /// Another receiver can still have the element. The channel's error does reach a cancelled
+  /// caller.
+  class [[nodiscard]] LeaveElementIfCancelled {
+   public:
+    explicit LeaveElementIfCancelled(const ReceiveChannel<T>& channel) noexcept
+        : channel_(channel) {}
+
+    bool suspend(Caller caller) const {
+      return caller.is_cancelled() && !channel_.is_closed_for_receive() && caller.yield();
+    }
+    static void resume() noexcept {}
+
+   private:
+    const ReceiveChannel<T>& channel_;
+  };
+
   class Reading {
    public:
     Reading(const ReceiveChannel<T>& channel, bool consumes)

@@ -73,11 +73,6 @@ struct SinkWithin {
 /// A listener on the scope would wake the consumer before the producer.
 [[nodiscard]] GALPI_API Job launch_canceller(Scope& scope, Callback<void()> cancel_channel);
 
-struct [[nodiscard]] CheckCancellation {
-  static bool suspend(Caller caller) noexcept { return caller.check(); }
-  static void resume() noexcept {}
-};
-
 /// Unwinds a cancelled caller through the queue, as its next wait for a channel would.
 struct [[nodiscard]] LeaveIfCancelled {
   static bool suspend(Caller caller) noexcept { return caller.is_cancelled() && caller.yield(); }
@@ -142,8 +137,9 @@ class ChannelSource final : public FlowSource<T> {
     const Channel<T> channel = make_channel();
     Started started{channel, launch(scope, channel), {}};
     if (kind_ == ProducerKind::builder) {
-      started.canceller =
-          launch_canceller(scope, [channel] { handle_of(channel).state().close_and_discard(); });
+      started.canceller = launch_canceller(scope, [channel, producer = started.producer] {
+        if (!producer.is_completed()) handle_of(channel).state().close_and_discard();
+      });
     }
     return started;
   }

@@ -49,6 +49,10 @@ class [[nodiscard]] Pipeable {
   Apply apply_;
 };
 
+/// Whether a stage does nothing to a state flow, which then fuses as if it were not there.
+template <class Stage>
+inline constexpr bool leaves_state_alone = false;
+
 /// An upstream and one operator, whose `Stage` has `Task<> feed(const Up&, Sink) const`.
 template <class T, class Up, class Stage>
 class [[nodiscard]] StagedFlow : public FlowOf<T> {
@@ -59,6 +63,13 @@ class [[nodiscard]] StagedFlow : public FlowOf<T> {
   template <class S>
   Task<> feed(S sink) const {
     return stage_.feed(upstream_, std::move(sink));
+  }
+
+  friend FlowKind kind_of(const StagedFlow& flow) noexcept {
+    if constexpr (leaves_state_alone<Stage>) {
+      if (kind_of(flow.upstream_) == FlowKind::state) return FlowKind::state;
+    }
+    return FlowKind::plain;
   }
 
  private:
