@@ -1,0 +1,68 @@
+// How concurrent operators end when one of their parts ends before the rest.
+
+#include <optional>
+
+#include "helpers.hpp"
+
+namespace galpi::flow_tests {
+namespace {
+
+/// Emits 1, and ends as cancelled 10 ms later.
+Flow<int> cut_short() {
+  return flow<int>([](Out out) -> Task<> {
+    co_await out.emit(1);
+    co_await delay(10ms);
+    co_await unwind();
+  });
+}
+
+TEST(FlowEnding, ACancelledInputStopsADownstreamThatIsBusy) {
+  const auto busy = flows::on_each([](int) { return delay(1h); });
+  const std::vector<Flow<int>> operators{cut_short() | flows::debounce(1ms),
+                                         cut_short() | flows::sample(1ms),
+                                         combine(cut_short(), flow_of(2), std::plus())};
+  for (const Flow<int>& each : operators) {
+    run_test([&](TestScope& test) -> Task<> {
+      const Result<> outcome = co_await outcome_of(each | busy | flows::collect());
+      EXPECT_THROW(outcome.value(), Abandoned);
+      EXPECT_EQ(test.elapsed(), 10ms);
+    });
+  }
+}
+
+TEST(FlowEnding, AnErrorOfTheCleanupWinsOverTheTimeoutThatCausedIt) {
+  const Flow<int> source = flow<int>([](Out /*out*/) {
+    return try_finally(await_cancellation(), [] { throw std::runtime_error("broken"); });
+  });
+  EXPECT_EQ(timed_story(source | flows::timeout(10ms)), "broken@10");
+}
+
+TEST(FlowEnding, ClosingTheChannelCancelsAProducerThatRunsOn) {
+  const Flow<int> source = channel_flow<int>([](ProducerScope<int>& out) -> Task<> {
+    co_await out.send(1);
+    out.close();
+    co_await delay(1h);
+  });
+  EXPECT_EQ(timed_story(source), "1@0 completed@0");
+}
+
+TEST(FlowEnding, ACallbackThatWasLeftRegisteredIsToldOfTheMisuse) {
+  std::optional<SendChannel<int>> callback;
+  const Flow<int> source =
+      callback_flow<int>([&](ProducerScope<int>& out) { callback.emplace(out); });
+  EXPECT_THAT(story(source), HasSubstr("await_close"));
+  EXPECT_THROW(run_test([&] { return callback.value().send(1); }), Misuse);
+}
+
+TEST(FlowEnding, ProduceInClaimsAConsumedChannelAtOnceEvenBehindABuffer) {
+  run_test([](Scope& test) {
+    const Channel<int> channel;
+    channel.close();
+    const Flow<int> once = consume_as_flow(channel) | flows::buffer();
+    const ReceiveChannel<int> first = once | flows::produce_in(test);
+    EXPECT_THROW(static_cast<void>(once | flows::produce_in(test)), Misuse);
+  });
+}
+
+}  // namespace
+}  // namespace galpi::flow_tests
