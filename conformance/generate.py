@@ -1,9 +1,8 @@
 #!/usr/bin/env python3
 """Prints random programs in the format of FORMAT.md, one per line.
 
-Candidates go through `run-oracle --screen`, which drops those that hang or that depend on
-unspecified behaviour. The output is a function of the tier and the seed; a larger count
-extends a smaller one.
+Candidates go through `run-oracle --screen`, which drops those that the oracle cannot run to their
+end. The output is a function of the tier and the seed; a larger count extends a smaller one.
 """
 
 import statistics

@@ -7,7 +7,7 @@ foreach(tier IN LISTS tiers)
   galpi_add_test(
     conformance.${tier}.generated
     COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/../compare --tier ${tier} --seed 2
-            --count 60 --interpreter $<TARGET_FILE:galpi-trace>
+            --count 1000 --interpreter $<TARGET_FILE:galpi-trace>
     TIMEOUT 600
     LABELS conformance)
   # The lock lets one test compile the oracle for all.

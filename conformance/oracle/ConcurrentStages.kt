@@ -1,7 +1,8 @@
 package oracle
 
+import kotlin.coroutines.AbstractCoroutineContextElement
+import kotlin.coroutines.CoroutineContext
 import kotlin.time.Duration.Companion.milliseconds
-import kotlinx.coroutines.CoroutineName
 import kotlinx.coroutines.TimeoutCancellationException
 import kotlinx.coroutines.channels.BufferOverflow
 import kotlinx.coroutines.channels.Channel
@@ -30,6 +31,11 @@ import kotlinx.coroutines.flow.transformLatest
 
 private const val LARGEST_ELEMENT = 1_000_000_000_000L
 
+/** An element of a context that equals no other. */
+private class Label : AbstractCoroutineContextElement(Label) {
+    companion object : CoroutineContext.Key<Label>
+}
+
 private fun joined(elements: List<Long>) =
     elements.reduce { total, element -> (100 * total + element) % LARGEST_ELEMENT }
 
@@ -42,7 +48,7 @@ fun Env.fusingOperator(upstream: Flow<Long>, stage: Node): Flow<Long>? = when (s
     "flow_on" -> when (stage.text("context")) {
         "main" -> upstream.flowOn(world.scheduler.main)
         "other" -> upstream.flowOn(world.scheduler.other)
-        "named" -> upstream.flowOn(CoroutineName("named"))
+        "named" -> upstream.flowOn(Label())
         else -> stage.unknown("context")
     }
     "timeout" -> upstream.timeout(stage.long("ms").milliseconds).cancellable().catch {

@@ -1,10 +1,12 @@
 package oracle
 
 import kotlin.coroutines.ContinuationInterceptor
+import kotlin.coroutines.CoroutineContext
 import kotlinx.coroutines.CancellationException
 import kotlinx.coroutines.Job
 import kotlinx.coroutines.NonCancellable
 import kotlinx.coroutines.channels.Channel
+import kotlinx.coroutines.channels.ChannelIterator
 import kotlinx.coroutines.channels.ProducerScope
 import kotlinx.coroutines.channels.ReceiveChannel
 import kotlinx.coroutines.coroutineScope
@@ -27,33 +29,55 @@ private const val NO_BUFFER_ASKED_FOR = -3
 fun checked(source: Flow<Long>): Flow<Long> {
     if (source !is ChannelFlow<Long>) return source
     val upstream = source.dropChannelOperators()
-    val onlyChangesContext = source.capacity == NO_BUFFER_ASKED_FOR && upstream !is ChannelFlow<*>
-    if (upstream == null || !onlyChangesContext) return leavingIfCancelled(source)
+    if (upstream == null || source.capacity != NO_BUFFER_ASKED_FOR) return leavingIfCancelled(source)
+    if (upstream is ChannelFlow<*>) return source // It only reads a channel; see checkedChannel().
     return bareFlow {
         val here = currentCoroutineContext()
         val there = here + source.context
         when {
             there == here -> source
             there[ContinuationInterceptor] != here[ContinuationInterceptor] -> leavingIfCancelled(source)
-            else -> inScope(upstream).flowOn(source.context)
+            else -> withScopesAround(upstream, source.context)
         }.collect(this)
     }
 }
 
 private fun leavingIfCancelled(source: Flow<Long>): Flow<Long> = bareFlow {
     source.collect { element ->
-        // A wait for an empty channel unwinds a cancelled caller through the queue.
-        if (!currentCoroutineContext().job.isActive) Channel<Unit>().receive()
+        leaveIfCancelled()
         emit(element)
     }
 }
 
-/** Departure 11: only a job has a context, so an upstream in another context is a scope. */
-private fun inScope(upstream: Flow<Long>): Flow<Long> = bareFlow {
+/** A wait for an empty channel unwinds a cancelled caller through the queue. */
+private suspend fun leaveIfCancelled() {
+    if (!currentCoroutineContext().job.isActive) Channel<Unit>().receive()
+}
+
+/** Departure 7 for a flow of [channel]. Each wait has a frame of its own, as in withProgramErrors. */
+fun checkedChannel(channel: ReceiveChannel<Long>) = object : ReceiveChannel<Long> by channel {
+    override fun iterator(): ChannelIterator<Long> {
+        val elements = channel.iterator()
+        return object : ChannelIterator<Long> by elements {
+            override suspend fun hasNext(): Boolean {
+                if (!channel.isClosedForReceive) leaveIfCancelled()
+                return elements.hasNext()
+            }
+        }
+    }
+}
+
+/** Departure 11: only a job has a context, so each side of a change of context is a scope. */
+private fun withScopesAround(upstream: Flow<Long>, context: CoroutineContext) = bareFlow {
+    val scoped = bareFlow { inScope { upstream.collect(this) } }
+    scoped.flowOn(context).collect { element -> inScope { emit(element) } }
+}
+
+private suspend fun inScope(block: suspend () -> Unit) {
     var hasReturned = false
     try {
         coroutineScope {
-            upstream.collect(this@bareFlow)
+            block()
             hasReturned = true
         }
     } catch (cancellation: CancellationException) {

@@ -45,6 +45,7 @@ Task<> collect_latest_of(Flow<T> upstream, F action) {
   const auto produce = [&](ProducerScope<Signal>& out) {
     return run_latest<T>(upstream, [&](T element) -> Task<> {
       co_await invoke_action(action, std::move(element));
+      if (!out.is_active()) co_await LeaveIfCancelled();
       co_await SendSink<Signal>::send(out, Signal());
     });
   };

@@ -54,7 +54,7 @@ Flow<T> flatten_merging(Flow<Flow<T>> sources, std::size_t concurrency) {
   auto start = [sources = std::move(sources), concurrency](ProducerScope<T>& out) -> Task<> {
     auto& room = out.template make<Semaphore>(concurrency);
     const auto admit = [&](Flow<T>&& source) -> Task<> {
-      co_await CheckCancellation();
+      if (!out.is_active()) co_await unwind();
       Permit permit = co_await room.acquire();
       out.launch(run_holding(std::move(permit), send_input<T>(std::move(source), out)));
     };

@@ -225,6 +225,7 @@ class ChannelSource final : public FlowSource<T> {
   Task<> consume(Scope& scope, AnySink<T>& sink) const {
     const Started started = start(scope);
     const ProducerGuard<T> guard(started.channel, started.producer, started.canceller);
+    co_await LeaveIfCancelled();
     for (;;) {
       std::optional<T> element = co_await started.channel.next();
       if (!element) co_return;
