@@ -137,7 +137,9 @@ Snapshot read_job(CoroutineInfo& seen, std::size_t index) {
     for (const JobNode* scope : scopes) {
       if (scope->has_left_parent() || scope->presence() == Presence::idle) continue;
       seen.state = State::in_scope;
-      if (scope->presence() == Presence::steady || is_around_caller(*scope)) read_stack(job, seen);
+      if (scope->presence() == Presence::steady || is_around_caller(*scope)) {
+        return read_stack(job, seen);
+      }
     }
   });
   if (seen.state == State::active) read_if_parked(job, seen);

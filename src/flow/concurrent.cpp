@@ -26,19 +26,16 @@ Task<> InputScope::run(Callback<Task<>(Scope&, InputScope&)> body) {
   co_await unwrap(outcome);
 }
 
-void InputScope::watch(Scope& scope, const Job& input) {
-  input.invoke_on_completion([this, &scope](const Result<>& outcome) {
+DisposableHandle InputScope::watch(Scope& scope, const Job& input) {
+  return input.invoke_on_completion([this, &scope](const Result<>& outcome) {
     if (outcome.is_cancelled() && scope.cancel()) is_cut_short_ = true;
   });
 }
 
-Task<> await_input(Task<> input, const Scope& producer, Replacing replacing) {
-  const Result<> outcome = co_await outcome_of(input);
-  if (outcome.is_cancelled()) {
-    const Job own = co_await current_job();
-    if (replacing == Replacing::never || !own.is_cancelled()) producer.cancel();
-  }
-  co_await unwrap(outcome);
+DisposableHandle cancel_with_input(const Scope& producer, const Scope& parent, const Job& input) {
+  return input.invoke_on_completion([&producer, &parent](const Result<>& outcome) {
+    if (outcome.is_cancelled() && parent.is_active()) producer.cancel();
+  });
 }
 
 bool UpdateBatches::add(std::size_t input) noexcept {

@@ -123,8 +123,9 @@ std::size_t Subscribers::count() const noexcept {
   return count_;
 }
 
-Task<> Subscribers::feed_counts(AnySink<std::size_t>& sink) {
+Task<> Subscribers::feed_counts(AnySink<std::size_t>& sink, Task<> greeting) {
   Watch watch(*this);
+  if (greeting.valid()) co_await greeting;
   for (;;) {
     co_await CheckBeforeElement();
     if (const std::optional<std::size_t> count = watch.try_take()) {

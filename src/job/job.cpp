@@ -84,7 +84,8 @@ bool DisposableHandle::dispose() noexcept { return callback_ && callback_->withd
 Job Job::of(Caller caller) noexcept {
   detail::Coroutine& coroutine = frame_of(caller).coroutine();
   if (!coroutine.is_job()) return {};
-  auto& job = static_cast<detail::JobNode&>(coroutine);
+  auto& running = static_cast<detail::JobNode&>(coroutine);
+  detail::JobNode& job = running.stands_in_for_parent() ? *running.parent() : running;
   job.expose();
   return Job(detail::Ref<detail::JobNode>::share(&job));
 }

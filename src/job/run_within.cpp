@@ -39,6 +39,7 @@ class ScopeCallUnder {
     }
     Context context = JobNode::context_within(outer_, extra_);
     job_ = new WithBody<ScopeJob<void>, Task<>>({.is_scope = true}, std::move(body_));
+    if (extra_.empty()) job_->stand_in_for_parent();
     if (&frame.coroutine() != &outer_) {
       bypassed_ = static_cast<JobNode*>(&frame.coroutine());
       bypassed_->set_in_outer_scope(true);
@@ -49,6 +50,12 @@ class ScopeCallUnder {
 
   void resume() const {
     if (!job_->ends_with_value()) throw_failure_of(*job_);
+  }
+
+  /// Whether the scope's cancellation, after its body has returned, leaves nothing undone or
+  /// unsaid.
+  [[nodiscard]] bool is_cancellation_harmless() const noexcept {
+    return job_->stands_in_for_parent() || (outer_.is_cancelling() && !job_->has_ever_launched());
   }
 
  private:
@@ -81,7 +88,8 @@ Task<> run_within(const Scope& outer, Context extra, Task<> body) {
   detail::ScopeCallUnder call(node_of(parent), extra,
                               detail::note_return(std::move(body), has_returned));
   const Result<> outcome = co_await outcome_of(call);
-  if (!outcome.is_cancelled() || !has_returned) co_await unwrap(outcome);
+  if (outcome.is_cancelled() && has_returned && call.is_cancellation_harmless()) co_return;
+  co_await unwrap(outcome);
 }
 
 }  // namespace galpi

@@ -80,5 +80,14 @@ TEST(ThreadLocalValue, FollowsItsCoroutineToAnotherThread) {
   EXPECT_EQ(run_blocking(pool.dispatcher(), read), 0);
 }
 
+TEST(Context, EqualsOneWithTheSameDispatcherAndTheVerySameElements) {
+  const Context named = CoroutineName("a");
+  EXPECT_EQ(named + dispatchers::unconfined(), dispatchers::unconfined() + named);
+  EXPECT_EQ(named.without<CoroutineName>(), Context());
+  EXPECT_NE(named, named + dispatchers::unconfined());
+  EXPECT_NE(named, Context(CoroutineName("a")));
+  EXPECT_NE(named, Context());
+}
+
 }  // namespace
 }  // namespace galpi

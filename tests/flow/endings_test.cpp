@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include <thread>
+
 #include "helpers.hpp"
 
 namespace galpi::flow_tests {
@@ -61,6 +63,33 @@ TEST(FlowEnding, ProduceInClaimsAConsumedChannelAtOnceEvenBehindABuffer) {
     const Flow<int> once = consume_as_flow(channel) | flows::buffer();
     const ReceiveChannel<int> first = once | flows::produce_in(test);
     EXPECT_THROW(static_cast<void>(once | flows::produce_in(test)), Misuse);
+  });
+}
+
+TEST(FlowEnding, TimeoutCancelsAProducerThatHasClosedItsChannel) {
+  const Flow<int> closes = channel_flow<int>([](ProducerScope<int>& out) -> Task<> {
+    co_await out.send(1);
+    out.close();
+    co_await await_cancellation();
+  });
+  EXPECT_EQ(timed_story(closes | flows::timeout(1s)), "1@0 completed@0");
+}
+
+TEST(FlowEnding, ACleanupMayJoinACallbackThatWaitsForRoomInProduceIn) {
+  const Flow<int> events = callback_flow<int>([](ProducerScope<int>& out) -> Task<> {
+    std::thread sender([channel = SendChannel<int>(out)] {
+      const auto send_for_ever = [&] {
+        for (;;) channel.send_blocking(1);
+      };
+      EXPECT_THROW(send_for_ever(), Abandoned);
+    });
+    co_await await_close(out, [&sender] { sender.join(); });
+  });
+  run_blocking([&](Scope& scope) -> Task<> {
+    const ReceiveChannel<int> channel = events | flows::buffer(1) | flows::produce_in(scope);
+    const int first = co_await channel.receive();
+    EXPECT_EQ(first, 1);
+    scope.job().cancel_children();
   });
 }
 

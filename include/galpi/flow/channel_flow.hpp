@@ -2,9 +2,9 @@
 
 #include <concepts>
 #include <cstddef>
+#include <exception>
 #include <source_location>
 #include <utility>
-#include <exception>
 
 #include <galpi/flow/detail/channel_source.hpp>
 #include <galpi/job/cancellable_continuation.hpp>
@@ -35,7 +35,10 @@ Task<> closing_of(SendChannel<T> channel) {
   const auto listen = [&](const CancellableContinuation<void>& closed) {
     channel.invoke_on_close([closed](const Result<>& /*how*/) { closed.resume(); });
   };
-  co_await suspend_cancellable_coroutine<void>(listen);
+  const Result<> outcome = co_await outcome_of(suspend_cancellable_coroutine<void>(listen));
+  // The cleanup may wait for a callback, which must then not be waiting for room.
+  if (outcome.is_cancelled()) handle_of(channel).state().turn_away_waiting_senders();
+  co_await unwrap(outcome);
 }
 
 inline auto rebuffer(Buffering buffering) {

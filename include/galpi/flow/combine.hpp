@@ -65,6 +65,8 @@ namespace flows {
 
 /// Emits `join(a, b)` for the first elements of the upstream and `other`, then for the second, and
 /// so on. When either completes, it lets the downstream finish, cancels the other and completes.
+/// An element of the upstream waits for its partner even if a buffer before it has failed
+/// meanwhile.
 template <AnyFlow Other, class F>
 auto zip(Other other, F join) {
   return detail::Pipeable(

@@ -15,13 +15,17 @@ namespace galpi {
 
 namespace detail {
 
+/// Work that ends as cancelled without being replaced cancels `producer`, unless that is null.
 template <class T>
-Task<> run_latest(Flow<T> upstream, Callback<Task<>(T)> work) {
+Task<> run_latest(Flow<T> upstream, const Scope* producer, Callback<Task<>(T)> work) {
   co_await coroutine_scope([&](Scope& scope) -> Task<> {
     Job previous;
+    DisposableHandle watch;
     const auto replace = [&](T&& element) -> Task<> {
+      watch.dispose();
       if (previous) co_await previous.cancel_and_join();
       previous = scope.launch(CoroutineStart::undispatched, work(std::move(element))).observer();
+      if (producer) watch = cancel_with_input(*producer, scope, previous);
     };
     co_await for_each_in(upstream, replace);
   });
@@ -31,7 +35,7 @@ Task<> run_latest(Flow<T> upstream, Callback<Task<>(T)> work) {
 template <class R, class T, class F>
 Flow<R> send_latest(Flow<T> upstream, F work) {
   auto start = [upstream = std::move(upstream), work = std::move(work)](ProducerScope<R>& out) {
-    return run_latest<T>(upstream, [&](T element) { return work(std::move(element), out); });
+    return run_latest<T>(upstream, &out, [&](T element) { return work(std::move(element), out); });
   };
   return ChannelSource<R>::running(ProducerKind::operation, std::move(start));
 }
@@ -43,7 +47,7 @@ GALPI_API Task<> await_signals(Callback<Task<>(ProducerScope<Signal>&)> produce)
 template <class T, class F>
 Task<> collect_latest_of(Flow<T> upstream, F action) {
   const auto produce = [&](ProducerScope<Signal>& out) {
-    return run_latest<T>(upstream, [&](T element) -> Task<> {
+    return run_latest<T>(upstream, nullptr, [&](T element) -> Task<> {
       co_await invoke_action(action, std::move(element));
       if (!out.is_active()) co_await LeaveIfCancelled();
       co_await SendSink<Signal>::send(out, Signal());
@@ -90,8 +94,7 @@ auto flat_map_latest(F expand) {
       using R = FlowElement<CallResult<const F, T>>;
       auto work = [expand = std::move(expand)](T element, ProducerScope<R>& out) -> Task<> {
         const auto inner = co_await detail::call_for_value(expand, std::move(element));
-        co_await detail::await_input(inner.feed(detail::SendSink<R>{out}), out,
-                                     detail::Replacing::sometimes);
+        co_await inner.feed(detail::SendSink<R>{out});
       };
       return detail::send_latest<R, T>(std::move(upstream), std::move(work));
     }

@@ -56,7 +56,9 @@ Flow<T> flatten_merging(Flow<Flow<T>> sources, std::size_t concurrency) {
     const auto admit = [&](Flow<T>&& source) -> Task<> {
       if (!out.is_active()) co_await unwind();
       Permit permit = co_await room.acquire();
-      out.launch(run_holding(std::move(permit), send_input<T>(std::move(source), out)));
+      cancel_with_input(
+          out, out,
+          out.launch(run_holding(std::move(permit), send_all<T>(std::move(source), out))));
     };
     co_await for_each_in(sources, admit);
   };
@@ -106,7 +108,9 @@ Task<> map_in_order(const Flow<T>& upstream, std::size_t limit, const F& change,
 template <class T>
 [[nodiscard]] Flow<T> merge_all(std::vector<Flow<T>> sources) {
   auto start = [sources = std::move(sources)](ProducerScope<T>& out) -> Task<> {
-    for (const Flow<T>& source : sources) out.launch(detail::send_input<T>(source, out));
+    for (const Flow<T>& source : sources) {
+      detail::cancel_with_input(out, out, out.launch(detail::send_all<T>(source, out)));
+    }
     co_return;
   };
   return detail::ChannelSource<T>::running(detail::ProducerKind::merge, std::move(start));

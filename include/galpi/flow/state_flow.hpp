@@ -81,9 +81,10 @@ class StateSource : public HotSource<T> {
 
   template <class S>
   Task<> feed_counts(S sink) const {
-    if (this->has_greeting()) co_await this->greet(sink);
     ErasedSink<T, S> erased(std::move(sink));
-    co_await subscribers_->feed_counts(erased.erased());
+    Task<> greeting;
+    if (this->has_greeting()) greeting = this->greet(erased.erased());
+    co_await subscribers_->feed_counts(erased.erased(), std::move(greeting));
   }
 
   std::shared_ptr<StateCell> cell_;

@@ -66,7 +66,7 @@ Task<> run_timeout(const Flow<T>& upstream, Duration limit, FlowCollector<T>& ou
   const auto watch = [&](Scope& scope, InputScope& inputs) -> Task<> {
     Flow<T> fused = ChannelSource<T>::around(upstream, {.capacity = 0});
     const auto input = ChannelSource<T>::ending(fused).start(scope);
-    inputs.watch(scope, input.producer);
+    DisposableHandle watch_of_input = inputs.watch(scope, input.producer);
     for (;;) {
       std::optional<T> next;
       const bool has_come = co_await next_within(input.channel, limit, next);
@@ -75,6 +75,9 @@ Task<> run_timeout(const Flow<T>& upstream, Duration limit, FlowCollector<T>& ou
       if (!next) break;
       co_await out.emit(std::move(*next));
     }
+    // A channel_flow that has closed its channel may still be running.
+    watch_of_input.dispose();
+    input.producer.cancel();
     input.canceller.cancel();
   };
   const Result<> outcome = co_await outcome_of(InputScope::run(watch));

@@ -197,6 +197,7 @@ class GALPI_API ChannelCore : public DirectoryEntry, public Pooled {
   SpinLock lock_;
   const BufferOverflow overflow_;
   bool is_cancelled_ = false;
+  bool senders_may_not_wait_ = false;
   Ticket next_ticket_ = 0;
   const std::size_t capacity_;
   std::size_t

@@ -86,7 +86,8 @@ class ChannelState final : public ChannelCore {
   Attempt send_locked(ChannelRequest& sender) noexcept {
     std::unique_lock lock(lock_, std::adopt_lock);
     const bool has_room = buffer_.size() < room_;
-    const bool is_ready = cause_ || has_room || drops() || has_partner(receivers_, sender);
+    const bool is_ready =
+        cause_ || has_room || drops() || has_partner(receivers_, sender) || senders_may_not_wait_;
     if (!is_ready) return link(senders_, sender);
     if (sender.clause && !sender.claim()) return Attempt::beaten;
     if (cause_) [[unlikely]] {
@@ -101,6 +102,7 @@ class ChannelState final : public ChannelCore {
     if (has_room) return push(sender);
     if (overflow_ == BufferOverflow::drop_latest) return Attempt::dropped;
     if (overflow_ == BufferOverflow::drop_oldest) return push_out_oldest(sender, lock);
+    if (senders_may_not_wait_) return refuse(sender, Refusal(Refusal::Kind::cancelled));
     return sender.clause ? Attempt::again : link(senders_, sender);
   }
 
@@ -163,6 +165,18 @@ class ChannelState final : public ChannelCore {
     }
     discard(buffered);
     discard(oldest);
+    commit_all(refused);
+  }
+
+  /// Refuses each sender who waits, now or later, as a cancelled channel would. Receivers notice
+  /// nothing. The caller must have a share.
+  void turn_away_waiting_senders() noexcept {
+    lock_.lock();
+    senders_may_not_wait_ = true;
+    lock_.unlock();
+    IntrusiveList<ChannelRequest> refused;
+    while (discard_newest_sender(refused)) {
+    }
     commit_all(refused);
   }
 
@@ -348,7 +362,7 @@ class ChannelState final : public ChannelCore {
     const auto [sender, is_claimed] = unlink_newest(senders_);
     if (!sender) return false;
     if (is_claimed) {
-      sender->refusal = cause_;
+      sender->refusal = cause_ ? cause_ : Refusal(Refusal::Kind::cancelled);
       refused.push_front(*sender);
       lock.unlock();
       report_if_owed(*sender);

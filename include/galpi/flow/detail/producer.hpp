@@ -78,7 +78,7 @@ class GALPI_API InputScope {
   static Task<> run(Callback<Task<>(Scope&, InputScope&)> body);
 
   /// `input` must be a child of `scope`, whose body is still running.
-  void watch(Scope& scope, const Job& input);
+  DisposableHandle watch(Scope& scope, const Job& input);
 
  private:
   std::atomic<bool> is_cut_short_{false};
@@ -110,16 +110,15 @@ class ProducerGuard {
   Job canceller_;
 };
 
-/// Whether an operator cancels some of its inputs and carries on, as flat_map_latest does.
-enum class Replacing : bool { never, sometimes };
-
-/// Awaits `input`, which is one of several. If that ends as cancelled, it cancels `producer` too,
-/// so that a stream which was cut short does not look complete.
-GALPI_API Task<> await_input(Task<> input, const Scope& producer, Replacing replacing);
+/// If `input`, a child of `parent`, ends as cancelled while that is active, this cancels
+/// `producer`. So a stream that was cut short does not look complete. The body of `parent` must be
+/// running.
+GALPI_API DisposableHandle cancel_with_input(const Scope& producer, const Scope& parent,
+                                             const Job& input);
 
 template <class T>
-Task<> send_input(Flow<T> input, ProducerScope<T>& out) {
-  co_await await_input(input.feed(SendSink<T>{out}), out, Replacing::never);
+Task<> send_all(Flow<T> input, const SendChannel<T>& out) {
+  co_await input.feed(SendSink<T>{out});
 }
 
 }  // namespace galpi::detail

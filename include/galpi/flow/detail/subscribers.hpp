@@ -23,8 +23,9 @@ class GALPI_API Subscribers {
 
   [[nodiscard]] std::size_t count() const noexcept;
 
-  /// Pushes the count, and then every later one, however briefly it holds.
-  Task<> feed_counts(AnySink<std::size_t>& sink);
+  /// Pushes the count, and then every later one, however briefly it holds. First it awaits
+  /// `greeting`, unless that is empty.
+  Task<> feed_counts(AnySink<std::size_t>& sink, Task<> greeting);
 
  private:
   class Watch;

@@ -186,6 +186,11 @@ class GALPI_API JobNode : public Coroutine,
   /// Whether its body awaits a scope that run_within() has put under one of its ancestors.
   [[nodiscard]] bool is_in_outer_scope() const noexcept { return has_mark(in_outer_scope); }
   void set_in_outer_scope(bool on) noexcept;
+  /// A scope of run_within() that gives its parent to whoever asks for the current job.
+  [[nodiscard]] bool stands_in_for_parent() const noexcept { return has_mark(stand_in); }
+  /// Before it is attached.
+  void stand_in_for_parent() noexcept { set_mark(stand_in); }
+  [[nodiscard]] bool has_ever_launched() const noexcept { return has_flag(has_launched); }
 
   /// For dumps: calls `look(children)`. Meanwhile the job does not complete and no child leaves, so
   /// a body that waits for a scope stays as it is.
@@ -282,7 +287,8 @@ class GALPI_API JobNode : public Coroutine,
   static constexpr State turned_away = 16384;    // Its dispatcher has closed.
   static constexpr State kept_children = 32768;  // keep_children_held() has seen them all.
 
-  static constexpr std::uint8_t joined = 1, visited = 2, departed = 4, in_outer_scope = 8;
+  static constexpr std::uint8_t joined = 1, visited = 2, departed = 4, in_outer_scope = 8,
+                                stand_in = 16;
 
   /// What the first cause found.
   struct Cancelling {
