@@ -24,10 +24,10 @@ class Duration {
   constexpr Duration(std::chrono::duration<Rep, Period> length) : length_(clamp(length)) {}
 
   [[nodiscard]] static constexpr Duration forever() noexcept {
- Duration longest;
- longest.length_ = Nanoseconds::max();
- return longest;
- }
+    Duration longest;
+    longest.length_ = Nanoseconds::max();
+    return longest;
+  }
 
   [[nodiscard]] constexpr bool is_zero() const noexcept { return length_.count() == 0; }
   [[nodiscard]] constexpr bool is_forever() const noexcept { return length_ == Nanoseconds::max(); }

@@ -96,8 +96,7 @@ GALPI_API void run_test_body(const TestOptions& options, const Callback<Task<>(T
 /// time: whenever all of them wait, the clock jumps to the next timer.
 ///
 /// Throws: TestStuck, at once, if nothing is left that could end the test; else the body's error,
-/// or
-///   the first that reached no handler, with the others suppressed; else Cancelled if the test's
+///   or the first that reached no handler, with the others suppressed; else Cancelled if the test's
 ///   job was cancelled.
 template <class B>
   requires Body<B> || std::invocable<B&, TestScope&>
