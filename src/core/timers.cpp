@@ -63,11 +63,9 @@ bool TimerQueue::is_due(Instant time, Timer::Firing at_least) noexcept {
   return at_least == Timer::Firing::brief || heap_.front().timer->is_slow_;
 }
 
-// From the back, where the late ones are that outlast much background work.
 bool TimerQueue::has_foreground_timer() noexcept {
   const std::lock_guard lock(lock_);
-  return std::any_of(heap_.rbegin(), heap_.rend(),
-                     [](const Entry& entry) { return !entry.timer->is_background_; });
+  return heap_.size() > in_background_;
 }
 
 bool TimerQueue::fire_next(Instant time) noexcept { return fire_next(time, Timer::Firing::slow); }
@@ -116,6 +114,7 @@ void TimerQueue::insert(Timer& timer, Instant deadline) {
   if (heap_.size() == Timer::not_queued) throw std::bad_alloc();
   heap_.push_back({deadline, &timer});
   timer.creation_order_ = created_++ % order_period;
+  if (timer.is_background_) ++in_background_;
   settle(heap_.size() - 1, heap_.back());
   timer.queue_.store(this, std::memory_order_release);
 }
@@ -149,6 +148,7 @@ bool TimerQueue::precedes(const Entry& left, const Entry& right) noexcept {
 
 void TimerQueue::erase(std::size_t position) noexcept {
   heap_[position].timer->position_ = Timer::not_queued;
+  if (heap_[position].timer->is_background_) --in_background_;
   const Entry last = heap_.back();
   heap_.pop_back();
   if (position < heap_.size()) settle(position, last);

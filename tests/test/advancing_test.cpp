@@ -89,6 +89,22 @@ TEST(AdvanceUntilIdle, MovesTheClockOfAnImmediateMain) {
   });
 }
 
+TEST(AdvanceUntilIdle, TellsOneTimerFromManyInTheBackground) {
+  run_test([](TestScope& test) {
+    for (int i = 0; i < 20'000; ++i) {
+      test.background_scope().launch([]() -> Task<> {
+        for (;;) co_await delay(1s);
+      });
+    }
+    const Job withdrawn = test.background_scope().launch(delay(1h));
+    test.launch(delay(4500ms));
+    test.run_current();
+    withdrawn.cancel();
+    test.advance_until_idle();
+    EXPECT_EQ(test.elapsed(), 4500ms);
+  });
+}
+
 TEST(AdvanceUntilIdle, WorksInEverySchedule) {
   explore({.schedules = 20, .inject_cancellation = false}, [](TestScope& test) {
     test.background_scope().launch(delay(1h));

@@ -137,6 +137,7 @@ class GALPI_API TimerQueue {
   bool is_served_ = false;  // Somebody has asked for next_deadline().
   bool knows_background_ = false;
   std::uint32_t created_ = 0;
+  std::size_t in_background_ = 0;
   Instant announced_ = Instant::max();
   std::atomic<Instant> earliest_{Instant::max()};
   std::vector<Entry> heap_;
