@@ -106,6 +106,7 @@ class LoopExecutor final : public Executor,
         continue;
       }
       if (deadline != Instant::max()) queue_timers_if_due();
+      timers_may_go_first_ = true;
       run(*ready_.pop());
     }
   }
@@ -154,9 +155,12 @@ class LoopExecutor final : public Executor,
   }
 
   // A turn that its budget has ended, or that of a view, may be what a timeout is waiting to stop.
-  // So the timers go first. After a plain yield() they keep Kotlin's order.
+  // So the timers go first. After a plain yield() they keep Kotlin's order. They do so only once
+  // for each turn from ready_, since what they wake may give way too, again and again.
   GALPI_NOINLINE void on_giving_way() noexcept {
-    if (!caller_has_budget() && has_overdue_timer()) begin_firing();
+    if (!timers_may_go_first_ || caller_has_budget() || !has_overdue_timer()) return;
+    timers_may_go_first_ = false;
+    begin_firing();
   }
 
   void collect_inbox() noexcept {
@@ -218,6 +222,7 @@ class LoopExecutor final : public Executor,
   RunQueue ready_;
   Instant firing_until_ = Instant::min();  // Timers that are due by then come before ready_.
   TimersTurn timers_turn_{*this};
+  bool timers_may_go_first_ = true;
   std::size_t turns_ = 0;
   std::shared_ptr<LoopClock> clock_;  // Null for the steady clock.
   std::size_t users_ = 0;

@@ -105,6 +105,28 @@ TEST_F(LoopTimers, ALongQueueHoldsThemUpForAboutOneRound) {
   EXPECT_LT(turns, 2 * spinners + 20);
 }
 
+TEST_F(LoopTimers, WhatTheyWakeCannotKeepThemAheadOfTheQueue) {
+  constexpr int most_ticks = 20;
+  int ticks = 0;
+  bool has_had_turn = false;
+  const auto compute = [&]() -> Task<> {
+    while (!has_had_turn) co_await ensure_active();
+  };
+  const auto tick = [&](Scope& scope) -> Task<> {
+    while (!has_had_turn && ticks < most_ticks) {
+      co_await delay(1ms);
+      if (ticks++ == 0) scope.launch([&] { has_had_turn = true; });
+      clock_->time += 2ms;
+      scope.launch(CoroutineStart::undispatched, compute);
+    }
+  };
+  run_blocking([&](Scope& scope) {
+    scope.launch(tick);
+    scope.launch(tick);
+  });
+  EXPECT_LT(ticks, most_ticks);
+}
+
 TEST(LoopClock, IsRefusedInsideATest) {
   const auto install = [] { detail::LoopClock::install(EventLoop(), nullptr); };
   EXPECT_THAT(thrown_by([&] { run_test(install); }), names_misuse("inside run_test"));
