@@ -37,7 +37,7 @@ bool ThreadAccess::is_set_aside_here(const Runnable& job) {
 }
 
 Access ThreadAccess::ask(Executor& asked) const {
-  if (asked.is_unconfined() || &asked.timers() == served_clock) {
+  if ((asked.is_unconfined() && !asked.needs_calling_thread()) || &asked.timers() == served_clock) {
     const bool may_be_held = ImmediateExecutor::may_run_inline(asked) && unconfined_.holds_any();
     return may_be_held ? Access::direct : Access::none;
   }

@@ -35,7 +35,10 @@ void go_on_after_yield(Runnable& runnable) noexcept {
 
 void UnconfinedTestExecutor::dispatch(Runnable& runnable, DispatchReason reason) noexcept {
   if (loop_.is_closed()) return reject(runnable);
-  if (reason == DispatchReason::timer) return loop_.dispatch(runnable, reason);
+  // Only the loop can throw TestStuck, so an endless chain of turns has to get back there.
+  if (reason == DispatchReason::timer || loop_.is_overtime_here()) {
+    return loop_.dispatch(runnable, reason);
+  }
   if (reason != DispatchReason::yielded || this_thread_state().is_queueing_unconfined) {
     return dispatchers::unconfined().executor().dispatch(runnable, reason);
   }

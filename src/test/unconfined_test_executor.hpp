@@ -14,6 +14,10 @@ class UnconfinedTestExecutor final : public Executor {
 
   void dispatch(Runnable& runnable, DispatchReason reason) noexcept override;
   TimerQueue& timers() override { return loop_.timers(); }
+  // For its timers.
+  [[nodiscard]] bool needs_calling_thread() const noexcept override {
+    return loop_.needs_calling_thread();
+  }
   [[nodiscard]] std::string name() const override { return "unconfined test"; }
 
  private:

@@ -102,6 +102,10 @@ bool VirtualLoop::is_closed() noexcept {
   return closed_;
 }
 
+bool VirtualLoop::is_overtime_here() const noexcept {
+  return needs_calling_thread() && real_now() > real_deadline_;
+}
+
 bool VirtualLoop::has_foreground_work() noexcept {
   end_pauses();
   std::unique_lock lock(mutex_);

@@ -77,6 +77,9 @@ class VirtualLoop final : public Executor,
 
   [[nodiscard]] bool is_closed() noexcept;
 
+  /// Whether the calling thread is the test's, and its real time has run out.
+  [[nodiscard]] bool is_overtime_here() const noexcept;
+
   [[nodiscard]] Schedule* schedule() const noexcept { return schedule_; }
 
   /// Under a Schedule, lets others run before `caller` goes on, as a pool's other threads would. It

@@ -83,6 +83,27 @@ TEST(UnconfinedTest, OneThatCanNeverFinishSaysSo) {
               HasSubstr("can never finish"));
 }
 
+TEST(UnconfinedTest, OneThatYieldsForEverRunsOutOfTime) {
+  const auto spin = []() -> Task<> {
+    for (;;) co_await yield();
+  };
+  EXPECT_THAT(thrown_by([&] { run_test({.timeout = 20ms, .unconfined = true}, spin); }),
+              HasSubstr("did not finish"));
+}
+
+// A wait that cannot serve its job turns to the whole loop in the end, which lets strangers in.
+TEST(UnconfinedTest, ABlockingCallServesItsDelaysByItself) {
+  run_test([](TestScope& test) {
+    const Job stranger = test.launch([] {});
+    run_blocking(test.unconfined_dispatcher(), []() -> Task<> {
+      co_await delay(1s);
+      co_await when_all(delay(1s), delay(2s));
+    });
+    EXPECT_EQ(test.elapsed(), 3s);
+    EXPECT_FALSE(stranger.is_completed());
+  });
+}
+
 TEST(UnconfinedTest, ClosesWithItsTest) {
   std::optional<CoroutineScope> leaked;
   const auto tick = []() -> Task<> {
