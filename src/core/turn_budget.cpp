@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include <galpi/core/detail/activation.hpp>
 #include <galpi/core/operation.hpp>
@@ -20,6 +21,7 @@
 #include <galpi/core/timers.hpp>
 #include <galpi/core/waiter.hpp>
 
+#include "chain_budget.hpp"
 #include "platform/coarse_clock.hpp"
 
 namespace galpi {
@@ -47,6 +49,8 @@ constexpr std::uint32_t longest_stride_with_timer = 7;
 // A fused flow passes an element in less time than a look takes.
 constexpr std::uint32_t longest_batch = 1024;
 constexpr std::uint32_t longest_batch_with_timer = 16;
+
+constinit thread_local ChainBudget* innermost_chain = nullptr;
 
 std::int64_t coarse_ms() noexcept {
   return coarse_now().time_since_epoch() / std::chrono::milliseconds(1);
@@ -136,6 +140,27 @@ bool TurnBudget::is_over(Coroutine& running, bool is_borrowed) const noexcept {
 
 std::uint32_t TurnBudget::batch() const noexcept {
   return until_look_ == stride_ ? longest_batch_ : until_look_;
+}
+
+ChainBudget::ChainBudget() noexcept : outer_(std::exchange(innermost_chain, this)) {}
+
+ChainBudget::~ChainBudget() { innermost_chain = outer_; }
+
+// A test keeps its order unless the chain looks endless, which its loop must get to report.
+bool ChainBudget::spend(bool is_in_virtual_time) noexcept {
+  using std::chrono::milliseconds;
+  ChainBudget* const chain = innermost_chain;
+  if (!chain) return false;  // Another copy of galpi is emptying the queue.
+  const Instant now = coarse_now();
+  if (chain->turns_++ == 0) chain->began_ = chain->last_tick_ = now;
+  if (now - chain->last_tick_ >= milliseconds(tick_ms)) {
+    chain->last_tick_ = now;
+    ++chain->ticks_;
+  }
+  if (chain->ticks_ < ticks_of_slice) return false;
+  const auto length = now - chain->began_;
+  if (is_in_virtual_time) return length >= milliseconds(longest_cancelled_virtual_turn_ms);
+  return chain->turns_ >= many_operations || length >= milliseconds(longest_turn_ms);
 }
 
 // This and the next are never inlined: a fiber that changes threads would keep the old one's state.

@@ -4,6 +4,7 @@
 #include <galpi/core/dispatcher.hpp>
 #include <galpi/support/lifetime.hpp>
 
+#include "chain_budget.hpp"
 #include "runtime_link.hpp"
 
 namespace galpi {
@@ -14,7 +15,10 @@ using detail::ThreadState;
 
 void drain_unconfined(ThreadState& thread) noexcept {
   thread.is_queueing_unconfined = true;
-  while (Runnable* runnable = thread.unconfined_queue.pop()) runnable->run();
+  if (!thread.unconfined_queue.empty()) {
+    detail::ChainBudget budget;
+    while (Runnable* runnable = thread.unconfined_queue.pop()) runnable->run();
+  }
   thread.is_queueing_unconfined = false;
 }
 

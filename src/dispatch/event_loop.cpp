@@ -74,6 +74,7 @@ class LoopExecutor final : public Executor,
   [[nodiscard]] std::string name() const override { return "event loop"; }
 
   [[nodiscard]] bool needs_calling_thread() const noexcept override { return own_loop == this; }
+  [[nodiscard]] bool is_current() const noexcept override { return own_loop == this && !closing_; }
 
   void drop_spent_work() noexcept override {
     RunQueue spent;

@@ -29,6 +29,7 @@ class VirtualExecutor final : public Executor {
   [[nodiscard]] bool needs_calling_thread() const noexcept override {
     return loop_->needs_calling_thread();
   }
+  [[nodiscard]] bool is_current() const noexcept override { return loop_->is_current(); }
   [[nodiscard]] std::string name() const override { return name_; }
 
  private:

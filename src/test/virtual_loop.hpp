@@ -54,6 +54,9 @@ class VirtualLoop final : public Executor,
   [[nodiscard]] bool needs_calling_thread() const noexcept override {
     return std::this_thread::get_id() == thread_;
   }
+  [[nodiscard]] bool is_current() const noexcept override {
+    return needs_calling_thread() && !closed_;  // Only that thread closes it.
+  }
   [[nodiscard]] std::string name() const override { return "test"; }
 
   Dispatcher dispatcher() override { return Dispatcher(shared_from_this()); }

@@ -1,9 +1,12 @@
+#include <atomic>
 #include <optional>
 
+#include <galpi/channel/channel.hpp>
 #include <galpi/dispatch/event_loop.hpp>
 #include <galpi/dispatch/main_binding.hpp>
 #include <galpi/job/owned_scope.hpp>
 #include <galpi/job/when_all.hpp>
+#include <galpi/time/timeout.hpp>
 
 #include "support/runtime_test.hpp"
 
@@ -75,7 +78,19 @@ TEST_F(Immediate, ALongChainOfResumesDoesNotGrowTheStack) {
     });
   }
   links.front().complete();
-  EXPECT_TRUE(links.back().is_completed());
+  links.back().join_blocking();
+  EXPECT_EQ(ending_of(links.back()), "success");
+}
+
+TEST_F(Immediate, TwoThatKeepWakingEachOtherLetATimeoutIn) {
+  const auto ping_pong = [](Scope& scope) -> Task<> {
+    const Channel<int> channel;
+    scope.launch([channel]() -> Task<> {
+      for (;;) co_await channel.send(1);
+    });
+    for (;;) co_await channel.receive();
+  };
+  EXPECT_FALSE(run_blocking(immediate(), with_timeout_or_null(10ms, ping_pong)));
 }
 
 TEST_F(Immediate, WithContextThatDoesNotSuspendLetsNobodyIn) {
@@ -154,6 +169,44 @@ TEST(ImmediateView, OfAClosedLoopCancelsWhatComesToIt) {
   loop.reset();
   EXPECT_EQ(ending_of(sleeper), "cancelled");
   EXPECT_EQ(ending_of(scope.launch([] {})), "cancelled");
+}
+
+TEST(ImmediateView, ThatIsClosingCancelsWhatAnUnwindingCoroutineWakes) {
+  for (const bool has_closed : {false, true}) {
+    std::optional<EventLoop> loop(std::in_place);
+    CoroutineScope scope(supervising, loop->dispatcher().immediate());
+    const CompletableDeferred<> go;
+    const Job first = scope.launch(has_closed ? Task<>(go.await()) : Task<>(delay(1h)));
+    const Job second = scope.launch(first.join());
+    loop.reset();
+    go.complete();
+    EXPECT_EQ(ending_of(second), "cancelled");
+  }
+}
+
+TEST(ImmediateView, OfAClosedPoolCancelsWhatAnUnwindingCoroutineWakes) {
+  std::optional<ThreadPool> pool(std::in_place, 1);
+  const Dispatcher immediate = pool->dispatcher().immediate();
+  CoroutineScope scope(supervising, immediate);
+  const CompletableDeferred<> go;
+  const Job first = scope.launch(CoroutineStart::undispatched, go.await());
+  const Job second = scope.launch(CoroutineStart::undispatched, first.join());
+  pool.reset();
+  go.complete();
+  EXPECT_EQ(ending_of(second), "cancelled");
+}
+
+// The view's turn lies inside the unconfined queue here, and ends before that is empty.
+TEST(ImmediateView, DoesNotRunACoroutineOnceTheThreadHasLeftTheBase) {
+  const ThreadPool pool(2);
+  const Dispatcher view = pool.dispatcher().immediate().limited_parallelism(1);
+  std::atomic<bool> holds_view = false;
+  run_blocking(pool.dispatcher(), [&](Scope& scope) {
+    scope.launch(view, [&](Scope& inner) {
+      inner.launch(view.immediate(), [&] { holds_view = view.executor().needs_calling_thread(); });
+    });
+  });
+  EXPECT_TRUE(holds_view);
 }
 
 TEST(LimitedView, HasItsPurposeInItsName) {

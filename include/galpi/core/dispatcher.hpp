@@ -31,7 +31,8 @@ class GALPI_API Dispatcher {
 
   /// A view that skips the queue: code that is already on this dispatcher runs a coroutine inside
   /// the call that starts or resumes it. As on unconfined(), what that one starts or resumes in
-  /// turn runs when it next suspends. From elsewhere, and after yield(), it is dispatched as usual.
+  /// turn runs when it next suspends. From elsewhere, after yield(), and once such a chain has kept
+  /// the thread for a few milliseconds, it is dispatched as usual.
   [[nodiscard]] Dispatcher immediate() const;
 
   /// A dispatcher that keeps to one of this one's threads, if it can promise that.
