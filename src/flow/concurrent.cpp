@@ -1,5 +1,6 @@
 // The parts of concurrent operators that do not depend on the element's type.
 
+#include <galpi/core/timers.hpp>
 #include <galpi/flow/channel_flow.hpp>
 #include <galpi/flow/detail/combine.hpp>
 #include <galpi/flow/latest.hpp>
@@ -56,11 +57,18 @@ Task<> await_signals(Callback<Task<>(ProducerScope<Signal>&)> produce) {
   co_await for_each_in(signals, ignore);
 }
 
-ReceiveChannel<Signal> launch_ticker(Scope& scope, Duration period) {
-  const auto tick = [period](ProducerScope<Signal>& out) -> Task<> {
-    for (;;) {
-      co_await delay(period);
+ReceiveChannel<Signal> launch_ticker(Scope& scope, Duration period,
+                                     const std::atomic<bool>& is_busy) {
+  const auto tick = [period, &is_busy](ProducerScope<Signal>& out) -> Task<> {
+    const TimerQueue& clock = out.context().executor()->timers();
+    Instant phase = clock.now();
+    for (Duration wait = period;;) {
+      co_await delay(wait);
+      const bool is_held_up = is_busy;
       co_await out.send(Signal());
+      const Instant now = clock.now();
+      if (is_held_up) phase = now;
+      wait = period.nanoseconds() - (now - phase) % period.nanoseconds();
     }
   };
   const Channel<Signal> ticks;

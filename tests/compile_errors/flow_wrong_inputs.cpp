@@ -5,6 +5,7 @@
 #include <galpi/flow/combine.hpp>
 #include <galpi/flow/merge.hpp>
 #include <galpi/flow/shared_flow.hpp>
+#include <galpi/flow/sharing_started.hpp>
 #include <galpi/flow/timing.hpp>
 
 using namespace galpi;
@@ -32,4 +33,12 @@ void time_has_no_unit(const Flow<int>& numbers) {
 void elements_are_no_flows(const Flow<int>& numbers) {
   // error: flows::flatten_merge needs a flow of flows
   auto flat = numbers | flows::flatten_merge();
+}
+
+void policy_gives_no_commands() {
+  const auto is_wanted = [](const StateFlow<std::size_t>& count) {
+    return count | flows::map([](std::size_t number) { return number > 0; });
+  };
+  // error: that gives a flow of SharingCommand
+  const SharingStarted started = is_wanted;
 }

@@ -32,7 +32,7 @@ std::string ending_of_state_in(const Flow<int>& source, EventLog& log) {
       ending = outcome.is_failure() ? message_of(outcome.error()) : "no error";
     });
     co_await delay(1s);
-    co_await owner.job().cancel_and_join();
+    co_await owner.job().cancel_and_join("screen closed");
     co_await yield();
   });
   return ending;
@@ -41,7 +41,7 @@ std::string ending_of_state_in(const Flow<int>& source, EventLog& log) {
 TEST(SuspendingStateIn, NeverWaitsForAnElementThatCannotCome) {
   EventLog log;
   EXPECT_THAT(ending_of_state_in(flow_of<int>(), log), HasSubstr("state_in found no element"));
-  EXPECT_THAT(ending_of_state_in(timeline({}, 5000), log), HasSubstr("CompletableDeferred"));
+  EXPECT_THAT(ending_of_state_in(timeline({}, 5000), log), HasSubstr("screen closed"));
   EXPECT_THAT(log.events(), IsEmpty());
   EXPECT_EQ(ending_of_state_in(breaking() | flows::drop(1), log), "broken");
   EXPECT_THAT(log.events(), ElementsAre("broken"));

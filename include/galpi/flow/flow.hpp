@@ -54,6 +54,11 @@ auto operator|(Up&& upstream, Op&& op) {
       std::is_constructible_v<std::remove_cvref_t<Up>, Up>,
       "galpi: an operator owns its upstream, and this flow cannot be copied. Pass it with "
       "std::move, or keep it in a Flow<T>.");
+  if constexpr (std::is_function_v<std::remove_reference_t<Op>>) {
+    static_assert(std::is_invocable_v<Op, Up>,
+                  "galpi: this function does not take the flow. If it makes an operator, call it, "
+                  "as in `flow | flows::to_vector()`.");
+  }
   return std::forward<Op>(op)(std::forward<Up>(upstream));
 }
 

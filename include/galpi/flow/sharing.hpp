@@ -70,14 +70,15 @@ Task<> share_from_first(Flow<T> upstream, CompletableDeferred<std::optional<Stat
 template <class T>
 Task<StateFlow<T>> state_from_first(Scope& scope, Flow<T> flow, std::source_location where) {
   using Answer = std::optional<StateFlow<T>>;
-  const auto start = [&] {
-    const CompletableDeferred<Answer> result(where);
-    auto [upstream, buffering] = ChannelSource<T>::unbuffered(std::move(flow));
-    scope.launch(buffering.context, share_from_first<T>(std::move(upstream), result), where);
-    return Deferred<Answer>(result);
-  };
-  const Deferred<Answer> answer = start();
-  const Answer state = co_await answer.await();
+  const CompletableDeferred<Answer> result(where);
+  auto [upstream, buffering] = ChannelSource<T>::unbuffered(std::move(flow));
+  const Job child =
+      scope.launch(buffering.context, share_from_first<T>(std::move(upstream), result), where)
+          .observer();
+  child.invoke_on_completion([result, child](const Result<>& outcome) {
+    if (outcome.is_cancelled()) result.cancel(child.cancel_reason());
+  });
+  const Answer state = co_await result.await();
   if (!state) throw_no_element("state_in");
   co_return *state;
 }
@@ -95,7 +96,10 @@ auto state_in(Scope& scope, SharingStarted started, V initial,
                            initial = std::move(initial)]<class Up>(Up upstream) mutable {
     using T = FlowElement<Up>;
     constexpr bool fits = std::convertible_to<V, T>;
-    static_assert(fits, "galpi: flows::state_in needs an initial value of the elements' type");
+    static_assert(
+        fits,
+        "galpi: flows::state_in needs an initial value of the elements' type. For one that means "
+        "'nothing yet', first map the elements to a std::optional or a std::variant.");
     if constexpr (fits) {
       const MutableStateFlow<T> state(std::move(initial));
       auto shared = detail::ChannelSource<T>::unbuffered(std::move(upstream));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -31,9 +32,15 @@ class GALPI_API SharingStarted {
   /// A policy of your own: `commands(subscription_count)` gives a flow of SharingCommand. The
   /// sharing coroutine ends when that flow, and the work of its last command, have.
   template <class F>
-    requires std::is_invocable_r_v<Flow<SharingCommand>, const F&, StateFlow<std::size_t>>
-  SharingStarted(F commands)
-      : mode_(Mode::custom), commands_(std::make_shared<const Commands>(std::move(commands))) {}
+    requires(std::invocable<const F&, StateFlow<std::size_t>> || requires { &F::operator(); })
+  SharingStarted(F commands) : mode_(Mode::custom) {
+    constexpr bool fits =
+        std::is_invocable_r_v<Flow<SharingCommand>, const F&, StateFlow<std::size_t>>;
+    static_assert(fits,
+                  "galpi: a SharingStarted of your own is a callable (StateFlow<std::size_t>) that "
+                  "gives a flow of SharingCommand and is not mutable");
+    if constexpr (fits) commands_ = std::make_shared<const Commands>(std::move(commands));
+  }
 
   /// At once.
   [[nodiscard]] static SharingStarted eagerly() noexcept { return {Mode::eagerly, {}, {}}; }

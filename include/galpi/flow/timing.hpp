@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <concepts>
 #include <cstdint>
 #include <functional>
@@ -86,15 +87,18 @@ Task<> run_timeout(const Flow<T>& upstream, Duration limit, FlowCollector<T>& ou
   throw Timeout(limit);
 }
 
-/// Gives a signal after `period`, and each next one a period after the last was taken.
-[[nodiscard]] GALPI_API ReceiveChannel<Signal> launch_ticker(Scope& scope, Duration period);
+/// Gives a signal after each `period`, in phase however late its turns come. One that finds
+/// `is_busy` set waits, and the phase begins anew when that one is taken.
+[[nodiscard]] GALPI_API ReceiveChannel<Signal> launch_ticker(Scope& scope, Duration period,
+                                                             const std::atomic<bool>& is_busy);
 
 template <class T>
 Task<> run_sample(Scope& scope, InputScope& inputs, const Flow<T>& upstream, Duration period,
                   FlowCollector<T>& out) {
   const Channel<T> input = Channel<T>::conflated();
   inputs.watch(scope, launch_feeder(scope, upstream, input));
-  const ReceiveChannel<Signal> ticks = launch_ticker(scope, period);
+  auto& is_busy = scope.make<std::atomic<bool>>(false);
+  const ReceiveChannel<Signal> ticks = launch_ticker(scope, period, is_busy);
   std::optional<T> held;
   enum class Event : std::uint8_t { element, tick, end };
   const auto keep = [&held](std::optional<T> element) {
@@ -107,7 +111,9 @@ Task<> run_sample(Scope& scope, InputScope& inputs, const Flow<T>& upstream, Dur
     const Event event = co_await select(on_next(input, keep), on_receive(ticks, tick));
     if (event == Event::end) break;
     if (event == Event::element || !held) continue;
+    is_busy = true;
     co_await out.emit(std::move(*held));
+    is_busy = false;
     held.reset();
   }
   ticks.cancel();
@@ -157,7 +163,8 @@ auto debounce(F quiet_for) {
 }
 
 /// Passes on the newest unsent element after each `period`, and never holds the upstream. One that
-/// is unsent when the upstream completes is dropped.
+/// is unsent when the upstream completes is dropped. The periods keep their phase, unless the
+/// downstream is still busy when one ends: the next then begins when it is free.
 ///
 /// Throws: Misuse if `period` is zero or less.
 inline auto sample(Duration period) {
