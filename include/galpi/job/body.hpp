@@ -85,6 +85,9 @@ template <class B>
 constexpr bool explain_non_body() {
   static_assert(!std::invocable<std::decay_t<B>&, CoroutineScope&>,
                 "galpi: a body's parameter is Scope&. CoroutineScope is a scope that you own.");
+  static_assert(!std::is_base_of_v<FlowTag, std::decay_t<B>>,
+                "galpi: a flow is not a body, since it does nothing until it is collected. End it "
+                "with `| flows::collect()`, or use `| flows::launch_in(scope)`.");
   refuse_tied_awaitable<std::decay_t<B>>();
   return false;
 }
