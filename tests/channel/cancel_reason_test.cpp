@@ -48,5 +48,35 @@ TEST(CancelReason, OfADeferredReachesASelect) {
               EndsWith("was cancelled: too late"));
 }
 
+TEST(CancelReason, OfAConsumerReachesTheSenders) {
+  run_test([](TestScope& test) -> Task<> {
+    for (const bool each : {true, false}) {
+      const Channel<int> channel;
+      const auto take = [&] { return channel.receive(); };
+      const Job consumer =
+          each ? test.launch(channel.consume_each([](int) {})) : test.launch(channel.consume(take));
+      test.run_current();
+      co_await consumer.cancel_and_join("closing");
+      const auto sent = co_await outcome_of(channel.send(1));
+      EXPECT_THAT(ending_of(sent), EndsWith("was cancelled: closing"));
+    }
+  });
+}
+
+TEST(CancelReason, IsTheTextOfAConsumersError) {
+  run_test([](TestScope& /*test*/) -> Task<> {
+    const auto fail = [](auto... /*element*/) { throw std::runtime_error("bad"); };
+    for (const bool each : {true, false}) {
+      const Channel<int> channel(1);
+      co_await channel.send(1);
+      Task<> consuming = each ? channel.consume_each(fail) : channel.consume(fail);
+      const auto consumed = co_await outcome_of(std::move(consuming));
+      EXPECT_EQ(ending_of(consumed), "bad");
+      const auto sent = co_await outcome_of(channel.send(2));
+      EXPECT_THAT(ending_of(sent), EndsWith("was cancelled: bad"));
+    }
+  });
+}
+
 }  // namespace
 }  // namespace galpi

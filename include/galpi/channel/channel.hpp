@@ -144,6 +144,7 @@ class Receiving {
 
   /// Runs `body()`, which may suspend, and gives its result. However that ends, it then calls
   /// cancel(), so that no producer is left waiting. Use it where there is just one receiver.
+  /// The reason is that of the caller's cancellation, or the text of the body's error.
   ///
   /// Lifetime: the task keeps the channel and `body`.
   template <class B>
