@@ -95,7 +95,11 @@ std::optional<Result<>> Job::outcome() const {
   return node_->outcome();
 }
 
-std::string Job::cancel_reason() const { return std::string(node_of(*this).cancel_reason()); }
+std::string Job::cancel_reason() const {
+  detail::Ref<detail::JobNode> job = share();
+  while (job && job->is_cleanup() && !job->is_cancelling()) job = job->parent_while_incomplete();
+  return job ? std::string(job->cancel_reason()) : std::string();
+}
 
 void Job::ensure_active() const {
   if (is_cancelled()) throw Cancelled();

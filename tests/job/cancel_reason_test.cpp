@@ -1,5 +1,6 @@
 #include <galpi/job/await_all.hpp>
 #include <galpi/job/owned_scope.hpp>
+#include <galpi/job/try_finally.hpp>
 #include <galpi/job/when_all.hpp>
 
 #include "support/runtime_test.hpp"
@@ -47,7 +48,7 @@ TEST(CancelReason, ReachesTheDescendantsThatItCancels) {
     owned.cancel("closing");
     EXPECT_EQ(grandchild.cancel_reason(), "closing");
     EXPECT_EQ(earlier.cancel_reason(), "its own");
-    EXPECT_EQ(cleanup.cancel_reason(), "");
+    EXPECT_FALSE(cleanup.is_cancelled());
     EXPECT_EQ(owned.launch(yield()).cancel_reason(), "closing");
     co_await owned.cancel_and_join("again");
     EXPECT_EQ(owned.launch(yield()).cancel_reason(), "closing");
@@ -80,6 +81,28 @@ TEST(CancelReason, OfAChildOfWhenAllReachesTheCaller) {
   const auto give_up = []() -> Task<> { (co_await current_job()).cancel("no use"); };
   EXPECT_THAT(thrown_by([&] { run_blocking(when_all(give_up, yield())); }),
               ::testing::EndsWith("was cancelled: no use"));
+}
+
+TEST(CancelReason, IsGivenToACleanupUnlessThatHasACauseOfItsOwn) {
+  EventLog log;
+  const auto note = [&]() -> Task<> {
+    const Job job = co_await current_job();
+    log.add(job.cancel_reason());
+  };
+  const auto clean_up = [&](Scope& scope) -> Task<> {
+    co_await note();
+    co_await scope.launch(non_cancellable(note)).join();
+    const Job helper = scope.launch(await_cancellation());
+    helper.cancel();
+    log.add(helper.cancel_reason());
+  };
+  run_test([&](TestScope& test) -> Task<> {
+    co_await try_finally(yield(), note);
+    const Job job = test.launch(try_finally(await_cancellation(), clean_up));
+    test.run_current();
+    co_await job.cancel_and_join("closed");
+  });
+  EXPECT_EQ(log.events(), (Texts{"", "closed", "closed", ""}));
 }
 
 }  // namespace

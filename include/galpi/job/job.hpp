@@ -70,7 +70,8 @@ class GALPI_API Job {
   [[nodiscard]] std::optional<Result<>> outcome() const;
 
   /// What was given to the cancel() that was its first cause, which may be an ancestor's. Empty if
-  /// there was none.
+  /// there was none. A cleanup, or other work inside non_cancellable(), that is neither cancelled
+  /// nor completed gives that of the job which it is shielded from.
   [[nodiscard]] std::string cancel_reason() const;
 
   /// For plain code. Throws: Cancelled if the job is cancelled.
