@@ -91,6 +91,11 @@ std::vector<const Runnable*> UnconfinedPause::held() {
   return all;
 }
 
+void UnconfinedPause::run_set_aside() noexcept {
+  this_thread_state().unconfined_queue.take_all(set_aside_);
+  drain_unconfined(this_thread_state());
+}
+
 void UnconfinedPause::begin_holding() noexcept {
   this_thread_state().is_queueing_unconfined = true;
 }

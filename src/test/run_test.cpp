@@ -13,17 +13,13 @@
 #include "schedule.hpp"
 #include "survey.hpp"
 #include "test_errors.hpp"
+#include "unconfined_test_executor.hpp"
 #include "virtual_dispatchers.hpp"
 #include "virtual_loop.hpp"
 
 namespace galpi {
 namespace detail {
 namespace {
-
-using namespace std::chrono_literals;
-
-// The real time that a stuck test's coroutines get to unwind.
-constexpr auto unwinding_time = 10s;
 
 // What is about to end anyway gets this many steps, before explore calls it leaked.
 constexpr std::size_t steps_after_test = 10'000;
@@ -49,7 +45,11 @@ class TestRun final : private VirtualLoop::Watch {
   bool run(const Callback<Task<>(TestScope&)>& body, std::source_location where) {
     loop_->set_timeout(options_.timeout);
     std::optional<TestScope> test;
-    const auto start = [&](Scope& scope) { return body(test.emplace(scope, background_, *loop_)); };
+    const auto start = [&](Scope& scope) {
+      if (options_.unconfined) loop_->unconfined().set_body(node_of(scope.job()));
+      body_ = scope.job();
+      return body(test.emplace(scope, background_, *loop_));
+    };
     const Job root = foreground_.async(
         options_.unconfined ? CoroutineStart::undispatched : CoroutineStart::dispatched, start,
         where);
@@ -129,6 +129,11 @@ class TestRun final : private VirtualLoop::Watch {
 
   std::string list_waiters() override { return survey().dump(); }
 
+  bool has_only_children_left() override {
+    return body_ && node_of(body_).is_body_done() && body_.is_active();
+  }
+
+  UnconfinedPause pause_;  // The caller may be an unconfined coroutine itself.
   const TestOptions& options_;
   std::shared_ptr<TestErrors> failures_;
   std::shared_ptr<VirtualLoop> loop_;
@@ -136,6 +141,16 @@ class TestRun final : private VirtualLoop::Watch {
   CoroutineScope foreground_;
   CoroutineScope background_;
   ThreadLoop* outer_loop_;
+  Job body_;
+};
+
+/// While a control of the clock runs, no unconfined coroutine waits for its caller to suspend.
+class ClockControl {
+ public:
+  explicit ClockControl(VirtualLoop& loop) noexcept { loop.unconfined().run_waiting(pause_); }
+
+ private:
+  UnconfinedPause pause_;
 };
 
 void run_and_judge(const TestOptions& options, Schedule* schedule,
@@ -168,11 +183,20 @@ std::chrono::nanoseconds TestScope::elapsed() const noexcept {
   return loop_.now().time_since_epoch();
 }
 
-void TestScope::run_current() { loop_.run_current(); }
+void TestScope::run_current() {
+  const detail::ClockControl control(loop_);
+  loop_.run_current();
+}
 
-void TestScope::advance_time_by(Duration length) { loop_.advance_time_by(length); }
+void TestScope::advance_time_by(Duration length) {
+  const detail::ClockControl control(loop_);
+  loop_.advance_time_by(length);
+}
 
-void TestScope::advance_until_idle() { loop_.advance_until_idle(); }
+void TestScope::advance_until_idle() {
+  const detail::ClockControl control(loop_);
+  loop_.advance_until_idle();
+}
 
 Dispatcher TestScope::dispatcher() const { return loop_.dispatcher(); }
 

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include <galpi/core/detail/unconfined.hpp>
+
 #include "virtual_loop.hpp"
 
 namespace galpi::detail {
@@ -20,8 +22,22 @@ class UnconfinedTestExecutor final : public Executor {
   }
   [[nodiscard]] std::string name() const override { return "unconfined test"; }
 
+  /// What `body` starts or resumes then runs at once, whoever has resumed `body` itself.
+  void set_body(const Coroutine& body) noexcept { body_ = &body; }
+
+  /// For a control of the clock, which holds `pause` while it runs: runs the unconfined coroutines
+  /// that wait for the calling code to suspend.
+  void run_waiting(UnconfinedPause& pause) noexcept;
+
  private:
+  class BodyTurn;
+
+  [[nodiscard]] bool is_body(const Runnable& runnable) const noexcept;
+  void queue_body(Runnable& body, DispatchReason reason) noexcept;
+
   VirtualLoop& loop_;
+  const Coroutine* body_ = nullptr;
+  UnconfinedPause* body_pause_ = nullptr;  // Of the BodyTurn that is running, if one is.
 };
 
 }  // namespace galpi::detail

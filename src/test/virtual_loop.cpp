@@ -81,6 +81,7 @@ void VirtualLoop::advance_until_idle() {
 
 void VirtualLoop::set_timeout(Duration timeout) noexcept {
   timeout_ = timeout;
+  overtime_ = nullptr;
   real_deadline_ = timeout.after(real_now());
 }
 
@@ -119,9 +120,16 @@ void VirtualLoop::skip_to(Instant time) {
   now_ = std::max(now(), time);
 }
 
+// There is one error for each deadline, since a later dump would show what the first has unwound.
 void VirtualLoop::refuse_overtime() {
   if (real_now() <= real_deadline_) return;
-  give_up("did not finish in " + to_string(timeout_) + " of real time");
+  if (!overtime_) {
+    overtime_ = std::make_exception_ptr(
+        TestStuck(describe_stuck("did not finish in " + to_string(timeout_) + " of real time")));
+  } else if (std::uncaught_exceptions() > 0 && real_now() <= real_deadline_ + unwinding_time) {
+    return;  // A destructor on its way waits for a cleanup, and could only abort.
+  }
+  std::rethrow_exception(overtime_);
 }
 
 // Timers fall due only when the queue is empty, so they all come before what they wake.
@@ -218,13 +226,19 @@ void VirtualLoop::wait_for_other_threads() {
     std::unique_lock lock(mutex_);
     if (changed_.wait_until(lock, std::min(limit, real_now() + idle_poll), has_work)) return;
     lock.unlock();
-    if (real_now() >= limit) give_up("can never finish");
+    if (real_now() >= limit) throw TestStuck(describe_stuck("can never finish"));
   }
 }
 
-void VirtualLoop::give_up(const std::string& reason) {
-  throw TestStuck("the test " + reason + ". At " + to_string(now().time_since_epoch()) +
-                  " of virtual time:\n" + watch_.list_waiters());
+std::string VirtualLoop::describe_stuck(const std::string& reason) {
+  std::string text = "the test " + reason;
+  if (watch_.has_only_children_left()) {
+    text = "the test's body has ended but its children have not, so " + text +
+           ". Work that never ends, such as that of state_in or share_in, belongs in "
+           "background_scope()";
+  }
+  return text + ". At " + to_string(now().time_since_epoch()) + " of virtual time:\n" +
+         watch_.list_waiters();
 }
 
 void VirtualLoop::on_earlier_deadline() {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -18,6 +20,10 @@ namespace galpi::detail {
 
 class Activation;
 class Schedule;
+class UnconfinedTestExecutor;
+
+/// The real time that a stuck test's coroutines get to unwind.
+inline constexpr auto unwinding_time = std::chrono::seconds(10);
 
 /// One thread, one queue, and a clock that jumps when the queue is empty. The queue is first in,
 /// first out, unless a Schedule chooses from it.
@@ -32,6 +38,8 @@ class VirtualLoop final : public Executor,
     /// For how long another thread may yet bring work.
     [[nodiscard]] virtual Duration patience() = 0;
     [[nodiscard]] virtual std::string list_waiters() = 0;
+    /// Whether the body has returned, and the test waits for what that has launched.
+    [[nodiscard]] virtual bool has_only_children_left() = 0;
 
    protected:
     ~Watch() = default;
@@ -62,6 +70,7 @@ class VirtualLoop final : public Executor,
   Dispatcher dispatcher() override { return Dispatcher(shared_from_this()); }
 
   [[nodiscard]] Dispatcher unconfined_dispatcher();
+  [[nodiscard]] UnconfinedTestExecutor& unconfined() const noexcept { return *unconfined_; }
 
   /// Throws: TestStuck, as do the next three when real time runs out.
   void run_until(const bool& done) override;
@@ -106,7 +115,7 @@ class VirtualLoop final : public Executor,
   bool jump_to_next_timer(Instant before) noexcept;
   void jump_to(Instant time) noexcept;
   void wait_for_other_threads();
-  [[noreturn]] void give_up(const std::string& reason);
+  [[nodiscard]] std::string describe_stuck(const std::string& reason);
   void on_earlier_deadline() override;
 
   Watch& watch_;
@@ -114,9 +123,10 @@ class VirtualLoop final : public Executor,
   const std::thread::id thread_ = std::this_thread::get_id();
   std::atomic<Instant> now_{Instant{}};
   std::size_t jumps_ = 0;  // Of the clock, each with nothing ready.
-  const std::unique_ptr<Executor> unconfined_;
+  const std::unique_ptr<UnconfinedTestExecutor> unconfined_;
   Duration timeout_;
   Instant real_deadline_ = Instant::max();
+  std::exception_ptr overtime_;  // The TestStuck of that deadline, once it has passed.
 
   std::deque<Pause> pauses_;  // A coroutine reads its pause when its turn comes, so they all stay.
   std::size_t pauses_ended_ = 0;

@@ -1,4 +1,6 @@
 #include <galpi/job/await_all.hpp>
+#include <galpi/job/owned_scope.hpp>
+#include <galpi/job/try_finally.hpp>
 
 #include "support/runtime_test.hpp"
 #include "support/stress.hpp"
@@ -140,6 +142,43 @@ TEST(RunTest, IsNeverTakenForStuckWhileWorkComesBackFromAPool) {
     test.launch(away.join());
   };
   for (int round = 0; round < stress_rounds(200); ++round) ASSERT_NO_THROW(run_test(body));
+}
+
+TEST(RunTest, OneThatRunsOutOfTimeInItsBodyShowsItsCoroutinesAsTheyWere) {
+  const auto poll = []() -> Task<> {
+    for (;;) co_await delay(1s);
+  };
+  for (const bool is_owned : {true, false}) {
+    const auto body = [&](TestScope& test) {
+      CoroutineScope owned(test.dispatcher());
+      Scope& scope = is_owned ? static_cast<Scope&>(owned) : test;
+      scope.launch(CoroutineName("poller"), CoroutineStart::undispatched,
+                   try_finally(poll, delay(1s)));
+      test.advance_until_idle();
+    };
+    const std::string report =
+        thrown_by([&] { run_test({.timeout = 20ms, .unconfined = true}, body); });
+    EXPECT_THAT(report, HasSubstr("\"poller\""));
+    EXPECT_THAT(report, ::testing::Not(HasSubstr("cancel")));
+    EXPECT_THAT(report, ::testing::Not(HasSubstr("suppressed")));
+  }
+}
+
+TEST(RunTest, OneWithOnlyChildrenLeftNamesTheBackgroundScope) {
+  const auto poll = []() -> Task<> {
+    for (;;) co_await delay(1s);
+  };
+  const auto leave_waiter = [](TestScope& test) { test.launch(await_cancellation()); };
+  const auto leave_poller = [&](TestScope& test) {
+    test.launch(CoroutineStart::undispatched, poll);
+  };
+  const auto names_it = ::testing::AllOf(HasSubstr(": the test's body has ended"),
+                                         HasSubstr("belongs in background_scope()"));
+  EXPECT_THAT(thrown_by([&] { run_test(leave_waiter); }), names_it);
+  EXPECT_THAT(thrown_by([&] { run_test({.timeout = 20ms, .unconfined = true}, leave_poller); }),
+              names_it);
+  EXPECT_THAT(thrown_by([] { run_test(await_cancellation()); }),
+              ::testing::Not(HasSubstr("background_scope()")));
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include <optional>
+#include <thread>
 
+#include <galpi/channel/channel.hpp>
 #include <galpi/job/owned_scope.hpp>
 #include <galpi/job/when_all.hpp>
 
@@ -116,6 +118,87 @@ TEST(UnconfinedTest, ClosesWithItsTest) {
   EXPECT_EQ(ending_of(ticker), "cancelled");
   ASSERT_TRUE(leaked.has_value());
   EXPECT_EQ(ending_of(leaked->launch(CoroutineStart::undispatched, tick)), "cancelled");
+}
+
+TEST(UnconfinedTest, TheBodysCallsTakeEffectAtOnceWhoeverHasResumedIt) {
+  run_test({.unconfined = true}, [](TestScope& test) -> Task<> {
+    const auto check = [&test, thread = std::this_thread::get_id()](const char* after) {
+      const CompletableDeferred<> go;
+      const Job waiter = test.launch(CoroutineStart::undispatched, go.await());
+      go.complete();
+      EXPECT_TRUE(waiter.is_completed()) << after;
+      EXPECT_TRUE(test.launch([] {}).is_completed()) << after;
+      EXPECT_EQ(std::this_thread::get_id(), thread) << after;
+    };
+    const Channel<int> channel;
+    const auto send_later = [&]() -> Task<> {
+      co_await delay(1s);
+      co_await channel.send(1);
+    };
+    const auto nest = [&](Scope& scope) { scope.launch(channel.receive()); };
+    co_await test.launch(delay(1s)).join();
+    check("join");
+    co_await yield();
+    check("yield");
+    test.launch(send_later);
+    co_await channel.receive();
+    check("receive");
+    test.launch(send_later);
+    co_await coroutine_scope(channel.receive());
+    check("a scope");
+    test.launch(send_later);
+    co_await coroutine_scope(nest);
+    check("a scope's child");
+    test.launch(send_later);
+    co_await when_all(channel.receive(), yield());
+    check("the first of when_all");
+    test.launch(send_later);
+    co_await when_all(yield(), channel.receive());
+    check("the last of when_all");
+    test.launch(send_later);
+    co_await with_context(dispatchers::unconfined(), channel.receive());
+    check("unconfined");
+    co_await with_context(test.dispatcher(), yield());
+    check("the test's dispatcher");
+    co_await with_context(dispatchers::cpu(), yield());
+    check("cpu");
+  });
+}
+
+TEST(UnconfinedTest, TheClockNeverPassesOneThatWaitsForItsTurn) {
+  run_test({.unconfined = true}, [](TestScope& test) {
+    test.launch([&] {
+      const Job at_once = test.launch([] {});
+      test.run_current();
+      EXPECT_TRUE(at_once.is_completed());
+      const Job timed = test.launch(delay(1s));
+      test.advance_time_by(2s);
+      EXPECT_TRUE(timed.is_completed());
+      test.launch(delay(1s));
+      test.advance_until_idle();
+      EXPECT_EQ(test.elapsed(), 3s);
+    });
+  });
+}
+
+TEST(UnconfinedTest, OneThatIsWokenWithTheBodyRunsWhenThatYieldsOrRunsTheClock) {
+  run_test({.unconfined = true}, [](TestScope& test) -> Task<> {
+    for (const bool yields : {true, false}) {
+      const Job first = test.launch(delay(1s));
+      const Job second = test.launch([first]() -> Task<> {
+        co_await delay(1ms);
+        co_await first.join();
+      });
+      co_await first.join();
+      EXPECT_FALSE(second.is_completed());
+      if (yields) {
+        co_await yield();
+      } else {
+        test.run_current();
+      }
+      EXPECT_TRUE(second.is_completed());
+    }
+  });
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ struct GALPI_API TestOptions {
   bool virtual_dispatchers = false;
 
   /// Whether the test runs on TestScope::unconfined_dispatcher(), so that what its body launches
-  /// starts at once.
+  /// starts at once. The body itself stays on the test's thread.
   bool unconfined = false;
 };
 

@@ -39,6 +39,9 @@ class GALPI_API UnconfinedPause {
   static void begin_holding() noexcept;
   void end_holding() noexcept;
 
+  /// Runs those that this pause has set aside. The thread must not be queueing.
+  void run_set_aside() noexcept;
+
   /// Whether this pause has set any aside, or one beneath it on the thread has.
   [[nodiscard]] bool holds_any() const noexcept { return outer_holds_any_ || !set_aside_.empty(); }
 
