@@ -66,6 +66,20 @@ TEST(FlowEnding, ProduceInClaimsAConsumedChannelAtOnceEvenBehindABuffer) {
   });
 }
 
+TEST(FlowEnding, OnCompletionCanTellWhyItWasCancelled) {
+  EventLog log;
+  const auto log_reason = [&log](const Result<>& /*outcome*/) -> Task<> {
+    const Job job = co_await current_job();
+    log.add(std::string(job.cancel_reason()));
+  };
+  run_test([&](Scope& scope) -> Task<> {
+    const Job job = timeline({}, 1000) | flows::on_completion(log_reason) | flows::launch_in(scope);
+    co_await delay(1ms);
+    co_await job.cancel_and_join("tab closed");
+  });
+  EXPECT_THAT(log.events(), ElementsAre("tab closed"));
+}
+
 TEST(FlowEnding, TimeoutCancelsAProducerThatHasClosedItsChannel) {
   const Flow<int> closes = channel_flow<int>([](ProducerScope<int>& out) -> Task<> {
     co_await out.send(1);
