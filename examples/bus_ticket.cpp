@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 
 Task<> wait_in_line(const char* announcement) {
   std::cout << announcement << '\n';
-  co_await delay(2s);
+  co_await delay(1750ms);  // Between two beats of the music, since a tie could go either way.
 }
 
 Task<> play_music() {
