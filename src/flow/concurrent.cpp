@@ -10,10 +10,13 @@
 
 namespace galpi::detail {
 
-Job launch_canceller(Scope& scope, Callback<void()> cancel_channel) {
+Job launch_canceller(Scope& scope, const Job& producer, ChannelCore& channel,
+                     void (*cancel)(ChannelCore&)) {
   const Job canceller =
       scope.launch(CoroutineName("channel canceller"), CoroutineStart::lazy, [] {});
-  canceller.invoke_on_cancelling(std::move(cancel_channel));
+  canceller.invoke_on_cancelling([producer, shared = Ref<ChannelCore>::share(&channel), cancel] {
+    if (!producer.is_completed()) cancel(*shared);
+  });
   return canceller.observer();
 }
 

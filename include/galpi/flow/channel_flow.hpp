@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <galpi/flow/detail/channel_source.hpp>
+#include <galpi/flow/detail/context_change.hpp>
 #include <galpi/job/cancellable_continuation.hpp>
 #include <galpi/job/try_finally.hpp>
 #include <galpi/platform/compiler.hpp>
@@ -39,12 +40,6 @@ Task<> closing_of(SendChannel<T> channel) {
   // The cleanup may wait for a callback, which must then not be waiting for room.
   if (outcome.is_cancelled()) handle_of(channel).state().turn_away_waiting_senders();
   co_await unwrap(outcome);
-}
-
-inline auto rebuffer(Buffering buffering) {
-  return Pipeable([buffering = std::move(buffering)]<class Up>(Up upstream) {
-    return ChannelSource<FlowElement<Up>>::around(std::move(upstream), buffering);
-  });
 }
 
 }  // namespace detail
@@ -121,7 +116,10 @@ namespace flows {
 /// that drops elements replaces those before it.
 inline auto buffer(std::size_t capacity = detail::default_flow_buffer,
                    BufferOverflow overflow = BufferOverflow::suspend) {
-  return detail::rebuffer({.capacity = capacity, .overflow = overflow});
+  return detail::Pipeable([capacity, overflow]<class Up>(Up upstream) {
+    return detail::ChannelSource<FlowElement<Up>>::around(
+        std::move(upstream), {.capacity = capacity, .overflow = overflow});
+  });
 }
 
 /// Never holds the upstream, and gives the downstream the newest element whenever it is free.
@@ -130,7 +128,13 @@ inline auto conflate() { return buffer(0, BufferOverflow::drop_oldest); }
 /// Runs the upstream with `context` added to the collector's, and leaves the downstream where it
 /// is. A change of dispatcher puts a buffer between them, of 64 unless an adjacent buffer() says
 /// otherwise. A hot flow runs no code, so on one this does nothing.
-inline auto flow_on(Context context) { return detail::rebuffer({.context = std::move(context)}); }
+inline auto flow_on(Context context) {
+  return detail::Pipeable([context = std::move(context)]<class Up>(Up upstream) {
+    using T = FlowElement<Up>;
+    return detail::ChannelSource<T>::around(std::move(upstream), {.context = context},
+                                            detail::feed_in_context<T>);
+  });
+}
 
 /// A terminal: collects the flow in a new child of `scope`, and gives a ReceiveChannel as produce()
 /// does. It has a buffer of 64, unless a buffer() just before says otherwise. The flow of a channel

@@ -12,23 +12,31 @@ namespace galpi::detail {
 
 [[noreturn]] GALPI_API void throw_channel_consumed();
 
+/// What buffering needs of a ChannelReader, so that only as_flow compiles the rest.
+template <class T>
+class ReaderSource : public FlowSource<T> {
+ public:
+  /// Throws: Misuse if the channel has been consumed.
+  [[nodiscard]] virtual const ReceiveChannel<T>& claim_channel() const = 0;
+  /// Claims the channel now, for a collection that begins later.
+  [[nodiscard]] virtual Flow<T> claim() const = 0;
+};
+
 /// A flow of what somebody else's channel gives. One that consumes it cancels it afterwards.
 template <class T>
-class ChannelReader final : public FlowSource<T> {
+class ChannelReader final : public ReaderSource<T> {
  public:
   [[nodiscard]] static Flow<T> of(ReceiveChannel<T> channel, bool consumes) {
     return Flow<T>(
         Ref<const FlowSource<T>>::adopt(new ChannelReader(std::move(channel), consumes)));
   }
 
-  /// Throws: Misuse if the channel has been consumed.
-  [[nodiscard]] const ReceiveChannel<T>& claim_channel() const {
+  [[nodiscard]] const ReceiveChannel<T>& claim_channel() const override {
     if (consumes_ && is_claimed_.exchange(true)) throw_channel_consumed();
     return channel_;
   }
 
-  /// Claims the channel now, for a collection that begins later.
-  [[nodiscard]] Flow<T> claim() const { return of(claim_channel(), consumes_); }
+  [[nodiscard]] Flow<T> claim() const override { return of(claim_channel(), consumes_); }
 
   Task<> feed(AnySink<T>& sink) const override {
     const Reading reading(claim_channel(), consumes_);

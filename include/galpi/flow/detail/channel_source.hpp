@@ -5,12 +5,9 @@
 #include <source_location>
 #include <utility>
 
-#include <galpi/core/callback.hpp>
 #include <galpi/flow/detail/buffering.hpp>
 #include <galpi/flow/detail/channel_reader.hpp>
 #include <galpi/flow/detail/producer.hpp>
-#include <galpi/job/current.hpp>
-#include <galpi/job/run_within.hpp>
 #include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
@@ -53,25 +50,12 @@ class PassingProducerBody final : public ProducerBody<T> {
   Flow<T> upstream_;
 };
 
-/// Runs the downstream in the job and the context of `collector`.
-template <class T>
-struct SinkWithin {
-  Task<> push(T&& element) const {
-    return run_within(collector, {}, pass(down, std::move(element)));
-  }
-
-  static Task<> pass(AnySink<T>& down, T element) {
-    if (Task<> rest = down.push(std::move(element)); rest.valid()) co_await rest;
-  }
-
-  const Scope& collector;
-  AnySink<T>& down;
-};
-
-/// Gives a lazy child of `scope`, whose cancellation calls `cancel_channel`. A callback that waits
-/// for room is no child of the scope, and its producer's cleanup may block until it has returned.
-/// A listener on the scope would wake the consumer before the producer.
-[[nodiscard]] GALPI_API Job launch_canceller(Scope& scope, Callback<void()> cancel_channel);
+/// Gives a lazy child of `scope`, whose cancellation calls `cancel(channel)` unless `producer` has
+/// completed. A callback that waits for room is no child of the scope, and its producer's cleanup
+/// may block until it has returned. A listener on the scope would wake the consumer before the
+/// producer.
+[[nodiscard]] GALPI_API Job launch_canceller(Scope& scope, const Job& producer,
+                                             ChannelCore& channel, void (*cancel)(ChannelCore&));
 
 /// Unwinds a cancelled caller through the queue, as its next wait for a channel would.
 struct [[nodiscard]] LeaveIfCancelled {
@@ -85,6 +69,10 @@ class ChannelSource final : public FlowSource<T> {
   using BodyRef = Ref<const ProducerBody<T>>;
 
  public:
+  /// Collects `upstream` with `context` added. It is a pointer so that only flow_on compiles it.
+  using ContextFeed = Task<> (*)(const ChannelSource& source, const Flow<T>& upstream,
+                                 const Context& context, AnySink<T>& sink);
+
   /// A producer that has been launched for a consumer in the same scope.
   struct Started {
     Channel<T> channel;
@@ -100,12 +88,13 @@ class ChannelSource final : public FlowSource<T> {
   }
 
   /// If `upstream` already comes through a channel, this adjusts that and adds no second.
-  [[nodiscard]] static Flow<T> around(Flow<T> upstream, const Buffering& buffering) {
+  [[nodiscard]] static Flow<T> around(Flow<T> upstream, const Buffering& buffering,
+                                      ContextFeed in_context = nullptr) {
     if (const ChannelSource* const same = in(upstream)) {
-      return make(same->kind_, same->body_, same->buffering_.fused_with(buffering));
+      return make(same->kind_, same->body_, same->buffering_.fused_with(buffering), in_context);
     }
     if (buffering.changes_nothing_for(upstream.source().kind())) return upstream;
-    return passing_on(std::move(upstream), buffering);
+    return passing_on(std::move(upstream), buffering, in_context);
   }
 
   /// `flow` without the buffer, conflate and flow_on at its end, and what those ask for.
@@ -126,7 +115,7 @@ class ChannelSource final : public FlowSource<T> {
   [[nodiscard]] static ReceiveChannel<T> produce(Flow<T> flow, Scope& scope,
                                                  std::source_location where) {
     const ChannelSource& source = ending(flow);
-    if (const ChannelReader<T>* const reader = source.direct_reader())
+    if (const ReaderSource<T>* const reader = source.direct_reader())
       return reader->claim_channel();
     const Channel<T> channel = source.make_channel();
     source.launch(scope, channel, where);
@@ -137,33 +126,46 @@ class ChannelSource final : public FlowSource<T> {
     const Channel<T> channel = make_channel();
     Started started{channel, launch(scope, channel), {}};
     if (kind_ == ProducerKind::builder) {
-      started.canceller = launch_canceller(scope, [channel, producer = started.producer] {
-        if (!producer.is_completed()) handle_of(channel).state().close_and_discard();
-      });
+      const auto cancel = [](ChannelCore& core) {
+        static_cast<ChannelState<T>&>(core).close_and_discard();
+      };
+      started.canceller =
+          launch_canceller(scope, started.producer, handle_of(channel).state(), cancel);
     }
     return started;
   }
 
   Task<> feed(AnySink<T>& sink) const override {
-    if (const ChannelReader<T>* const reader = direct_reader()) return reader->feed(sink);
+    if (const ReaderSource<T>* const reader = direct_reader()) return reader->feed(sink);
     const Flow<T>* const upstream = body_->passed_on();
-    if (upstream && !buffering_.capacity) return feed_in_context(*upstream, sink);
+    if (upstream && in_context_ && !buffering_.capacity)
+      return in_context_(*this, *upstream, buffering_.context, sink);
     return feed_through_channel(sink);
+  }
+
+  Task<> feed_through_channel(AnySink<T>& sink) const {
+    return coroutine_scope([this, &sink](Scope& scope) { return consume(scope, sink); });
   }
 
   [[nodiscard]] FlowKind kind() const noexcept override { return FlowKind::channel_source; }
 
  private:
-  ChannelSource(ProducerKind kind, BodyRef body, Buffering buffering)
-      : kind_(kind), body_(std::move(body)), buffering_(std::move(buffering)) {}
+  ChannelSource(ProducerKind kind, BodyRef body, Buffering buffering, ContextFeed in_context)
+      : kind_(kind),
+        body_(std::move(body)),
+        buffering_(std::move(buffering)),
+        in_context_(in_context) {}
 
-  static Flow<T> make(ProducerKind kind, BodyRef body, Buffering buffering) {
+  static Flow<T> make(ProducerKind kind, BodyRef body, Buffering buffering,
+                      ContextFeed in_context = nullptr) {
     return Flow<T>(Ref<const FlowSource<T>>::adopt(
-        new ChannelSource(kind, std::move(body), std::move(buffering))));
+        new ChannelSource(kind, std::move(body), std::move(buffering), in_context)));
   }
-  static Flow<T> passing_on(Flow<T> upstream, const Buffering& buffering) {
+  static Flow<T> passing_on(Flow<T> upstream, const Buffering& buffering,
+                            ContextFeed in_context = nullptr) {
     return make(ProducerKind::operation,
-                BodyRef::adopt(new PassingProducerBody<T>(std::move(upstream))), buffering);
+                BodyRef::adopt(new PassingProducerBody<T>(std::move(upstream))), buffering,
+                in_context);
   }
   static const ChannelSource* in(const Flow<T>& flow) {
     const FlowSource<T>& source = flow.source();
@@ -172,14 +174,14 @@ class ChannelSource final : public FlowSource<T> {
   }
 
   /// Null unless this only passes on what somebody else's channel gives.
-  [[nodiscard]] const ChannelReader<T>* reader() const {
+  [[nodiscard]] const ReaderSource<T>* reader() const {
     const Flow<T>* const upstream = body_->passed_on();
     if (!upstream || upstream->source().kind() != FlowKind::channel_reader) return nullptr;
-    return static_cast<const ChannelReader<T>*>(&upstream->source());
+    return static_cast<const ReaderSource<T>*>(&upstream->source());
   }
 
   /// A channel needs no second one unless a buffer is asked for, and runs no code in any context.
-  [[nodiscard]] const ChannelReader<T>* direct_reader() const {
+  [[nodiscard]] const ReaderSource<T>* direct_reader() const {
     return buffering_.capacity ? nullptr : reader();
   }
 
@@ -198,30 +200,6 @@ class ChannelSource final : public FlowSource<T> {
     return launch_producer<T>(scope, buffering_.context, how, channel, run, where);
   }
 
-  /// Only a change of dispatcher needs a channel.
-  Task<> feed_in_context(const Flow<T>& upstream, AnySink<T>& sink) const {
-    const Context here = co_await current_context();
-    const Context there = here + buffering_.context;
-    const bool has_job = static_cast<bool>(co_await current_job());
-    const auto feed_there = [&](const Scope& collector) {
-      return run_within(collector, there, upstream.feed(SinkWithin<T>{collector, sink}));
-    };
-    if (there == here) {
-      co_await upstream.source().feed(sink);
-    } else if (there.executor() != here.executor()) {
-      co_await feed_through_channel(sink);
-    } else if (has_job) {
-      const Scope collector = co_await current_scope();
-      co_await feed_there(collector);
-    } else {
-      co_await coroutine_scope(feed_there);
-    }
-  }
-
-  Task<> feed_through_channel(AnySink<T>& sink) const {
-    return coroutine_scope([this, &sink](Scope& scope) { return consume(scope, sink); });
-  }
-
   Task<> consume(Scope& scope, AnySink<T>& sink) const {
     const Started started = start(scope);
     const ProducerGuard<T> guard(started.channel, started.producer, started.canceller);
@@ -237,6 +215,7 @@ class ChannelSource final : public FlowSource<T> {
   ProducerKind kind_;
   BodyRef body_;
   Buffering buffering_;
+  ContextFeed in_context_;
 };
 
 }  // namespace galpi::detail
