@@ -37,9 +37,11 @@ class ChecksTest(unittest.TestCase):
         self.assert_finds("does not end", shielded(HANG), patience=0)
 
     def test_a_job_that_ends_before_its_child(self) -> None:
-        # The hang keeps a run that does not watch its jobs from failing a later check first.
+        # The hangs keep a run that does not watch its jobs from failing a later check first. There
+        # are more of them than the three jobs that a run cancels at random.
+        hang = {"op": "launch", "id": "j", "start": "undispatched", "body": [shielded(HANG)]}
         scope = {"op": "coroutine_scope", "body": [{"op": "launch_outside_tree", "body": [HANG]}]}
-        self.assert_finds("completed before its child", shielded(scope, HANG))
+        self.assert_finds("completed before its child", shielded(*[hang] * 4, scope))
 
     def test_a_job_that_is_left_behind(self) -> None:
         self.assert_finds("left jobs behind", {"op": "launch_outside_tree"})

@@ -99,7 +99,7 @@ TEST(CancelledInput, IsNoErrorWhenTheCollectorOnAPoolStopsIt) {
       many | flows::zip(many | flows::buffer(0), std::plus()),
       many | flows::merge(many) | flows::buffer(0),
       many | flows::timeout(1h),
-      many | flows::flat_map_merge([many](int /*element*/) { return many; }),
+      many | flows::flat_map_merge([&many](int /*element*/) { return Flow<int>(many); }),
   };
   for (int round = 0; round < 100; ++round) {
     for (const Flow<int>& each : operators) {
@@ -136,9 +136,9 @@ TEST(CancelledInput, OfALatestOperatorIsNotTakenForOneThatWasReplaced) {
     const Job job = co_await current_job();
     job.cancel();
   });
-  EXPECT_THAT(
-      story(flow_of(1) | flows::flat_map_latest([quits](int /*element*/) { return quits; })),
-      HasSubstr("was cancelled"));
+  EXPECT_THAT(story(flow_of(1) |
+                    flows::flat_map_latest([&quits](int /*element*/) { return Flow<int>(quits); })),
+              HasSubstr("was cancelled"));
   const auto emit_all = [](Out out, int /*element*/) { return out.emit_all(quits_after_one()); };
   EXPECT_THAT(story(flow_of(1) | flows::transform_latest<int>(emit_all)),
               HasSubstr("was cancelled"));

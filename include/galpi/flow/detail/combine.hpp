@@ -196,7 +196,8 @@ Task<> run_combine(Scope& scope, InputScope& senders, const Inputs& inputs,
   using Update = typename Inputs::Update;
   if (inputs.size() == 0) co_return;
   auto& updates = scope.make<UpdateChannel<Update>>(inputs.size());
-  inputs.start(updates, [&](Task<> sender) { senders.watch(scope, scope.launch(std::move(sender))); });
+  inputs.start(updates,
+               [&](Task<> sender) { senders.watch(scope, scope.launch(std::move(sender))); });
   typename Inputs::Newest newest(inputs.size());
   UpdateBatches batches(inputs.size());
   for (;;) {
@@ -214,7 +215,9 @@ Task<> run_combine(Scope& scope, InputScope& senders, const Inputs& inputs,
 template <class Inputs, class Lent = const typename Inputs::Newest*>
 auto newest_of(Inputs inputs) {
   return flow<Lent>([inputs = std::move(inputs)](FlowCollector<Lent>& out) {
-    return InputScope::run([&](Scope& scope, InputScope& senders) { return run_combine(scope, senders, inputs, out); });
+    return InputScope::run([&](Scope& scope, InputScope& senders) {
+      return run_combine(scope, senders, inputs, out);
+    });
   });
 }
 
