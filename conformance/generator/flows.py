@@ -8,8 +8,8 @@ from .pipelines import PipelineBuilder
 
 class FlowsBuilder(PipelineBuilder):
     def program(self) -> Block:
-        kinds = {self.cold: 10, self.produced: 0.6, self.state: 1, self.shared: 1.5, self.sharing: 3}
-        return self.pick(kinds)()
+        hot = {self.state: 1, self.shared: 1.5, self.sharing: 3}
+        return self.pick({self.cold: 10, self.produced: 0.6, **hot})()
 
     def perhaps_interrupted(self, run: Block) -> Block:
         ending = self.pick({"plain": 5, "catch": 2, "timeout": 1.5, "cancel": 1.5})
@@ -40,7 +40,8 @@ class FlowsBuilder(PipelineBuilder):
         read = self.terminal([head], 0, 2)
         if self.chance(0.6) and all(stage["op"] != "retry" for stage in read["flow"]):
             head["op"] = "consume_as_flow"  # Which cannot be collected again.
-        return self.perhaps_interrupted([op("coroutine_scope", body=[produce, *self.pause(), read])])
+        scope = op("coroutine_scope", body=[produce, *self.pause(), read])
+        return self.perhaps_interrupted([scope])
 
     def visitor(self, head: Block, most_operators: int) -> Op:
         """A collector that comes at some time, and mostly goes again."""
@@ -94,7 +95,8 @@ class FlowsBuilder(PipelineBuilder):
     def started(self) -> Op:
         started = self.pick({"eager": 1, "lazy": 1, "while_subscribed": 2.5, "custom": 0.8})
         if started == "custom":
-            return {"started": started, "commands": self.named(self.operators(self.rng.randint(0, 1)))}
+            commands = self.named(self.operators(self.rng.randint(0, 1)))
+            return {"started": started, "commands": commands}
         if started != "while_subscribed":
             return {"started": started}
         expiry = self.maybe(0.4, self.rng.choice([0, self.ms()]))

@@ -162,7 +162,8 @@ class PipelineBuilder(Builder):
         stages: Block = []
         for _ in range(count):
             name = self.pick(weights)
-            stages += [op(name, **makers[name]()), *self.fusing_tail(0.05 if name in sequential else 0.25)]
+            stages.append(op(name, **makers[name]()))
+            stages += self.fusing_tail(0.05 if name in sequential else 0.25)
         return stages
 
     def fusing_tail(self, probability: float) -> Block:

@@ -29,14 +29,17 @@ private const val NO_BUFFER_ASKED_FOR = -3
 fun checked(source: Flow<Long>): Flow<Long> {
     if (source !is ChannelFlow<Long>) return source
     val upstream = source.dropChannelOperators()
-    if (upstream == null || source.capacity != NO_BUFFER_ASKED_FOR) return leavingIfCancelled(source)
+    if (upstream == null || source.capacity != NO_BUFFER_ASKED_FOR) {
+        return leavingIfCancelled(source)
+    }
     if (upstream is ChannelFlow<*>) return source // It only reads a channel; see checkedChannel().
     return bareFlow {
         val here = currentCoroutineContext()
         val there = here + source.context
         when {
             there == here -> source
-            there[ContinuationInterceptor] != here[ContinuationInterceptor] -> leavingIfCancelled(source)
+            there[ContinuationInterceptor] != here[ContinuationInterceptor] ->
+                leavingIfCancelled(source)
             else -> withScopesAround(upstream, source.context)
         }.collect(this)
     }
@@ -54,7 +57,7 @@ private suspend fun leaveIfCancelled() {
     if (!currentCoroutineContext().job.isActive) Channel<Unit>().receive()
 }
 
-/** Departure 7 for a flow of [channel]. Each wait has a frame of its own, as in withProgramErrors. */
+/** Departure 7 for a flow of [channel]. Each wait has its own frame, as in withProgramErrors. */
 fun checkedChannel(channel: ReceiveChannel<Long>) = object : ReceiveChannel<Long> by channel {
     override fun iterator(): ChannelIterator<Long> {
         val elements = channel.iterator()
