@@ -4,6 +4,8 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <tuple>
+#include <utility>
 
 #include <galpi/flow/filter.hpp>
 #include <galpi/flow/not_null.hpp>
@@ -22,6 +24,12 @@ void key_would_dangle(const Flow<std::string>& words) {
   const auto view = [](const std::string& word) { return std::string_view(word); };
   // error: a std::string, say, rather than a view of one
   auto changes = words | flows::distinct_until_changed_by(view);
+}
+
+void tied_key_would_dangle(const Flow<std::pair<int, int>>& points) {
+  const auto tied = [](const std::pair<int, int>& at) { return std::tie(at.first, at.second); };
+  // error: std::tuple(a, b) rather than std::tie(a, b)
+  auto moves = points | flows::distinct_until_changed_by(tied);
 }
 
 void total_cannot_be_copied(const Flow<std::unique_ptr<int>>& boxes) {

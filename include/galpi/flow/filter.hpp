@@ -5,6 +5,8 @@
 #include <functional>
 #include <optional>
 #include <string_view>
+#include <tuple>
+#include <type_traits>
 #include <utility>
 
 #include <galpi/flow/detail/stage.hpp>
@@ -121,11 +123,23 @@ struct DistinctKeySink {
   std::optional<Key> last = std::nullopt;
 };
 
+/// A reference or a view, or what holds one, as the result of std::tie does.
+template <class Key>
+inline constexpr bool refers_elsewhere =
+    std::is_reference_v<Key> || std::ranges::enable_borrowed_range<std::remove_cv_t<Key>>;
+template <class... Parts>
+inline constexpr bool refers_elsewhere<std::tuple<Parts...>> = (refers_elsewhere<Parts> || ...);
+template <class First, class Second>
+inline constexpr bool refers_elsewhere<std::pair<First, Second>> =
+    refers_elsewhere<std::tuple<First, Second>>;
+template <class Part>
+inline constexpr bool refers_elsewhere<std::optional<Part>> = refers_elsewhere<Part>;
+
 /// F gives a key for a T, which can be compared and kept after the T has gone.
 template <class F, class T>
 concept GivesKey =
     GivesValue<const F, const T&> && Gives<const F, ValueFrom<const F, const T&>, const T&> &&
-    !std::ranges::enable_borrowed_range<ValueFrom<const F, const T&>> &&
+    !refers_elsewhere<ValueFrom<const F, const T&>> &&
     requires(const ValueFrom<const F, const T&>& key) { key == key; };
 
 }  // namespace detail
@@ -189,10 +203,11 @@ template <class F>
 auto distinct_until_changed_by(F key) {
   return detail::Pipeable([key = std::move(key)]<class Up>(Up upstream) mutable {
     constexpr bool fits = detail::GivesKey<F, FlowElement<Up>>;
-    static_assert(fits,
-                  "galpi: flows::distinct_until_changed_by needs a callable (const element&) that "
-                  "is not mutable, and gives a key that has == and can be kept: a std::string, "
-                  "say, rather than a view of one");
+    static_assert(
+        fits,
+        "galpi: flows::distinct_until_changed_by needs a callable (const element&) that "
+        "is not mutable, and gives a key that has == and can be kept: a std::string, "
+        "say, rather than a view of one, and std::tuple(a, b) rather than std::tie(a, b)");
     if constexpr (fits) {
       return detail::add_stage<FlowElement<Up>>(
           std::move(upstream),
