@@ -88,8 +88,7 @@ std::exception_ptr callback_flow_left_open() {
 void throw_channel_consumed() {
   throw Misuse(
       "a flow from consume_as_flow can be collected only once. To share a channel among "
-      "collectors, "
-      "use as_flow");
+      "collectors, use as_flow");
 }
 
 }  // namespace galpi::detail

@@ -127,7 +127,8 @@ Task<> Subscribers::feed_counts(AnySink<std::size_t>& sink, Task<> greeting) {
   Watch watch(*this);
   if (greeting.valid()) co_await greeting;
   for (;;) {
-    co_await CheckBeforeElement();
+    co_await CheckCancellation();
+    co_await SpendBudget();
     if (const std::optional<std::size_t> count = watch.try_take()) {
       if (Task<> rest = sink.push(std::size_t{*count}); rest.valid()) co_await rest;
     } else {

@@ -9,20 +9,11 @@
 namespace galpi::flow_tests {
 namespace {
 
-/// Emits 1, and ends as cancelled 10 ms later.
-Flow<int> cut_short() {
-  return flow<int>([](Out out) -> Task<> {
-    co_await out.emit(1);
-    co_await delay(10ms);
-    co_await unwind();
-  });
-}
-
 TEST(FlowEnding, ACancelledInputStopsADownstreamThatIsBusy) {
   const auto busy = flows::on_each([](int) { return delay(1h); });
-  const std::vector<Flow<int>> operators{cut_short() | flows::debounce(1ms),
-                                         cut_short() | flows::sample(1ms),
-                                         combine(cut_short(), flow_of(2), std::plus())};
+  const std::vector<Flow<int>> operators{cut_short(10ms) | flows::debounce(1ms),
+                                         cut_short(10ms) | flows::sample(1ms),
+                                         combine(cut_short(10ms), flow_of(2), std::plus())};
   for (const Flow<int>& each : operators) {
     run_test([&](TestScope& test) -> Task<> {
       const Result<> outcome = co_await outcome_of(each | busy | flows::collect());

@@ -54,6 +54,15 @@ inline Flow<int> breaking() {
   });
 }
 
+/// Emits 1, and ends as cancelled `after` that long.
+inline Flow<int> cut_short(Duration after) {
+  return flow<int>([after](Out out) -> Task<> {
+    co_await out.emit(1);
+    co_await delay(after);
+    co_await unwind();
+  });
+}
+
 /// The elements and the ending, as in "1 2 completed", "1 cancelled" or "1 <the error's message>".
 /// With `clock`, each has its time, as in "1@10".
 inline Task<std::string> story_of(Flow<int> source, const TestScope* clock = nullptr) {

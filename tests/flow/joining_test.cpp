@@ -9,14 +9,6 @@
 namespace galpi::flow_tests {
 namespace {
 
-Flow<int> quits_after_one() {
-  return flow<int>([](Out out) -> Task<> {
-    co_await out.emit(1);
-    co_await delay(5ms);
-    co_await unwind();
-  });
-}
-
 int sum_of(const Ints& numbers) { return std::accumulate(numbers.begin(), numbers.end(), 0); }
 
 TEST(Combine, TakesFlowsOfDifferentTypes) {
@@ -70,25 +62,25 @@ TEST(Combine, OfAThousandFlowsOnAPoolEndsWithTheNewestOfEach) {
 }
 
 TEST(CancelledInput, IsNeverASuccess) {
-  const auto inner = [](int /*element*/) { return quits_after_one(); };
+  const auto inner = [](int /*element*/) { return cut_short(5ms); };
   const Flow<int> slow = timeline({{1, 1}, {20, 2}}, 30);
   const std::vector<Flow<int>> operators{
-      quits_after_one() | flows::buffer(),
-      quits_after_one() | flows::sample(1ms),
-      quits_after_one() | flows::debounce(1ms),
-      quits_after_one() | flows::timeout(1s),
-      quits_after_one() | flows::combine(slow, std::plus()),
-      slow | flows::combine(quits_after_one(), std::plus()),
-      slow | flows::zip(quits_after_one(), std::plus()),
-      slow | flows::merge(quits_after_one()),
+      cut_short(5ms) | flows::buffer(),
+      cut_short(5ms) | flows::sample(1ms),
+      cut_short(5ms) | flows::debounce(1ms),
+      cut_short(5ms) | flows::timeout(1s),
+      cut_short(5ms) | flows::combine(slow, std::plus()),
+      slow | flows::combine(cut_short(5ms), std::plus()),
+      slow | flows::zip(cut_short(5ms), std::plus()),
+      slow | flows::merge(cut_short(5ms)),
       slow | flows::flat_map_merge(inner),
       slow | flows::flat_map_latest(inner),
-      quits_after_one() | flows::map_latest([](int element) { return element; }),
+      cut_short(5ms) | flows::map_latest([](int element) { return element; }),
   };
   for (const Flow<int>& each : operators) {
     EXPECT_THAT(story(each), HasSubstr("was cancelled")) << &each - operators.data();
   }
-  EXPECT_EQ(story(quits_after_one() | flows::zip(slow, std::plus())), "2 cancelled");
+  EXPECT_EQ(story(cut_short(5ms) | flows::zip(slow, std::plus())), "2 cancelled");
 }
 
 TEST(CancelledInput, IsNoErrorWhenTheCollectorOnAPoolStopsIt) {
@@ -139,7 +131,7 @@ TEST(CancelledInput, OfALatestOperatorIsNotTakenForOneThatWasReplaced) {
   EXPECT_THAT(story(flow_of(1) |
                     flows::flat_map_latest([&quits](int /*element*/) { return Flow<int>(quits); })),
               HasSubstr("was cancelled"));
-  const auto emit_all = [](Out out, int /*element*/) { return out.emit_all(quits_after_one()); };
+  const auto emit_all = [](Out out, int /*element*/) { return out.emit_all(cut_short(5ms)); };
   EXPECT_THAT(story(flow_of(1) | flows::transform_latest<int>(emit_all)),
               HasSubstr("was cancelled"));
 }

@@ -159,14 +159,6 @@ struct [[nodiscard]] CheckCancellation {
   static void resume() noexcept {}
 };
 
-/// ensure_active() for each element of a source, without its reading of the clock.
-struct [[nodiscard]] CheckBeforeElement {
-  static bool suspend(Caller caller) noexcept {
-    return caller.check() || SpendBudget::suspend(caller);
-  }
-  static void resume() noexcept {}
-};
-
 template <class T, class S>
 class Outlet;
 

@@ -47,10 +47,7 @@ class Expansion final : public FlowSource<R> {
 
 template <class T>
 Flow<T> flatten_merging(Flow<Flow<T>> sources, std::size_t concurrency) {
-  if (concurrency == 1) {
-    return std::move(sources) |
-           flows::flat_map_concat([](Flow<T>&& inner) { return std::move(inner); });
-  }
+  if (concurrency == 1) return std::move(sources) | flows::flatten_concat();
   auto start = [sources = std::move(sources), concurrency](ProducerScope<T>& out) -> Task<> {
     auto& room = out.template make<Semaphore>(concurrency);
     const auto admit = [&](Flow<T>&& source) -> Task<> {

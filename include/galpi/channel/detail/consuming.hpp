@@ -45,19 +45,16 @@ Task<CallResult<B>> consume_by(Ref<ChannelState<T>> channel, B body) {
 
 template <class T, class F>
 Task<> consume_each_by(Ref<ChannelState<T>> channel, F action) {
-  const CancelsAtExit<T> guard(*channel, co_await current_job());
-  try {
-    while (std::optional<T> element = co_await Receive<T, AtEnd::nothing>(*channel)) {
+  auto act_on_each = [&state = *channel, action = std::move(action)]() mutable -> Task<> {
+    while (std::optional<T> element = co_await Receive<T, AtEnd::nothing>(state)) {
       if constexpr (std::is_void_v<std::invoke_result_t<F&, T>>) {
         std::invoke(action, std::move(*element));
       } else {
         static_cast<void>(co_await invoke_as_task(action, std::move(*element)));
       }
     }
-  } catch (const std::exception& error) {
-    channel->cancel(error.what());
-    throw;
-  }
+  };
+  return consume_by<T>(std::move(channel), std::move(act_on_each));
 }
 
 template <class T>
