@@ -6,3 +6,4 @@
 #include <galpi/asio/dispatcher.hpp>
 #include <galpi/asio/run_blocking.hpp>
 #include <galpi/asio/use_task.hpp>
+#include <galpi/asio/wait_descriptor.hpp>

@@ -7,7 +7,7 @@ if(TARGET galpi::fiber)
   set(parts fiber)
 endif()
 
-galpi_glob(sources .)
+galpi_glob(sources . ../platform/asio)
 galpi_add_library(
   asio
   DESCRIPTION "Boost.Asio's operations and executors in galpi's job tree"

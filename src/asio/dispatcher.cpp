@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include <boost/asio/steady_timer.hpp>
 
@@ -14,11 +15,16 @@
 
 #include "context_client.hpp"
 #include "nested_poll.hpp"
+#include "running_loop.hpp"
 
 namespace galpi {
 namespace {
 
 namespace asio = boost::asio;
+
+class AsioLoop;
+
+constinit thread_local const AsioLoop* loop_in_turn = nullptr;
 
 /// Runnables wait in this object's queue, and Asio gets a handler for each that runs the oldest. So
 /// nothing is lost with the handlers that a context destroys. Every use of the context is made
@@ -114,6 +120,11 @@ class AsioLoop final : public detail::ContextClient,
                                                       : "asio";
   }
 
+  [[nodiscard]] asio::any_io_executor asio_executor() const noexcept {
+    const std::lock_guard lock(mutex_);
+    return executor_;
+  }
+
   void stop_posting() noexcept override {
     {
       const std::lock_guard lock(mutex_);
@@ -151,7 +162,9 @@ class AsioLoop final : public detail::ContextClient,
     }
     last_runner_.store(std::this_thread::get_id(), std::memory_order_relaxed);
     if (was_put_off) detail::take_up_turns(context_);
+    const AsioLoop* const outer = std::exchange(loop_in_turn, this);
     if (Runnable* runnable = take_oldest()) runnable->run();
+    loop_in_turn = outer;
     // A timer that is withdrawn says nothing, and the one left waiting would keep run() going.
     if (armed_.load(std::memory_order_relaxed) && peek_deadline() == Instant::max()) arm();
   }
@@ -194,6 +207,11 @@ class AsioLoop final : public detail::ContextClient,
 };
 
 }  // namespace
+
+asio::any_io_executor detail::running_asio_executor(const Executor& executor) noexcept {
+  const AsioLoop* const loop = loop_in_turn;
+  return loop && loop == &executor ? loop->asio_executor() : asio::any_io_executor();
+}
 
 Dispatcher asio_dispatcher(const asio::any_io_executor& executor, AsioThreads threads) {
   if (!executor) throw Misuse("asio_dispatcher needs an executor, but was given an empty one");

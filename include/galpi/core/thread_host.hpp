@@ -56,7 +56,7 @@ class ThreadHost {
   ThreadHost(const ThreadHost&) = delete;
   ThreadHost& operator=(const ThreadHost&) = delete;
 
-  [[nodiscard]] static ThreadHost& current() noexcept;
+  [[nodiscard]] GALPI_API static ThreadHost& current() noexcept;
 
   /// From now on `owner` is told of shutdown(), exit and fork, for as long as it lives.
   virtual void add(const std::shared_ptr<ThreadOwner>& owner) = 0;

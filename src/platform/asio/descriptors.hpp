@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+// POSIX descriptors. On Windows, whatever can throw reports that it is not supported.
+
+namespace galpi::detail {
+
+enum class IoDirection : std::uint8_t { read, write };
+
+/// Owns a descriptor, or none.
+class UniqueDescriptor {
+ public:
+  UniqueDescriptor() = default;
+  explicit UniqueDescriptor(int fd) noexcept : fd_(fd) {}
+  UniqueDescriptor(UniqueDescriptor&& other) noexcept : fd_(other.release()) {}
+  UniqueDescriptor& operator=(UniqueDescriptor other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~UniqueDescriptor();
+
+  explicit operator bool() const noexcept { return fd_ >= 0; }
+  [[nodiscard]] int get() const noexcept { return fd_; }
+  int release() noexcept { return std::exchange(fd_, -1); }
+
+ private:
+  int fd_ = -1;
+};
+
+/// True if a read or write would not block.
+///
+/// Throws: std::system_error if `fd` is not open in that direction.
+[[nodiscard]] bool is_ready(int fd, IoDirection direction);
+
+/// A copy above the standard streams, which programs that this one starts do not inherit.
+///
+/// Throws: std::system_error.
+[[nodiscard]] UniqueDescriptor duplicate(int fd);
+
+/// Changes in the child of a fork.
+[[nodiscard]] long this_process() noexcept;
+
+}  // namespace galpi::detail

@@ -1,0 +1,263 @@
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+#include <boost/asio/strand.hpp>
+#include <boost/asio/thread_pool.hpp>
+
+#include <galpi/test.hpp>
+
+#include "descriptors.hpp"
+#include "loopback.hpp"
+#include "support/stress.hpp"
+
+namespace galpi {
+namespace {
+
+/// Two connected, blocking descriptors.
+struct Ends {
+  enum Kind : std::uint8_t { of_sockets, of_pipe };
+
+  explicit Ends(Kind kind = of_sockets) {
+    std::array<int, 2> fds{};
+    EXPECT_EQ(kind == of_pipe ? pipe(fds.data()) : socketpair(AF_UNIX, SOCK_STREAM, 0, fds.data()),
+              0);
+    near = fds[0];
+    far = fds[1];
+  }
+  Ends(const Ends&) = delete;
+  ~Ends() {
+    if (near >= 0) close(near);
+    if (far >= 0) close(far);
+  }
+
+  int near;
+  int far;
+};
+
+void put_byte(int fd) { EXPECT_EQ(write(fd, "x", 1), 1); }
+
+void take_byte(int fd) {
+  char byte = 0;
+  EXPECT_EQ(read(fd, &byte, 1), 1);
+}
+
+void fill_socket(int fd) {
+  const std::array<char, 4096> bytes{};
+  while (send(fd, bytes.data(), bytes.size(), MSG_DONTWAIT) > 0) {
+  }
+}
+
+void drain_socket(int fd) {
+  std::array<char, 4096> bytes{};
+  while (recv(fd, bytes.data(), bytes.size(), MSG_DONTWAIT) > 0) {
+  }
+}
+
+Task<> wake_a_reader(Scope& scope) {
+  const Ends ends;
+  const Job reader = scope.launch(wait_readable(ends.near));
+  co_await until_dump_shows("descriptor " + std::to_string(ends.near) + " to be readable");
+  EXPECT_EQ(fcntl(ends.near, F_GETFL) & O_NONBLOCK, 0);
+  put_byte(ends.far);
+  co_await reader.join();
+  co_await wait_readable(ends.near);  // The byte is still there.
+  take_byte(ends.near);
+}
+
+TEST(WaitDescriptor, WakesOnEveryDispatcherAndLeavesNothingOpen) {
+  const int before = count_descriptors();
+  run_blocking(wake_a_reader);
+  run_blocking(dispatchers::cpu(), wake_a_reader);
+  run_blocking(dispatchers::unconfined(), wake_a_reader);
+  run_test([](TestScope& test) { return wake_a_reader(test); });
+  {
+    asio::io_context io;
+    run_blocking(io, wake_a_reader);
+    asio::thread_pool pool(2);
+    run_blocking(asio_dispatcher(asio::make_strand(pool)), wake_a_reader);
+  }
+  EXPECT_EQ(count_descriptors(), before);
+}
+
+TEST(WaitDescriptor, IsWorkOfTheCallersOwnContext) {
+  const Ends ends;
+  asio::io_context io;
+  CoroutineScope scope(asio_dispatcher(io.get_executor()));
+  const Job reader = scope.launch(wait_readable(ends.near));
+  io.poll();
+  EXPECT_FALSE(io.stopped());
+  put_byte(ends.far);
+  io.run();
+  EXPECT_EQ(ending_of(reader), "success");
+}
+
+TEST(WaitDescriptor, UnwindsWhenThatContextIsDestroyed) {
+  const Ends ends;
+  auto io = std::make_unique<asio::io_context>();
+  CoroutineScope scope(asio_dispatcher(io->get_executor()));
+  const Job reader = scope.launch(wait_readable(ends.near));
+  io->poll();
+  io.reset();
+  EXPECT_EQ(ending_of(reader), "cancelled");
+}
+
+TEST(WaitDescriptor, EndsWhileTheContextsThreadIsBlockedOnIt) {
+  const Ends ends;
+  asio::io_context io;
+  run_blocking(io, [&](Scope& scope) -> Task<> {
+    const Job reader = scope.launch(wait_readable(ends.near));
+    co_await yield();
+    put_byte(ends.far);
+    reader.join_blocking();
+    EXPECT_EQ(ending_of(reader), "success");
+  });
+}
+
+TEST(WaitDescriptor, ServesReadersAndAWriterOfOneDescriptor) {
+  const Ends ends;
+  fill_socket(ends.near);
+  run_test([&](TestScope& test) -> Task<> {
+    const Job first = test.launch(wait_readable(ends.near));
+    const Job second = test.launch(wait_readable(ends.near));
+    const Job leaving = test.launch(wait_readable(ends.near));
+    const Job writer = test.launch(wait_writable(ends.near));
+    co_await delay(1s);
+    co_await leaving.cancel_and_join();
+    put_byte(ends.far);
+    co_await first.join();
+    co_await second.join();
+    EXPECT_EQ(ending_of(writer), "unfinished");
+    take_byte(ends.near);
+    drain_socket(ends.far);
+    co_await race(wait_readable(ends.near), wait_writable(ends.near));
+  });
+}
+
+TEST(WaitDescriptor, FollowsANumberThatIsReused) {
+  asio::io_context io;
+  run_blocking(io, [](Scope& scope) -> Task<> {
+    const Ends first;
+    const Ends second;
+    const auto silent = co_await with_timeout_or_null(1ms, wait_readable(first.near));
+    EXPECT_FALSE(silent);
+    dup2(second.near, first.near);
+    co_await wait_readable(first.far);  // No copy of the old file is left open.
+    scope.launch([fd = second.far] { put_byte(fd); });
+    co_await wait_readable(first.near);
+  });
+}
+
+TEST(WaitDescriptor, WakesOnAHangUpAtEitherEnd) {
+  Ends unwritten(Ends::of_pipe);
+  Ends unread;
+  fill_socket(unread.near);
+  run_test([&](TestScope& test) -> Task<> {
+    const Job reader = test.launch(wait_readable(unwritten.near));
+    const Job writer = test.launch(wait_writable(unread.near));
+    co_await delay(1s);
+    EXPECT_FALSE(reader.is_completed() || writer.is_completed());
+    close(std::exchange(unwritten.far, -1));
+    close(std::exchange(unread.far, -1));
+  });
+}
+
+TEST(WaitDescriptor, TakesARegularFileAsReadyAndStaysCancellable) {
+  std::FILE* const file = std::tmpfile();
+  const auto spin = [&]() -> Task<> {
+    for (;;) co_await wait_readable(fileno(file));
+  };
+  EXPECT_FALSE(run_blocking(with_timeout_or_null(1ms, spin)));
+  run_blocking(wait_writable(fileno(file)));
+  EXPECT_EQ(std::fclose(file), 0);
+}
+
+TEST(WaitDescriptor, NamesADescriptorThatCannotBeWaitedFor) {
+  Ends ends(Ends::of_pipe);
+  const auto error_of = [](Task<> wait) {
+    return thrown_by([&] { run_blocking(std::move(wait)); });
+  };
+  EXPECT_THAT(error_of(wait_readable(-1)), HasSubstr("descriptor -1, which is not open"));
+  EXPECT_THAT(error_of(wait_readable(ends.far)), HasSubstr("not open for reading"));
+  EXPECT_THAT(error_of(wait_writable(ends.near)), HasSubstr("not open for writing"));
+  const int closed = std::exchange(ends.far, -1);
+  close(closed);
+  EXPECT_THROW(run_blocking(wait_writable(closed)), std::system_error);
+}
+
+TEST(WaitDescriptor, TimesOutInVirtualTime) {
+  const Ends ends;
+  run_test([&](TestScope& test) -> Task<> {
+    const auto ready = co_await with_timeout_or_null(1h, wait_readable(ends.near));
+    EXPECT_FALSE(ready);
+    EXPECT_EQ(test.elapsed(), 1h);
+  });
+}
+
+TEST(WaitDescriptor, IsEndedByShutdown) {
+  const Ends ends;
+  const int before = count_descriptors();
+  CoroutineScope scope;
+  const Job reader = scope.launch(wait_readable(ends.near));
+  run_blocking(until_dump_shows("to be readable"));
+  EXPECT_EQ(count_descriptors(), before);
+  EXPECT_EQ(ending_of(reader), "cancelled");
+}
+
+TEST(WaitDescriptor, WorksOnBothSidesOfAFork) {
+  run_blocking(wake_a_reader);
+  shutdown();  // ThreadSanitizer lets only a process with one thread fork.
+  const pid_t child = fork();
+  run_blocking(wake_a_reader);
+  if (child == 0) {
+    shutdown();
+    _exit(testing::Test::HasFailure() ? 1 : 0);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+TEST(WaitDescriptor, LeavesNothingOpenWhenCancelledAnywhere) {
+  const int before = count_descriptors();
+  explore({.schedules = 100}, [](TestScope& test) -> Task<> {
+    const Ends ends;
+    const Job reader = test.launch(wait_readable(ends.near));
+    const Job racer = test.launch(race(wait_readable(ends.near), wait_writable(ends.near)));
+    co_await yield();
+    put_byte(ends.far);
+    co_await reader.join();
+    co_await racer.join();
+  });
+  EXPECT_EQ(count_descriptors(), before);
+}
+
+TEST(WaitDescriptor, LosesNoWakeUpAmongThreadsAndCancellations) {
+  const int rounds = stress_rounds(300);
+  const auto volley = [rounds](int fd) -> Task<> {
+    for (int round = 0; round < rounds; ++round) {
+      put_byte(fd);
+      co_await race(wait_readable(fd), wait_readable(fd));
+      take_byte(fd);
+    }
+  };
+  const int before = count_descriptors();
+  {
+    const std::array<Ends, 4> links;
+    asio::thread_pool pool(2);
+    run_blocking(dispatchers::cpu(), [&](Scope& scope) {
+      for (const Ends& ends : links) {
+        scope.launch(volley(ends.near));
+        scope.launch(asio_dispatcher(pool.get_executor()), volley(ends.far));
+      }
+    });
+  }
+  EXPECT_EQ(count_descriptors(), before);
+}
+
+}  // namespace
+}  // namespace galpi
