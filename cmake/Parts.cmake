@@ -90,6 +90,7 @@ endfunction()
 # Declares the target galpi_<name>, known to users as galpi::<name>, and installs it with a
 # pkg-config file galpi-<name>.pc. It links galpi::galpi and PARTS; link the rest yourself. Each
 # FIND entry, such as "Boost 1.81 COMPONENTS context", is looked up again by find_package(galpi).
+# A library that finds Boost can be used only with the same release of that.
 function(galpi_add_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" DESCRIPTION "SOURCES;PARTS;FIND;PKG_CONFIG_LIBS")
   if(name STREQUAL "galpi")
@@ -132,6 +133,9 @@ function(galpi_add_library name)
                SOVERSION ${galpi_VERSION_MAJOR}.${galpi_VERSION_MINOR}
                INSTALL_RPATH $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
 
+  if(arg_FIND MATCHES "(^|;)Boost ")
+    _galpi_pin_boost()
+  endif()
   if(GALPI_INSTALL)
     _galpi_install_library()
   endif()
@@ -147,6 +151,8 @@ function(_galpi_install_library)
           DESTINATION ${GALPI_INSTALL_CMAKEDIR}/${name})
 
   list(TRANSFORM arg_FIND REPLACE "(.+)" "galpi_find_dependency(\\1)\n")
+  list(TRANSFORM arg_FIND APPEND "galpi_need_boost(${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR})\n"
+       REGEX "\\(Boost ")
   list(TRANSFORM arg_PARTS REPLACE "(.+)" "galpi_need_part(\\1)\n")
   string(JOIN "" find_dependencies ${arg_PARTS} ${arg_FIND})
   list(JOIN arg_PKG_CONFIG_LIBS " " extra_libs)
@@ -158,6 +164,17 @@ function(_galpi_install_library)
   configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/part.pc.in ${generated}/${file_name}.pc @ONLY)
   install(FILES ${generated}/part.cmake DESTINATION ${GALPI_INSTALL_CMAKEDIR}/${name})
   install(FILES ${generated}/${file_name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+# Reads the variables of galpi_add_library. Writes the header that platform/same_boost.hpp includes.
+function(_galpi_pin_boost)
+  set(folder ${galpi_BINARY_DIR}/generated)
+  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/built_with_boost.hpp.in
+                 ${folder}/galpi/built_with_boost.hpp @ONLY)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${folder}>)
+  if(GALPI_INSTALL)
+    install(FILES ${folder}/galpi/built_with_boost.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/galpi)
+  endif()
 endfunction()
 
 # galpi_install_cmake_module(<file>)

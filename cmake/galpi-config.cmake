@@ -12,6 +12,19 @@ macro(galpi_find_dependency package)
   endif()
 endmacro()
 
+# Boost's classes change from one release to the next. A mix would link, and then hang or crash.
+macro(galpi_need_boost release)
+  if(NOT "${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR}" VERSION_EQUAL ${release})
+    string(CONCAT _galpi_${_galpi_part}_problem
+           "was built with Boost ${release}, but this project uses Boost ${Boost_VERSION}. Set "
+           "Boost_DIR to the former, or build galpi again with -DBoost_DIR=${Boost_DIR}")
+    if(NOT galpi_FIND_QUIETLY AND NOT galpi_FIND_REQUIRED_${_galpi_part})
+      message(STATUS "Leaving out galpi::${_galpi_part}, which ${_galpi_${_galpi_part}_problem}")
+    endif()
+    return()
+  endif()
+endmacro()
+
 macro(galpi_need_part other)
   include("${CMAKE_CURRENT_LIST_DIR}/../${other}/part.cmake")
   if(NOT galpi_${other}_FOUND)

@@ -15,6 +15,9 @@ galpi_add_library(
   PARTS ${parts}
   FIND "Boost 1.81 CONFIG")
 target_link_libraries(galpi_asio PUBLIC Boost::headers)
+# It configures Boost.Process with macros.
+set_source_files_properties(../platform/asio/child_process.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(parts)
   target_compile_definitions(galpi_asio PRIVATE GALPI_ASIO_HAS_FIBERS)
 endif()

@@ -1,6 +1,10 @@
 #include <galpi/asio/detail/call.hpp>
 
+#include <boost/asio/io_context.hpp>
 #include <boost/asio/multiple_exceptions.hpp>
+#include <boost/asio/strand.hpp>
+#include <boost/asio/system_executor.hpp>
+#include <boost/asio/thread_pool.hpp>
 #include <boost/system/system_error.hpp>
 
 #include <galpi/core/errors.hpp>
@@ -8,6 +12,7 @@
 
 #include "context_client.hpp"
 #include "nested_poll.hpp"
+#include "running_loop.hpp"
 
 namespace galpi::detail {
 namespace {
@@ -49,7 +54,58 @@ bool is_error_code(const std::exception_ptr& error) noexcept {
   }
 }
 
+template <class... Targets>
+asio::any_io_executor first_target_of(const asio::any_completion_executor& executor) noexcept {
+  asio::any_io_executor found;
+  const auto take = [&](const auto* target) {
+    if (target) found = asio::any_io_executor(std::nothrow, *target);
+  };
+  (take(executor.target<Targets>()), ...);
+  return found;
+}
+
 }  // namespace
+
+asio::any_io_executor as_io_executor(const asio::any_completion_executor& executor) noexcept {
+  using Io = asio::io_context::executor_type;
+  using Pool = asio::thread_pool::executor_type;
+  return first_target_of<asio::any_io_executor, asio::any_io_executor::base_type, Io, Pool,
+                         asio::strand<Io>, asio::strand<Pool>, asio::strand<asio::any_io_executor>>(
+      executor);
+}
+
+/// The cancellation, on its way to the executor on which it is emitted.
+class AsioCall::Signal {
+ public:
+  explicit Signal(AsioCall& call) noexcept : call_(Ref<AsioCall>::share(&call)) {}
+  Signal(Signal&&) = default;
+  // If it was the caller's context that has gone, the operation may be pending elsewhere.
+  ~Signal() {
+    if (!call_) return;
+    const Section section(*call_);
+    if (!call_->executor_) call_->signalling_ = true;
+  }
+
+  void operator()() {
+    const Ref<AsioCall> call = std::move(call_);
+    const Section section(*call);
+    call->signalling_ = true;
+  }
+
+ private:
+  Ref<AsioCall> call_;
+};
+
+asio::any_io_executor AsioCall::callers_executor() const noexcept {
+  asio::any_io_executor executor = callers_loop_ ? callers_loop_->asio_executor() : nullptr;
+  return executor ? executor : asio::system_executor();
+}
+
+// An operation that discloses no executor, such as a parallel_group, is taken to be on the
+// caller's, as it would be in an asio::awaitable.
+asio::any_io_executor AsioCall::home_executor() const noexcept {
+  return executor_ || !callers_loop_ ? executor_ : callers_loop_->asio_executor();
+}
 
 void AsioCall::enter() noexcept {
   mutex_.lock();
@@ -75,6 +131,7 @@ void AsioCall::leave() noexcept {
 }
 
 void AsioCall::set_executor(asio::any_io_executor executor) noexcept {
+  if (!executor) return;
   const std::lock_guard lock(mutex_);
   if (phase_ == Phase::pending && !executor_) {
     is_on_strand_.store(is_strand(executor), std::memory_order_relaxed);
@@ -107,28 +164,25 @@ void AsioCall::cancel() noexcept {
   lock.unlock();
   cancelled_ = true;
   if (phase_ != Phase::pending) return;
-  if (executor_) {
-    post_to(executor_, [self] {
-      const Section on_executor(*self);
-      self->signalling_ = true;
-    });
+  if (const asio::any_io_executor executor = home_executor()) {
+    post_to(executor, Signal(*this));
   } else {
     signalling_ = true;
   }
 }
 
-// Only a destructor runs a context that the application has stopped, as it has no other way out.
 bool AsioCall::can_poll_here(BlockingCause cause) noexcept {
   const std::lock_guard lock(mutex_);
-  if (phase_ > Phase::dropped || !executor_) return false;
-  return runs_context_of(executor_) ||
-         (cause == BlockingCause::destructor && is_abandoned(executor_));
+  if (phase_ > Phase::dropped) return false;
+  const asio::any_io_executor executor = home_executor();
+  return executor && can_poll_context_of(executor, cause);
 }
 
 void AsioCall::poll(BlockedThread& thread) noexcept {
   std::unique_lock lock(mutex_);
   if (!can_poll_here(thread.cause())) return;
-  const asio::any_io_executor executor = executor_;
+  const asio::any_io_executor executor = home_executor();
+  if (!executor) return;
   // The signal that cancel() has posted cannot get into a strand that this thread is blocking.
   const bool signals = cancelled_ && !signalling_ && runs_inside(executor);
   lock.unlock();
@@ -179,7 +233,7 @@ AsioCall::Turn::~Turn() {
 
 void AsioWait::open(Caller caller) {
   if (call_) throw Misuse("this Asio operation has been awaited; call its function again");
-  call_ = Ref<AsioCall>::adopt(new AsioCall(*this));
+  call_ = Ref<AsioCall>::adopt(new AsioCall(*this, running_loop(caller.executor())));
   bind(caller);
 }
 

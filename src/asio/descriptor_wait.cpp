@@ -70,8 +70,7 @@ class Watch final : public ThreadWork {
 
   [[nodiscard]] bool can_poll_here(BlockingCause cause) noexcept override {
     const std::lock_guard lock(mutex_);
-    return file_ && (runs_context_of(file_->get_executor()) ||
-                     (cause == BlockingCause::destructor && is_abandoned(file_->get_executor())));
+    return file_ && can_poll_context_of(file_->get_executor(), cause);
   }
 
   void poll(BlockedThread& thread) noexcept override {
@@ -131,7 +130,8 @@ class ReadinessCheck final : private Waiter {
     const auto start = [&](const asio::any_io_executor& executor) {
       watch_->start(executor, std::move(copy), direction_, *this);
     };
-    if (const auto own = running_asio_executor(caller.executor())) {
+    const auto loop = running_loop(caller.executor());
+    if (const auto own = loop ? loop->asio_executor() : asio::any_io_executor()) {
       start(innermost_executor(own));
     } else {
       is_on_shared_context_ = true;

@@ -31,6 +31,7 @@ constinit thread_local const AsioLoop* loop_in_turn = nullptr;
 /// under the lock, which its destructor takes too.
 class AsioLoop final : public detail::ContextClient,
                        public detail::TurnPoster,
+                       public detail::CallersLoop,
                        public Executor,
                        private TimerQueue {
  public:
@@ -120,7 +121,7 @@ class AsioLoop final : public detail::ContextClient,
                                                       : "asio";
   }
 
-  [[nodiscard]] asio::any_io_executor asio_executor() const noexcept {
+  [[nodiscard]] asio::any_io_executor asio_executor() const noexcept override {
     const std::lock_guard lock(mutex_);
     return executor_;
   }
@@ -208,9 +209,10 @@ class AsioLoop final : public detail::ContextClient,
 
 }  // namespace
 
-asio::any_io_executor detail::running_asio_executor(const Executor& executor) noexcept {
+std::shared_ptr<const detail::CallersLoop> detail::running_loop(const Executor& executor) noexcept {
   const AsioLoop* const loop = loop_in_turn;
-  return loop && loop == &executor ? loop->asio_executor() : asio::any_io_executor();
+  if (!loop || loop != &executor) return nullptr;
+  return {loop->shared_from_this(), loop};
 }
 
 Dispatcher asio_dispatcher(const asio::any_io_executor& executor, AsioThreads threads) {

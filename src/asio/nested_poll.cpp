@@ -213,6 +213,12 @@ bool is_strand(const asio::any_io_executor& executor) noexcept {
          asio::prefer(executor, asio::execution::outstanding_work.untracked);
 }
 
+// Only a destructor runs a context that the application has stopped, as it has no other way out.
+bool can_poll_context_of(const asio::any_io_executor& executor, BlockingCause cause) noexcept {
+  return runs_context_of(executor) ||
+         (cause == BlockingCause::destructor && is_abandoned(executor));
+}
+
 void poll_context_of(const asio::any_io_executor& executor, BlockedThread& thread) noexcept {
   const asio::any_io_executor plain = innermost_executor(executor);
   asio::execution_context& context = asio::query(plain, asio::execution::context);

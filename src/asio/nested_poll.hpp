@@ -28,6 +28,10 @@ namespace galpi::detail {
 
 [[nodiscard]] bool is_strand(const boost::asio::any_io_executor& executor) noexcept;
 
+/// True if a thread that is blocked for `cause` may call poll_context_of().
+[[nodiscard]] bool can_poll_context_of(const boost::asio::any_io_executor& executor,
+                                       BlockingCause cause) noexcept;
+
 /// Runs ready handlers of the context of `executor`, until there are none or `thread` has news.
 void poll_context_of(const boost::asio::any_io_executor& executor, BlockedThread& thread) noexcept;
 

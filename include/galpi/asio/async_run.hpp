@@ -18,6 +18,7 @@
 #include <galpi/core/dropped_work.hpp>
 #include <galpi/job/scope.hpp>
 #include <galpi/platform/compiler.hpp>
+#include <galpi/platform/same_boost.hpp>
 
 namespace galpi {
 

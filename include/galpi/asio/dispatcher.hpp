@@ -6,6 +6,7 @@
 
 #include <galpi/core/dispatcher.hpp>
 #include <galpi/platform/compiler.hpp>
+#include <galpi/platform/same_boost.hpp>
 
 namespace galpi {
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <type_traits>
 #include <utility>
 
 #include <boost/asio/async_result.hpp>
@@ -10,7 +11,28 @@
 namespace galpi {
 
 /// The type of use_task.
-struct UseTask {};
+struct UseTask {
+  /// An executor whose I/O objects take use_task when an operation is given no token.
+  template <class Inner>
+  struct executor_with_default : Inner {  // NOLINT(readability-identifier-naming): Asio's name
+    using default_completion_token_type = UseTask;
+
+    template <class Other>
+      requires(!std::is_same_v<Other, executor_with_default> && std::is_convertible_v<Other, Inner>)
+    executor_with_default(const Other& executor) noexcept : Inner(executor) {}
+  };
+
+  /// The I/O object's type with such an executor, as in `UseTask::as_default_on_t<tcp::socket>`.
+  template <class IoObject>
+  using as_default_on_t = typename IoObject::template rebind_executor<
+      executor_with_default<typename IoObject::executor_type>>::other;
+
+  /// Converts an I/O object to that type.
+  template <class IoObject>
+  [[nodiscard]] static as_default_on_t<std::decay_t<IoObject>> as_default_on(IoObject&& object) {
+    return as_default_on_t<std::decay_t<IoObject>>(std::forward<IoObject>(object));
+  }
+};
 
 /// The completion token that turns an Asio or Beast operation into an Operation, as in
 /// `co_await socket.async_read_some(buffer, use_task)`. It begins when it is awaited, and gives
@@ -29,35 +51,39 @@ inline constexpr UseTask use_task;
 
 }  // namespace galpi
 
+// Asio asks for the type of initiate() with arguments that it will never pass, so that must not be
+// deduced from its body.
 template <class R, class... Completion>
 class boost::asio::async_result<galpi::UseTask, R(Completion...)> {
+  using Outcome = galpi::detail::AsioOutcome<Completion...>;
+
  public:
-  using return_type = galpi::detail::AnyAsioOperation<galpi::detail::AsioOutcome<Completion...>>;
+  using return_type = galpi::detail::AsioOperation<Outcome>;
 
   template <class Initiation, class... Args>
-  static auto initiate(Initiation&& initiation, galpi::UseTask /*token*/, Args&&... args) {
-    return galpi::detail::make_asio_operation<Completion...>(std::forward<Initiation>(initiation),
-                                                             std::forward<Args>(args)...);
+  static return_type initiate(Initiation initiation, galpi::UseTask /*token*/, Args... args) {
+    return galpi::detail::make_asio_operation<Outcome>(std::move(initiation), std::move(args)...);
   }
 };
 
-// Asio's own binder would hide the executor that cancellation has to go through.
+// Cancellation goes through the bound executor, even if the operation never asks for that.
 template <class Bound, class R, class... Completion>
 class boost::asio::async_result<boost::asio::executor_binder<galpi::UseTask, Bound>,
                                 R(Completion...)> {
+  using Outcome = galpi::detail::AsioOutcome<Completion...>;
+
  public:
-  using return_type = galpi::detail::AnyAsioOperation<galpi::detail::AsioOutcome<Completion...>>;
+  using return_type = galpi::detail::AsioOperation<Outcome>;
 
   template <class Initiation, class... Args>
-  static auto initiate(Initiation&& initiation, const executor_binder<galpi::UseTask, Bound>& token,
-                       Args&&... args) {
-    auto bound = [initiation = std::forward<Initiation>(initiation),
-                  executor = token.get_executor()](auto handler, auto... rest) mutable {
-      const auto guarded = handler.executor_over(executor);
-      std::move(initiation)(boost::asio::bind_executor(guarded, std::move(handler)),
+  static return_type initiate(Initiation initiation,
+                              const executor_binder<galpi::UseTask, Bound>& token, Args... args) {
+    auto bound = [initiation = std::move(initiation), executor = token.get_executor()](
+                     auto handler, auto... rest) mutable {
+      static_cast<void>(handler.executor_over(executor));
+      std::move(initiation)(boost::asio::bind_executor(executor, std::move(handler)),
                             std::move(rest)...);
     };
-    return galpi::detail::make_asio_operation<Completion...>(std::move(bound),
-                                                             std::forward<Args>(args)...);
+    return galpi::detail::make_asio_operation<Outcome>(std::move(bound), std::move(args)...);
   }
 };

@@ -1,5 +1,7 @@
 #include "descriptors.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <string>
 #include <system_error>
@@ -7,6 +9,7 @@
 #ifndef _WIN32
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 #endif
 
@@ -19,6 +22,10 @@ namespace {
 [[noreturn]] void throw_cannot_wait(int error, int fd, const char* detail = "") {
   throw std::system_error(error, std::generic_category(),
                           "cannot wait for descriptor " + std::to_string(fd) + detail);
+}
+
+[[noreturn]] void throw_last_error(const char* what) {
+  throw std::system_error(errno, std::generic_category(), what);
 }
 
 }  // namespace
@@ -55,6 +62,44 @@ UniqueDescriptor duplicate(int fd) {
   return copy;
 }
 
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+#ifdef __linux__
+  const int failed = pipe2(ends.data(), O_CLOEXEC);
+#else
+  const int failed = pipe(ends.data());
+#endif
+  if (failed) throw_last_error("cannot make a pipe");
+  const UniqueDescriptor read_end(ends[0]);
+  const UniqueDescriptor write_end(ends[1]);
+  Pipe copy;
+  copy.read_end = duplicate(read_end.get());
+  copy.write_end = duplicate(write_end.get());
+  return copy;
+}
+
+void make_nonblocking(int fd) {
+  if (fcntl(fd, F_SETFL, O_NONBLOCK) != 0) throw_last_error("cannot make a pipe non-blocking");
+}
+
+std::optional<std::string> read_available(int fd) {
+  int available = 0;
+  if (ioctl(fd, FIONREAD, &available) != 0) throw_last_error("cannot read from a pipe");
+  // Only a read can tell an empty pipe from one that has ended.
+  std::string bytes(static_cast<std::size_t>(std::max(available, 1)), '\0');
+  const ssize_t size = read(fd, bytes.data(), bytes.size());
+  if (size == 0) return std::nullopt;
+  if (size < 0 && errno != EAGAIN) throw_last_error("cannot read from a pipe");
+  bytes.resize(size < 0 ? 0 : static_cast<std::size_t>(size));
+  return bytes;
+}
+
+std::size_t write_some(int fd, std::string_view bytes) {
+  const ssize_t size = write(fd, bytes.data(), bytes.size());
+  if (size < 0 && errno != EAGAIN) throw_last_error("cannot write to a pipe");
+  return size < 0 ? 0 : static_cast<std::size_t>(size);
+}
+
 long this_process() noexcept { return getpid(); }
 
 #else
@@ -63,7 +108,7 @@ namespace {
 
 [[noreturn]] void throw_no_descriptors() {
   throw std::system_error(std::make_error_code(std::errc::not_supported),
-                          "this system has no POSIX descriptors to wait for");
+                          "this system has no POSIX descriptors");
 }
 
 }  // namespace
@@ -73,6 +118,14 @@ UniqueDescriptor::~UniqueDescriptor() = default;
 bool is_ready(int /*fd*/, IoDirection /*direction*/) { throw_no_descriptors(); }
 
 UniqueDescriptor duplicate(int /*fd*/) { throw_no_descriptors(); }
+
+Pipe make_pipe() { throw_no_descriptors(); }
+
+void make_nonblocking(int /*fd*/) { throw_no_descriptors(); }
+
+std::optional<std::string> read_available(int /*fd*/) { throw_no_descriptors(); }
+
+std::size_t write_some(int /*fd*/, std::string_view /*bytes*/) { throw_no_descriptors(); }
 
 long this_process() noexcept { return 1; }
 

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
 #include <utility>
 
 // POSIX descriptors. On Windows, whatever can throw reports that it is not supported.
@@ -38,6 +42,24 @@ class UniqueDescriptor {
 ///
 /// Throws: std::system_error.
 [[nodiscard]] UniqueDescriptor duplicate(int fd);
+
+struct Pipe {
+  UniqueDescriptor read_end;
+  UniqueDescriptor write_end;
+};
+
+// The next four throw std::system_error.
+
+/// Both ends are as duplicate() makes them.
+[[nodiscard]] Pipe make_pipe();
+
+void make_nonblocking(int fd);
+
+/// All that a non-blocking pipe holds now, which may be nothing; std::nullopt at its end.
+[[nodiscard]] std::optional<std::string> read_available(int fd);
+
+/// Gives how many bytes a non-blocking pipe has taken.
+[[nodiscard]] std::size_t write_some(int fd, std::string_view bytes);
 
 /// Changes in the child of a fork.
 [[nodiscard]] long this_process() noexcept;

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <boost/asio/any_completion_executor.hpp>
 #include <boost/asio/any_io_executor.hpp>
 #include <boost/asio/cancellation_signal.hpp>
 #include <boost/system/error_code.hpp>
@@ -19,6 +20,7 @@
 #include <galpi/core/pooled.hpp>
 #include <galpi/core/waiter.hpp>
 #include <galpi/platform/compiler.hpp>
+#include <galpi/platform/same_boost.hpp>
 #include <galpi/platform/spin_lock.hpp>
 #include <galpi/support/intrusive_list.hpp>
 #include <galpi/support/ref.hpp>
@@ -26,6 +28,20 @@
 namespace galpi::detail {
 
 class AsioWait;
+class CallersLoop;
+
+/// The I/O executor that an any_completion_handler has wrapped, or else an empty one.
+[[nodiscard]] GALPI_API boost::asio::any_io_executor as_io_executor(
+    const boost::asio::any_completion_executor& executor) noexcept;
+
+template <class E>
+[[nodiscard]] boost::asio::any_io_executor as_io_executor([[maybe_unused]] const E& executor) {
+  if constexpr (std::is_constructible_v<boost::asio::any_io_executor, const E&>) {
+    return executor;
+  } else {
+    return {};
+  }
+}
 
 /// A handler of an operation that is on its way into a strand.
 struct AsioStep : ListLink<AsioStep>, Pooled {
@@ -82,7 +98,8 @@ class GALPI_API AsioCall final : public ThreadWork, public Pooled {
     std::unique_ptr<AsioStep> step_;
   };
 
-  explicit AsioCall(AsioWait& wait) noexcept : wait_(wait) {}
+  AsioCall(AsioWait& wait, std::shared_ptr<const CallersLoop> callers_loop) noexcept
+      : wait_(wait), callers_loop_(std::move(callers_loop)) {}
 
   [[nodiscard]] bool can_poll_here(BlockingCause cause) noexcept override;
   void poll(BlockedThread& thread) noexcept override;
@@ -93,8 +110,11 @@ class GALPI_API AsioCall final : public ThreadWork, public Pooled {
   /// operations and Asio's token adapters disclose it in no other way.
   template <class IoExecutor>
   void note_executor(const IoExecutor& executor) {
-    if (!knows_executor_.load(std::memory_order_relaxed)) set_executor(executor);
+    if (!knows_executor_.load(std::memory_order_relaxed)) set_executor(as_io_executor(executor));
   }
+
+  /// That of the caller's Asio dispatcher, if it has one. Otherwise Asio's system executor.
+  [[nodiscard]] boost::asio::any_io_executor callers_executor() const noexcept;
 
   [[nodiscard]] bool is_on_strand() const noexcept {
     return is_on_strand_.load(std::memory_order_relaxed);
@@ -112,6 +132,9 @@ class GALPI_API AsioCall final : public ThreadWork, public Pooled {
  private:
   enum class Phase : std::uint8_t { pending, dropped, ended, released };
 
+  class Signal;
+
+  [[nodiscard]] boost::asio::any_io_executor home_executor() const noexcept;
   void enter() noexcept;
   void leave() noexcept;
   void set_executor(boost::asio::any_io_executor executor) noexcept;
@@ -122,6 +145,7 @@ class GALPI_API AsioCall final : public ThreadWork, public Pooled {
   std::atomic<bool> knows_executor_{false};  // Only spares taking the lock.
   std::atomic<bool> is_on_strand_{false};
   AsioWait& wait_;
+  const std::shared_ptr<const CallersLoop> callers_loop_;
 
   // Asio may post a step under a lock that cancelling takes under mutex_.
   SpinLock steps_lock_;
@@ -185,6 +209,49 @@ class GALPI_API AsioWait : private Waiter {
   std::exception_ptr error_;
 };
 
+/// Stands in where an operation has no I/O executor to offer. What may run at once does, and the
+/// rest goes to AsioCall::callers_executor().
+class AsioCallersExecutor {
+ public:
+  using Blocking = boost::asio::execution::blocking_t;
+
+  explicit AsioCallersExecutor(Ref<AsioCall> call, bool may_block = true) noexcept
+      : call_(std::move(call)), may_block_(may_block) {}
+
+  [[nodiscard]] boost::asio::execution_context& query(
+      boost::asio::execution::context_t property) const noexcept {
+    return boost::asio::query(call_->callers_executor(), property);
+  }
+
+  [[nodiscard]] Blocking query(Blocking /*property*/) const noexcept {
+    return may_block_ ? Blocking(Blocking::possibly_t()) : Blocking(Blocking::never_t());
+  }
+
+  [[nodiscard]] AsioCallersExecutor require(Blocking::possibly_t /*property*/) const noexcept {
+    return AsioCallersExecutor(call_, true);
+  }
+
+  [[nodiscard]] AsioCallersExecutor require(Blocking::never_t /*property*/) const noexcept {
+    return AsioCallersExecutor(call_, false);
+  }
+
+  template <class F>
+  void execute(F function) const {
+    if (may_block_) {
+      function();
+    } else {
+      boost::asio::require(call_->callers_executor(), Blocking::never_t())
+          .execute(std::move(function));
+    }
+  }
+
+  bool operator==(const AsioCallersExecutor&) const = default;
+
+ private:
+  Ref<AsioCall> call_;
+  bool may_block_;
+};
+
 /// The executor of a call's handler: `Inner`, with everything that it runs put in a section.
 template <class Inner>
 class AsioCallExecutor {
@@ -212,10 +279,11 @@ class AsioCallExecutor {
 
   template <class F>
   void execute(F&& function) const {
-    if constexpr (std::is_constructible_v<boost::asio::any_io_executor, Inner>) {
-      if (call_->is_on_strand()) {
-        return inner_.execute(AsioCall::Turn(
-            call_, std::make_unique<StepOf<std::decay_t<F>>>(inner_, std::forward<F>(function))));
+    if (call_->is_on_strand()) {
+      if (boost::asio::any_io_executor strand = as_io_executor(inner_)) {
+        return inner_.execute(
+            AsioCall::Turn(call_, std::make_unique<StepOf<std::decay_t<F>>>(
+                                      std::move(strand), std::forward<F>(function))));
       }
     }
     inner_.execute(InSection<std::decay_t<F>>{call_, std::forward<F>(function)});
@@ -239,7 +307,8 @@ class AsioCallExecutor {
 
   template <class F>
   struct StepOf final : AsioStep {
-    StepOf(const Inner& strand, F handler) : AsioStep(strand), function(std::move(handler)) {}
+    StepOf(boost::asio::any_io_executor strand, F handler)
+        : AsioStep(std::move(strand)), function(std::move(handler)) {}
 
     void run() override {
       F taken = std::move(*function);

@@ -7,11 +7,13 @@
 #include <utility>
 
 #include <boost/asio/associated_executor.hpp>
+#include <boost/asio/bind_executor.hpp>
 #include <boost/asio/system_executor.hpp>
 
 #include <galpi/asio/detail/call.hpp>
 #include <galpi/core/callback.hpp>
 #include <galpi/core/errors.hpp>
+#include <galpi/platform/asio_disposition.hpp>
 
 namespace galpi::detail {
 
@@ -37,25 +39,52 @@ class AsioValues : public AsioWait {
   std::optional<std::tuple<Values...>> values_;
 };
 
+template <class T>
+concept AsioPlainError =
+    std::is_same_v<T, boost::system::error_code> || std::is_same_v<T, std::exception_ptr>;
+
 /// The same after a leading error, which is thrown.
-template <class... Values>
+template <class Error, class... Values>
 class AsioErrorAndValues : public AsioValues<Values...> {
  public:
-  template <class Error, class... Args>
+  template <class... Args>
   void deliver(Error error, Args&&... args) {
-    this->set_error(std::move(error));
+    if constexpr (AsioPlainError<Error>) {
+      this->set_error(std::move(error));
+    } else {
+      this->set_error(error_of_disposition(std::move(error)));
+    }
     AsioValues<Values...>::deliver(std::forward<Args>(args)...);
   }
 };
 
 template <class... Args>
 struct AsioOutcomeFor : std::type_identity<AsioValues<Args...>> {};
-template <class... Values>
-struct AsioOutcomeFor<boost::system::error_code, Values...>
-    : std::type_identity<AsioErrorAndValues<Values...>> {};
-template <class... Values>
-struct AsioOutcomeFor<std::exception_ptr, Values...>
-    : std::type_identity<AsioErrorAndValues<Values...>> {};
+template <class Error, class... Values>
+  requires AsioPlainError<Error> || AsioDisposition<Error>
+struct AsioOutcomeFor<Error, Values...> : std::type_identity<AsioErrorAndValues<Error, Values...>> {
+};
+
+/// What Asio offers a handler when it has no I/O object at hand. The default depends on its
+/// version.
+template <class E>
+concept AsioPlaceholderExecutor = std::is_same_v<E, boost::asio::system_executor> ||
+                                  std::is_same_v<E, boost::asio::associated_executor_t<void (*)()>>;
+
+/// The executor of a handler to which an operation offers `Offered`.
+template <class Offered>
+using AsioHandlerExecutor = AsioCallExecutor<
+    std::conditional_t<AsioPlaceholderExecutor<Offered>, AsioCallersExecutor, Offered>>;
+
+template <class E>
+inline constexpr bool is_asio_call_executor = false;
+template <class Inner>
+inline constexpr bool is_asio_call_executor<AsioCallExecutor<Inner>> = true;
+
+/// A handler of use_task, inside any number of adapters and composed operations.
+template <class Handler>
+concept WrapsAsioHandler = is_asio_call_executor<
+    boost::asio::associated_executor_t<Handler, boost::asio::any_io_executor>>;
 
 /// The completion handler. Being called and being destroyed both end the wait.
 template <class Outcome>
@@ -90,16 +119,18 @@ class AsioHandler {
     return call_->slot();
   }
 
-  template <class IoExecutor>
-  [[nodiscard]] AsioCallExecutor<IoExecutor> executor_over(const IoExecutor& executor) const {
-    // The system executor is what Asio offers when it has no I/O object at hand.
-    if constexpr (!std::is_same_v<IoExecutor, boost::asio::system_executor>) {
-      static_assert(std::is_constructible_v<boost::asio::any_io_executor, IoExecutor>,
+  template <class Offered>
+  [[nodiscard]] AsioHandlerExecutor<Offered> executor_over(const Offered& executor) const {
+    if constexpr (AsioPlaceholderExecutor<Offered>) {
+      return {AsioCallersExecutor(call_), call_};
+    } else {
+      static_assert(std::is_constructible_v<boost::asio::any_io_executor, Offered> ||
+                        std::is_constructible_v<boost::asio::any_completion_executor, Offered>,
                     "galpi: use_task needs an executor that fits any_io_executor. In place of "
                     "io_context::strand, use make_strand().");
       call_->note_executor(executor);
+      return {executor, call_};
     }
-    return {executor, call_};
   }
 
  private:
@@ -107,15 +138,14 @@ class AsioHandler {
   Ref<AsioCall> call_;  // A move copies it: some operations ask a moved handler for its executor.
 };
 
-/// An Asio operation that has not begun, as an Operation. `Start` takes the handler.
-template <class Outcome, class Start>
+/// An Asio operation that has not begun, as an Operation. As with an asio::awaitable, its type
+/// depends only on what it gives: Asio and its users name that type before they have an initiation.
+template <class Outcome>
 class [[nodiscard("nothing happens without co_await")]] AsioOperation final : private Outcome {
  public:
-  explicit AsioOperation(Start start) : start_(std::move(start)) {}
+  using Start = Callback<void(AsioHandler<Outcome>)>;
 
-  /// For the conversion to an AnyAsioOperation.
-  template <class OtherStart>
-  AsioOperation(AsioOperation<Outcome, OtherStart>&& other) : start_(std::move(other.start_)) {}
+  explicit AsioOperation(Start start) noexcept : start_(std::move(start)) {}
 
   bool suspend(Caller caller) {
     return this->begin(
@@ -125,39 +155,41 @@ class [[nodiscard("nothing happens without co_await")]] AsioOperation final : pr
   using Outcome::resume;
 
  private:
-  template <class, class>
-  friend class AsioOperation;
-
   Start start_;
 };
 
 template <class... Completion>
 using AsioOutcome = typename AsioOutcomeFor<std::decay_t<Completion>...>::type;
 
-/// For the few that name their result before they know its initiation, at the cost of an
-/// allocation: Asio's redirect_error() and Beast's async_detect_ssl().
-template <class Outcome>
-using AnyAsioOperation = AsioOperation<Outcome, Callback<void(AsioHandler<Outcome>)>>;
-
 /// The operation that calls `initiation(handler, args...)` when it is awaited.
-template <class... Completion, class Initiation, class... Args>
-auto make_asio_operation(Initiation initiation, Args... args) {
-  using Outcome = AsioOutcome<Completion...>;
-  auto start = [initiation = std::move(initiation),
-                ... args = std::move(args)](AsioHandler<Outcome> handler) mutable {
+template <class Outcome, class Initiation, class... Args>
+AsioOperation<Outcome> make_asio_operation(Initiation initiation, Args... args) {
+  return AsioOperation<Outcome>([initiation = std::move(initiation),
+                                 ... args = std::move(args)](AsioHandler<Outcome> handler) mutable {
     std::move(initiation)(std::move(handler), std::move(args)...);
-  };
-  return AsioOperation<Outcome, decltype(start)>(std::move(start));
+  });
 }
 
 }  // namespace galpi::detail
 
-template <class Outcome, class IoExecutor>
-struct boost::asio::associated_executor<galpi::detail::AsioHandler<Outcome>, IoExecutor> {
-  using type = galpi::detail::AsioCallExecutor<IoExecutor>;
+template <class Outcome, class Offered>
+struct boost::asio::associated_executor<galpi::detail::AsioHandler<Outcome>, Offered> {
+  using type = galpi::detail::AsioHandlerExecutor<Offered>;
 
   static type get(const galpi::detail::AsioHandler<Outcome>& handler,
-                  const IoExecutor& executor = IoExecutor()) noexcept {
+                  const Offered& executor = Offered()) noexcept {
     return handler.executor_over(executor);
+  }
+};
+
+// Asio's own rule for a binder would hide the executor that cancellation has to go through.
+template <galpi::detail::WrapsAsioHandler Handler, class Bound, class Offered>
+  requires std::is_constructible_v<boost::asio::any_io_executor, Bound>
+struct boost::asio::associated_executor<boost::asio::executor_binder<Handler, Bound>, Offered> {
+  using type = associated_executor_t<Handler, Bound>;
+
+  static type get(const executor_binder<Handler, Bound>& binder,
+                  const Offered& /*executor*/ = Offered()) noexcept {
+    return boost::asio::get_associated_executor(binder.get(), binder.get_executor());
   }
 };

@@ -12,6 +12,7 @@
 #include <galpi/fiber/detail/pooled_stack.hpp>
 #include <galpi/fiber/detail/shadow_stack.hpp>
 #include <galpi/platform/compiler.hpp>
+#include <galpi/platform/same_boost.hpp>
 
 namespace galpi::detail {
 
