@@ -79,7 +79,7 @@ void ExitPause::note_dispatch(Coroutine& coroutine) noexcept try {
   if (coroutine.step() <= Step::start_checked) return note_need(coroutine);
   if (!is_caller_needed()) return;
   const std::lock_guard lock(mutex_);
-  if (!needed_.contains(&coroutine)) woken_by_needed_.insert(&coroutine);
+  if (!may_run(coroutine)) woken_by_needed_.insert(&coroutine);
 } catch (const std::bad_alloc&) {
   give_up();
 }
@@ -102,15 +102,20 @@ void ExitPause::take_turn(Coroutine& coroutine, void (*run)(Coroutine&) noexcept
   works_for_exit = before;
 }
 
+// Under mutex_.
+bool ExitPause::may_run(const Coroutine& coroutine) const noexcept {
+  return needed_.contains(&coroutine) || helping_.contains(&coroutine);
+}
+
 ExitPause::Verdict ExitPause::judge(Coroutine& coroutine) noexcept try {
   const bool may_set_aside = !works_for_exit && this_thread_record().host;
   const std::lock_guard lock(mutex_);
   for (const Coroutine* outer = &coroutine; outer; outer = outer_of(*outer)) {
-    if (!needed_.contains(outer)) continue;
+    if (!may_run(*outer)) continue;
     // When a scope ends, its caller goes on in the same turn.
     if (const Coroutine* caller = outer->scope_caller()) {
       while (caller->scope_caller()) caller = caller->scope_caller();
-      needed_.insert(caller);
+      (needed_.contains(outer) ? needed_ : helping_).insert(caller);
     }
     has_run_needed_ = true;
     return Verdict::needed;
@@ -208,7 +213,7 @@ bool ExitPause::help_waiting_destructor() noexcept try {
   if (woken_by_needed_.empty()) return runs_all_for_wait_ |= is_stuck;
   if (!is_stuck && (exiting_thread_->awaited_job || !exiting_thread_->probe.may_wait_for_thread()))
     return false;
-  needed_.merge(woken_by_needed_);
+  helping_.merge(woken_by_needed_);
   woken_by_needed_.clear();
   return true;
 } catch (const std::bad_alloc&) {
@@ -219,8 +224,10 @@ void ExitPause::note_end_of_wait() noexcept {
   std::unique_lock lock(mutex_);
   if (&this_thread_record() != exiting_thread_) return;
   woken_by_needed_.clear();
-  if (!std::exchange(runs_all_for_wait_, false)) return;
+  if (!std::exchange(runs_all_for_wait_, false) && helping_.empty()) return;
+  helping_.clear();
   lock.unlock();
+  // The turn that gave the wait its answer may still be under way.
   wait_for_turns(2, this_copy(), patience_with_io);
 }
 
@@ -242,6 +249,7 @@ bool ExitPause::is_stalled() noexcept {
 void ExitPause::free_memory() noexcept {
   disable();
   needed_ = decltype(needed_)();
+  helping_ = decltype(helping_)();
   woken_by_needed_ = decltype(woken_by_needed_)();
   set_aside_ = decltype(set_aside_)();
 }

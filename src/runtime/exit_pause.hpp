@@ -23,7 +23,7 @@ namespace galpi::detail {
 // A destructor's wait may depend on others, through a channel or a lock. While it cannot move, it
 // gets help in this order:
 //
-//   1. The coroutines that a destructor or a needed one has woken become needed.
+//   1. The coroutines that a destructor or a needed one has woken run until the wait ends.
 //   2. All run until the wait ends. If galpi cannot see the wait, as on a std::latch, they run for
 //      good, and only after a stall.
 class ExitPause final : public UpkeepThread {
@@ -55,6 +55,7 @@ class ExitPause final : public UpkeepThread {
   enum class Verdict : std::uint8_t { needed, tolerated, set_aside };
 
   bool step() noexcept override;
+  [[nodiscard]] bool may_run(const Coroutine& coroutine) const noexcept;
   [[nodiscard]] Verdict judge(Coroutine& coroutine) noexcept;
   bool note_awaited_jobs() noexcept;
   [[nodiscard]] bool help_waiting_destructor() noexcept;
@@ -67,6 +68,7 @@ class ExitPause final : public UpkeepThread {
 
   std::mutex mutex_;
   std::unordered_set<const void*> needed_;
+  std::unordered_set<const void*> helping_;  // As if needed, until the wait ends.
   std::unordered_set<const void*> woken_by_needed_;
   std::unordered_set<Coroutine*> set_aside_;
   const ThreadRecord* exiting_thread_ = nullptr;

@@ -191,6 +191,25 @@ TEST_F(ExitDeathTest, ACleanupGetsItsAnswerFromAnActor) {
   EXPECT_EXIT(leave(), ExitedWithCode(0), "^answered$");
 }
 
+TEST_F(ExitDeathTest, TheActorThatAnsweredStopsBeforeTheNextStaticObjectGoes) {
+  const auto leave = [] {
+    make_late_static();
+    static const Channel<CompletableDeferred<>> requests;
+    static CoroutineScope scope;
+    leaked_scope().launch(dispatchers::io(), CoroutineStart::undispatched, []() -> Task<> {
+      (co_await requests.receive()).complete();
+      for (;; ++steps) co_await delay(1ms);
+    });
+    scope.launch(CoroutineStart::undispatched, try_finally(await_cancellation(), []() -> Task<> {
+                   const CompletableDeferred<> answer;
+                   co_await requests.send(answer);
+                   co_await answer.await();
+                 }));
+    std::exit(0);
+  };
+  EXPECT_EXIT(leave(), ExitedWithCode(0), "^stopped$");
+}
+
 TEST_F(ExitDeathTest, ADestructorWaitsInAnyWayForWhatItLaunchesOrCancels) {
   const auto leave = [] {
     static std::latch has_unwound(1);
