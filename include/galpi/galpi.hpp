@@ -27,6 +27,7 @@
 #include <galpi/dispatch/run_blocking.hpp>
 #include <galpi/dispatch/termination_signal.hpp>
 #include <galpi/dispatch/thread_pool.hpp>
+#include <galpi/flow/batch.hpp>
 #include <galpi/flow/channel_flow.hpp>
 #include <galpi/flow/combine.hpp>
 #include <galpi/flow/filter.hpp>
@@ -46,6 +47,7 @@
 #include <galpi/flow/state_flow.hpp>
 #include <galpi/flow/take.hpp>
 #include <galpi/flow/terminals.hpp>
+#include <galpi/flow/ticker.hpp>
 #include <galpi/flow/timing.hpp>
 #include <galpi/flow/transform.hpp>
 #include <galpi/job/await_all.hpp>
@@ -75,6 +77,7 @@
 #include <galpi/sync/map_concurrent.hpp>
 #include <galpi/sync/mutex.hpp>
 #include <galpi/sync/semaphore.hpp>
+#include <galpi/time/clock.hpp>
 #include <galpi/time/delay.hpp>
 #include <galpi/time/join_or_cancel.hpp>
 #include <galpi/time/retry.hpp>

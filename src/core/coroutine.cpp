@@ -1,5 +1,6 @@
 // The resume loop.
 
+#include <galpi/core/detail/call_trail.hpp>
 #include <galpi/core/detail/coroutine.hpp>
 
 #include <memory>
@@ -264,6 +265,7 @@ void Coroutine::capture_exception() noexcept {
     return;
   }
   set_error(current_error());
+  CallTrail::note_leaving(top_, error_);
   if (is_cancelling()) step_ = Step::deliver_error;
 }
 

@@ -12,10 +12,12 @@
 #include <galpi/support/intrusive_list.hpp>
 
 #include "platform/thread_probe.hpp"
+#include "trail_places.hpp"
 
 namespace galpi::detail {
 
 class RecentErrors;
+struct Failure;
 
 /// All that galpi has for one thread. It is on the heap, so that it can be shared between copies of
 /// galpi, and freed by whichever thread unloads the last of them.
@@ -42,6 +44,8 @@ struct ThreadRecord : ThreadState, ListLink<ThreadRecord> {
   bool has_lost_pool = false;  // It has forked, and this is the child.
   bool holds_process_locks = false;
   std::optional<std::mt19937_64> random;
+  ThreadTrail error_trail;
+  const Failure* handled_failure = nullptr;  // While a CoroutineExceptionHandler runs.
 };
 
 [[nodiscard]] inline ThreadRecord& this_thread_record() noexcept {

@@ -26,6 +26,10 @@ TimerQueue& shared_queue() { return detail::runtime().shared_timers(); }
 bool Timer::start(TimerQueue& queue, Duration wait) { return start(queue, wait, Firing::brief); }
 
 bool Timer::start(TimerQueue& queue, Duration wait, Firing firing) {
+  return start_at(queue, wait.after(queue.now()), firing);
+}
+
+bool Timer::start_at(TimerQueue& queue, Instant deadline, Firing firing) {
   is_slow_ = firing == Firing::slow ? 1 : 0;
   const detail::Coroutine* const running = detail::Activation::running_here();
   if (running) detail::this_thread_state().innermost->budget().on_timer_started();
@@ -34,9 +38,8 @@ bool Timer::start(TimerQueue& queue, Duration wait, Firing firing) {
   if (queue.knows_background_) [[unlikely]] {
     is_background_ = running && running->context().get<detail::BackgroundWork>() ? 1 : 0;
   }
-  const Instant deadline = wait.after(queue.now());
   if (queue.add(*this, deadline)) return true;
-  return outlasts && shared_queue().add(*this, wait.after(shared_queue().now()));
+  return outlasts && shared_queue().add(*this, deadline);
 }
 
 void Timer::stop() noexcept {

@@ -1,4 +1,5 @@
 #include <galpi/core/unhandled.hpp>
+#include <galpi/support/place.hpp>
 
 #include <cstdio>
 #include <memory>
@@ -26,11 +27,9 @@ std::string UnhandledError::describe() const {
   const auto* name = context.get<CoroutineName>();
   std::string text = "unhandled error in ";
   text += name ? "coroutine \"" + name->name() + '"' : "an unnamed coroutine";
-  if (launched_at.line() != 0) {
-    text += std::string(", launched at ") + launched_at.file_name() + ':' +
-            std::to_string(launched_at.line());
-  }
-  return text + ": " + describe_error(error);
+  if (launched_at.line() != 0) text += ", launched at " + detail::place_of(launched_at);
+  return text + ": " +
+         (calls.empty() ? describe_error(error) : detail::describe_with_calls(error, calls));
 }
 
 UnhandledErrorReporter set_unhandled_error_reporter(UnhandledErrorReporter reporter) {

@@ -12,13 +12,13 @@
 #include <algorithm>
 #include <memory>
 #include <mutex>
-#include <string_view>
 #include <unordered_map>
 #include <utility>
 
 #include <galpi/core/detail/activation.hpp>
 #include <galpi/core/detail/roots.hpp>
 #include <galpi/core/waiter.hpp>
+#include <galpi/support/place.hpp>
 
 #include "core/process_state.hpp"
 
@@ -29,11 +29,6 @@ using Kind = CoroutineInfo::Kind;
 using State = CoroutineInfo::State;
 
 constexpr std::size_t most_calls_listed = 64;
-
-bool is_same_place(const std::source_location& left, const std::source_location& right) {
-  return left.line() == right.line() && left.column() == right.column() &&
-         std::string_view(left.file_name()) == right.file_name();
-}
 
 void read_stack(const Coroutine& coroutine, CoroutineInfo& seen) {
   for (const Frame* frame = coroutine.innermost_frame(); frame; frame = frame->caller()) {

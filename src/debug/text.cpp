@@ -59,10 +59,6 @@ std::string in_quotes(std::string_view text) {
   return out;
 }
 
-std::string place_of(const std::source_location& where) {
-  return std::string(where.file_name()) + ':' + std::to_string(where.line());
-}
-
 const std::string* name_in(const Context& context) noexcept {
   const auto* const name = context.get<CoroutineName>();
   return name ? &name->name() : nullptr;

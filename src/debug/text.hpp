@@ -1,20 +1,17 @@
 #pragma once
 
-#include <source_location>
 #include <string>
 #include <string_view>
 
 #include <galpi/core/context.hpp>
 #include <galpi/platform/compiler.hpp>
+#include <galpi/support/place.hpp>
 
 namespace galpi::detail {
 
 /// Appends `text` as a JSON string. A byte that is not UTF-8 becomes U+FFFD.
 void append_quoted(std::string& out, std::string_view text);
 [[nodiscard]] GALPI_API std::string in_quotes(std::string_view text);
-
-/// FILE:LINE
-[[nodiscard]] GALPI_API std::string place_of(const std::source_location& where);
 
 /// Null if the context has no CoroutineName.
 [[nodiscard]] GALPI_API const std::string* name_in(const Context& context) noexcept;

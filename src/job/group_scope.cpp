@@ -95,7 +95,7 @@ void GroupScope::lose_child(bool was_rejected, std::string_view reason) noexcept
   if (was_rejected) return on_rejected();
   if (catch_up_with_cancellation()) return;
   const char* const what = "a child that was to give a result was cancelled";
-  fail({std::make_exception_ptr(make_abandoned(what, reason)), {}});
+  fail({std::make_exception_ptr(make_abandoned(what, reason, launched_at())), {}});
 } catch (const std::bad_alloc&) {
   fail({std::current_exception(), {}});
 }

@@ -12,22 +12,25 @@
 #include "job_extras.hpp"
 
 namespace galpi::detail {
+namespace {
 
-bool JobNode::cancel(std::string_view reason) noexcept {
-  Ref<CancelReason> kept;
-  try {
-    if (!reason.empty()) kept = Ref<CancelReason>::adopt(new CancelReason(reason));
-  } catch (const std::bad_alloc&) {
-    // It is cancelled all the same.
-  }
-  return cancel_with(nullptr, 0, kept.get());
+Ref<CancelReason> copy_reason(std::string_view reason) noexcept try {
+  return Ref<CancelReason>::adopt(reason.empty() ? nullptr : new CancelReason(reason));
+} catch (const std::bad_alloc&) {
+  return {};  // The job is cancelled all the same.
 }
 
-bool JobNode::time_out() noexcept {
+}  // namespace
+
+bool JobNode::cancel(std::string_view reason) noexcept {
+  return cancel_with(nullptr, 0, copy_reason(reason).get());
+}
+
+bool JobNode::time_out(std::string_view reason) noexcept {
   if (BlockedThread::serving() && put_off_timeout()) [[unlikely]] {
     return false;
   }
-  return cancel_with(nullptr, timed_out);
+  return cancel_with(nullptr, timed_out, copy_reason(reason).get());
 }
 
 bool JobNode::cancel_with(Failure* failure, State kind, CancelReason* reason) noexcept {
@@ -91,7 +94,13 @@ std::string_view JobNode::cancel_reason() const noexcept {
 
 // Under lock_.
 void JobNode::add_later_errors(Failure& failure) noexcept try {
-  if (failure.error == failure_ && failure.note.empty()) return;
+  const bool is_first_error = failure.error == failure_;
+  // It may come by several ways, as from a child and through an await of that child.
+  if (is_first_error && failure.calls.size() != 0 &&
+      failure.calls.size() > extras().failure_calls.size()) {
+    extras().failure_calls = failure.calls;
+  }
+  if (is_first_error && failure.note.empty()) return;
   extras().failure_note.add(failure_, failure.error, failure.note);
 } catch (const std::bad_alloc&) {
   // The first error still gets through.

@@ -1,6 +1,8 @@
 // How a job completes, and its parent after it.
 
 #include <mutex>
+#include <new>
+#include <utility>
 
 #include <galpi/core/detail/activation.hpp>
 #include <galpi/core/detail/unconfined.hpp>
@@ -9,20 +11,42 @@
 #include <galpi/job/detail/job_node.hpp>
 #include <galpi/job/exception_handler.hpp>
 #include <galpi/platform/compiler.hpp>
+#include <galpi/support/place.hpp>
 
+#include "core/thread_record.hpp"
 #include "job_extras.hpp"
 
 namespace galpi::detail {
 namespace {
 
-void handle_error(UnhandledError report) noexcept {
-  if (const auto* handler = report.context.get<CoroutineExceptionHandler>()) {
-    try {
-      return (*handler)(report.context, report.error);
-    } catch (...) {
-      add_suppressed(report.error, current_error());
-    }
+UnhandledError make_report(const Failure& failure, const JobNode& job) noexcept {
+  UnhandledError report{failure.hand_out(), job.context(), job.launched_at()};
+  auto calls = failure.calls.places();
+  if (!calls.empty() && is_same_place(calls.back(), report.launched_at)) {
+    calls = calls.first(calls.size() - 1);
   }
+  try {
+    report.calls.assign(calls.begin(), calls.end());
+  } catch (const std::bad_alloc&) {
+    // The error is reported all the same.
+  }
+  return report;
+}
+
+void handle_error(const Failure& failure, const JobNode& job) noexcept {
+  const UnhandledError report = make_report(failure, job);
+  const auto* const handler = report.context.get<CoroutineExceptionHandler>();
+  if (!handler) return report_unhandled_error(report);
+  const Failure* const outer = std::exchange(this_thread_record().handled_failure, &failure);
+  std::exception_ptr of_handler;
+  try {
+    (*handler)(report.context, report.error);
+  } catch (...) {
+    of_handler = current_error();
+  }
+  this_thread_record().handled_failure = outer;
+  if (!of_handler) return;
+  add_suppressed(report.error, of_handler);
   report_unhandled_error(report);
 }
 
@@ -30,7 +54,7 @@ void handle_error(UnhandledError report) noexcept {
 
 void JobNode::release_rare_parts() noexcept {
   if (has(unclaimed) && !has(observed)) {
-    report_unhandled_error({failure_with_note().hand_out(), context(), launched_at_});
+    report_unhandled_error(make_report(failure_with_note(), *this));
   }
   if (const JobExtras* const existing = existing_extras()) {
     destroy_objects();
@@ -66,7 +90,7 @@ GALPI_NOINLINE void JobNode::take_body_failure(Ending ending) noexcept {
   if (ending == Ending::threw) {
     const std::exception_ptr error = take_error();
     const RecentErrors* const recent = recent_errors();
-    fail({error, recent ? recent->note_of(error) : ErrorNote()});
+    fail({error, recent ? recent->note_of(error) : ErrorNote(), CallTrail::of(error)});
   } else if (!is_cancelling()) {
     cancel();
   }
@@ -183,7 +207,7 @@ void JobNode::pass_on_failure() noexcept {
     const std::lock_guard lock(lock_);
     set(unclaimed);
   } else if (!is_bodiless) {
-    handle_error({failure_with_note().hand_out(), context(), launched_at_});
+    handle_error(failure_with_note(), *this);
   }
 }
 

@@ -45,6 +45,7 @@ struct JobExtras : Pooled {
 
   // The job's lock guards the rest.
   ErrorNote failure_note;
+  CallTrail failure_calls;
   ScopeObject* newest_object = nullptr;
   std::optional<stop_source> stop;
   Ref<ThreadWork> thread_work;

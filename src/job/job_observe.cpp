@@ -66,8 +66,12 @@ bool JobNode::has_error_for_await() const noexcept {
 
 Failure JobNode::failure_with_note() noexcept {
   const JobExtras* const existing = existing_extras();
-  const std::lock_guard lock(lock_);
-  return {failure_, existing ? existing->failure_note : ErrorNote()};
+  std::unique_lock lock(lock_);
+  Failure failure = existing ? Failure{failure_, existing->failure_note, existing->failure_calls}
+                             : Failure{failure_, {}};
+  lock.unlock();
+  failure.calls = failure.calls.followed_by(launched_at());
+  return failure;
 }
 
 void JobNode::mark_observed() noexcept {

@@ -1,9 +1,11 @@
 #include <galpi/job/detail/job_wait.hpp>
+#include <galpi/support/place.hpp>
 
 #include <galpi/core/errors.hpp>
 #include <galpi/job/deferred.hpp>
 
 #include "blocking.hpp"
+#include "core/user_code.hpp"
 
 namespace galpi::detail {
 
@@ -32,7 +34,8 @@ void throw_failure_of(JobNode& job) {
   }
   // A scope that is cancelled in any other way unwinds its caller.
   if (job.is_scope) {
-    throw Abandoned("with_context was cancelled, because its dispatcher has closed");
+    throw make_abandoned("with_context was cancelled, because its dispatcher has closed", {},
+                         awaiting_user_code());
   }
   throw_abandoned(why_no_result(job), job.cancel_reason());
 }
@@ -76,9 +79,6 @@ bool JobWait::list_awaited(std::vector<JobNode*>& jobs) const {
   return true;
 }
 
-std::string JobWait::describe() const {
-  const std::source_location where = job_->launched_at();
-  return std::string("the job made at ") + where.file_name() + ':' + std::to_string(where.line());
-}
+std::string JobWait::describe() const { return "the job made at " + place_of(job_->launched_at()); }
 
 }  // namespace galpi::detail

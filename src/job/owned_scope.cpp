@@ -1,4 +1,5 @@
 #include <galpi/job/owned_scope.hpp>
+#include <galpi/support/place.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -126,9 +127,8 @@ CoroutineScope::~CoroutineScope() {
     } catch (const std::bad_alloc&) {
       let_children_move();
     } catch (const std::exception& error) {
-      const std::source_location where = root.launched_at();
-      abort_on_misuse(std::string("the CoroutineScope made at ") + where.file_name() + ':' +
-                      std::to_string(where.line()) + " cannot be destroyed here: " + error.what());
+      abort_on_misuse("the CoroutineScope made at " + detail::place_of(root.launched_at()) +
+                      " cannot be destroyed here: " + error.what());
     }
   }
 }

@@ -2,25 +2,38 @@
 
 namespace galpi::detail {
 
-bool Delay::suspend(Caller caller) {
-  if (length_.is_zero()) return caller.spend_budget() && caller.yield();
+bool TimedWait::wait_until(Caller caller, Instant end) {
   bind(caller);
-  if (length_.is_forever() || start(caller.executor().timers(), length_)) return wait();
+  if (end == Instant::max() || start_at(caller.executor().timers(), end)) return wait();
   return caller.yield();  // The dispatcher has closed, and cancels whoever comes to it.
 }
 
-void Delay::fire(HeldLock& lock, bool closed) noexcept {
+void TimedWait::fire(HeldLock& lock, bool closed) noexcept {
   if (!claim()) return;
   lock.release();
   if (closed) return commit(Resumption::cancelled);
   commit(Resumption::checked, DispatchReason::timer);
 }
 
-void Delay::on_cancel() noexcept {
+void TimedWait::on_cancel() noexcept {
   stop();
   commit(Resumption::cancelled);
 }
 
+bool Delay::suspend(Caller caller) {
+  if (length_.is_zero()) return caller.spend_budget() && caller.yield();
+  return wait_until(caller, length_.is_forever() ? Instant::max() : time_of(caller) + length_);
+}
+
 std::string Delay::describe() const { return "a delay of " + to_string(length_); }
+
+bool DelayUntil::suspend(Caller caller) {
+  const Instant now = time_of(caller);
+  if (end_ <= now) return caller.spend_budget() && caller.yield();
+  length_ = end_ == Instant::max() ? Duration::forever() : Duration(end_ - now);
+  return wait_until(caller, end_);
+}
+
+std::string DelayUntil::describe() const { return "a delay of " + to_string(length_); }
 
 }  // namespace galpi::detail

@@ -27,12 +27,17 @@ Backoff::Backoff(const RetryPolicy& policy)
 }
 
 Duration Backoff::after_failure(const std::exception_ptr& error, bool is_worth_retrying) {
-  if (++attempts_made_ == policy_.attempts || !is_worth_retrying) {
+  if (is_last_attempt() || !is_worth_retrying) {
     for (const std::exception_ptr& earlier : earlier_errors_) add_suppressed(error, earlier);
     std::rethrow_exception(error);
   }
   if (earlier_errors_.size() == most_errors_kept) earlier_errors_.erase(earlier_errors_.begin());
   earlier_errors_.push_back(error);
+  return next_wait();
+}
+
+Duration Backoff::next_wait() {
+  ++attempts_made_;
   const auto wait = std::min<decltype(next_delay_)>(next_delay_, policy_.max_delay.nanoseconds());
   next_delay_ = wait * policy_.factor;
   return wait * (1 - policy_.jitter * random_share());

@@ -14,6 +14,7 @@
 #include "support/error_reports.hpp"
 #include "support/event_log.hpp"
 #include "support/live_counter.hpp"
+#include "support/places.hpp"
 
 namespace galpi::flow_tests {
 
@@ -70,7 +71,7 @@ inline Task<std::string> story_of(Flow<int> source, const TestScope* clock = nul
   std::string story;
   const Result<> outcome = co_await outcome_of(
       source | flows::collect([&](int element) { story += std::to_string(element) + at() + ' '; }));
-  if (outcome.is_failure()) co_return story + message_of(outcome.error()) + at();
+  if (outcome.is_failure()) co_return story + without_places(message_of(outcome.error())) + at();
   co_return story + (outcome.is_success() ? "completed" : "cancelled") + at();
 }
 

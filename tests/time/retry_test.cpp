@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <chrono>
+#include <memory>
 #include <set>
 #include <stdexcept>
 #include <string>
@@ -90,6 +91,57 @@ TEST(Retry, NamesABadPolicy) {
   EXPECT_THROW(attempt_times({.attempts = 0}, 0), Misuse);
   EXPECT_THROW(attempt_times({.factor = 0.5}, 0), Misuse);
   EXPECT_THROW(attempt_times({.jitter = 2}, 0), Misuse);
+}
+
+TEST(Retry, JudgesAValueAndGivesTheLastWhenTheAttemptsAreUsedUp) {
+  run_test([](TestScope& test) -> Task<> {
+    const RetryPolicy policy{.attempts = 4, .initial_delay = 1s, .factor = 1, .jitter = 0};
+    int calls = 0;
+    const auto ask = [&] {
+      if (++calls == 2) throw std::runtime_error("dropped");
+      return std::make_unique<int>(calls);
+    };
+    int least = 3;
+    const auto is_too_low = [&](const std::unique_ptr<int>& answer) { return *answer < least; };
+    const std::unique_ptr<int> third = co_await retry(policy, ask, is_too_low);
+    EXPECT_EQ(*third, 3);
+    EXPECT_EQ(test.elapsed(), 2s);
+    least = 99;
+    const std::unique_ptr<int> last = co_await retry(policy, ask, is_too_low);
+    EXPECT_EQ(*last, 7);
+    EXPECT_EQ(test.elapsed(), 5s);
+  });
+}
+
+TEST(Retry, ATestOfTheResultJudgesErrorsToo) {
+  run_test([]() -> Task<> {
+    int calls = 0;
+    const auto ask = [&] {
+      if (++calls == 2) throw std::runtime_error("fatal");
+      return 503;
+    };
+    const auto is_busy = [](const Result<int>& ending) -> Task<bool> {
+      co_await yield();
+      co_return ending.is_success() && ending.value() == 503;
+    };
+    const Result<int> outcome = co_await outcome_of(retry({.attempts = 9}, ask, is_busy));
+    EXPECT_EQ(message_of(outcome.error()), "fatal");
+    EXPECT_EQ(calls, 2);
+  });
+}
+
+TEST(Retry, ARejectedValueIsGoneBeforeTheWaitInAnySchedule) {
+  explore({.schedules = 50, .has_failed = testing::Test::HasFailure},
+          [](TestScope& test) -> Task<> {
+            const auto lease = std::make_shared<int>();
+            const Job caller = test.launch(retry(
+                {.jitter = 0}, [&lease] { return std::shared_ptr(lease); },
+                [](const std::shared_ptr<int>& /*value*/) { return true; }));
+            test.may_cancel(caller);
+            co_await delay(50ms);
+            EXPECT_EQ(lease.use_count(), 1);
+            co_await caller.join();
+          });
 }
 
 }  // namespace

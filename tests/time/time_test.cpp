@@ -111,7 +111,8 @@ TEST(WithTimeout, GivesTheValueOrAnOrdinaryErrorAfterTheBodyHasEnded) {
     EXPECT_TRUE(test.is_active());
     EXPECT_EQ(test.elapsed(), 2500ms);
   });
-  EXPECT_EQ(log.events(), (Texts{"unwound", "timed out after 1500 ms"}));
+  EXPECT_THAT(log.events(),
+              testing::ElementsAre("unwound", testing::StartsWith("timed out after 1500 ms")));
 }
 
 TEST(WithTimeout, SkipsTheBodyWithNoTimeAndNeverExpiresWithAllOfIt) {
@@ -148,7 +149,7 @@ TEST(WithTimeoutOrNull, GivesEveryKindOfResultAndALateOne) {
 TEST(WithTimeoutOrNull, HidesNeitherAnInnerTimeoutNorAnErrorNorCancellation) {
   run_test([](TestScope& test) -> Task<> {
     const auto inner = co_await outcome_of(with_timeout_or_null(2s, with_timeout(1s, delay(1h))));
-    EXPECT_EQ(ending_of(inner), "timed out after 1 s");
+    EXPECT_THAT(ending_of(inner), testing::StartsWith("timed out after 1 s"));
     const auto failed = co_await outcome_of(with_timeout_or_null(1s, fail_when_cancelled("bad")));
     EXPECT_EQ(ending_of(failed), "bad");
     const Job job = test.launch(CoroutineStart::undispatched, with_timeout(1s, delay(1h)));

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <exception>
+#include <source_location>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -15,7 +17,8 @@ namespace galpi {
 /// task's callers are unwound as cancelled.
 class GALPI_EXCEPTION Cancelled final {};
 
-/// What was waited for has been cancelled, or can never come.
+/// What was waited for has been cancelled, or can never come. The message ends with the line that
+/// was waiting.
 class GALPI_EXCEPTION Abandoned : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -33,8 +36,11 @@ class GALPI_EXCEPTION Abandoned : public std::runtime_error {
 namespace detail {
 /// The first half of throw_abandoned().
 GALPI_API void throw_if_cancelled_too();
-/// What the second half throws.
-[[nodiscard]] GALPI_API Abandoned make_abandoned(const char* what, std::string_view reason);
+/// `awaited_at` is left out of the message unless it is in users' code.
+[[nodiscard]] GALPI_API Abandoned make_abandoned(const char* what, std::string_view reason,
+                                                 std::source_location awaited_at = {});
+[[nodiscard]] std::string describe_with_calls(const std::exception_ptr& error,
+                                              std::span<const std::source_location> calls);
 }  // namespace detail
 
 /// A rule of the API was broken. The message names the rule and the remedy.
@@ -68,7 +74,8 @@ GALPI_API void add_suppressed(const std::exception_ptr& first,
 [[nodiscard]] GALPI_API std::vector<std::exception_ptr> suppressed_errors(
     const std::exception_ptr& error);
 
-/// The type and message of `error`, then a line for each of its suppressed_errors().
+/// The type and message of `error`, then a line for each of its suppressed_errors(). Inside a
+/// CoroutineExceptionHandler, it also lists the calls that the handler's error has left.
 [[nodiscard]] GALPI_API std::string describe_error(const std::exception_ptr& error);
 
 /// Names a misuse on standard error and aborts, for places that cannot throw Misuse.

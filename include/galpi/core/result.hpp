@@ -7,6 +7,7 @@
 #include <utility>
 #include <variant>
 
+#include <galpi/core/detail/call_trail.hpp>
 #include <galpi/core/detail/error_notes.hpp>
 #include <galpi/core/errors.hpp>
 
@@ -14,16 +15,18 @@ namespace galpi {
 
 namespace detail {
 
-/// An error, and those that it has suppressed.
+/// An error, those that it has suppressed, and where it has been.
 struct Failure {
   /// Gives the error, and lets the calling code ask for its suppressed_errors().
   [[nodiscard]] const std::exception_ptr& hand_out() const noexcept {
     note.show(error);
+    calls.resume(error);
     return error;
   }
 
   std::exception_ptr error;
   ErrorNote note;
+  CallTrail calls = {};
 };
 
 }  // namespace detail
@@ -49,7 +52,8 @@ class Result {
   [[nodiscard]] static Result failure(std::exception_ptr error) {
     if (!error) throw Misuse("Result::failure needs an error, but was given a null exception_ptr");
     detail::ErrorNote note = detail::ErrorNote::of(error);
-    return Result(detail::Failure{std::move(error), std::move(note)});
+    detail::CallTrail calls = detail::CallTrail::of(error);
+    return Result(detail::Failure{std::move(error), std::move(note), std::move(calls)});
   }
 
   explicit Result(detail::Failure failure) noexcept
@@ -68,6 +72,7 @@ class Result {
     const detail::Failure* const failure = std::get_if<failure_index>(&state_);
     if (!failure) return nullptr;
     failure->note.show_again(failure->error);
+    failure->calls.resume(failure->error);
     return failure->error;
   }
 

@@ -42,6 +42,9 @@ class GALPI_API Timer {
   /// The same, for a timer that says what its fire() does. One that does not say is brief.
   [[nodiscard]] bool start(TimerQueue& queue, Duration wait, Firing firing);
 
+  /// The same, to fire at `deadline` on the queue's clock.
+  [[nodiscard]] bool start_at(TimerQueue& queue, Instant deadline, Firing firing = Firing::brief);
+
   /// Withdraws the timer if it has not fired. A timer that may be pending must be stopped before
   /// it is destroyed.
   ///

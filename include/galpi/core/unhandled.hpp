@@ -5,6 +5,7 @@
 #include <source_location>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 #include <galpi/core/context.hpp>
 #include <galpi/core/dropped_work.hpp>
@@ -19,7 +20,12 @@ struct GALPI_API UnhandledError {
   Context context;                   ///< Of the coroutine that failed.
   std::source_location launched_at;  ///< Line 0 if it is not known.
 
-  /// The coroutine's name, where it was launched, and the error.
+  /// The suspended calls that the error has left, innermost first: each co_await, and each launch
+  /// of a child, that it has come through. The first is the last co_await that the function which
+  /// threw had reached, if it had reached any. A long chain loses its middle.
+  std::vector<std::source_location> calls = {};
+
+  /// The coroutine's name, where it was launched, the error, and a line for each of the calls.
   [[nodiscard]] std::string describe() const;
 };
 

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <source_location>
+#include <string>
 #include <type_traits>
 #include <utility>
 
@@ -61,8 +63,10 @@ struct FixedQuiet {
 
 /// As with with_timeout, the limit cancels the upstream, so an error of its cleanup is not hidden.
 template <class T>
-Task<> run_timeout(const Flow<T>& upstream, Duration limit, FlowCollector<T>& out) {
-  if (limit.is_zero()) throw Timeout(limit);
+Task<> run_timeout(const Flow<T>& upstream, Duration limit, std::source_location where,
+                   FlowCollector<T>& out) {
+  if (limit.is_zero()) throw Timeout(TimeLimit(limit, where).describe_expiry());
+  std::string wait;
   bool has_timed_out = false;
   const auto watch = [&](Scope& scope, InputScope& inputs) -> Task<> {
     Flow<T> fused = ChannelSource<T>::around(upstream, {.capacity = 0});
@@ -72,7 +76,10 @@ Task<> run_timeout(const Flow<T>& upstream, Duration limit, FlowCollector<T>& ou
       std::optional<T> next;
       const bool has_come = co_await next_within(input.channel, limit, next);
       has_timed_out = !has_come;
-      if (has_timed_out) co_await unwind();
+      if (has_timed_out) {
+        wait = input.producer.describe_wait();
+        co_await unwind();
+      }
       if (!next) break;
       co_await out.emit(std::move(*next));
     }
@@ -84,7 +91,7 @@ Task<> run_timeout(const Flow<T>& upstream, Duration limit, FlowCollector<T>& ou
   const Result<> outcome = co_await outcome_of(InputScope::run(watch));
   if (!outcome.is_cancelled() || !has_timed_out) co_return co_await unwrap(outcome);
   co_await CheckCancellation();
-  throw Timeout(limit);
+  throw Timeout(TimeLimit(limit, where).describe_expiry(wait));
 }
 
 /// Gives a signal after each `period`, in phase however late its turns come. One that finds
@@ -120,10 +127,10 @@ Task<> run_sample(Scope& scope, InputScope& inputs, const Flow<T>& upstream, Dur
 }
 
 /// `run(scope, inputs, upstream, setting, out)` is the body of the scope.
-template <class T, class Setting, class Run>
-Flow<T> time_flow(Flow<T> upstream, Setting setting, Run* run) {
-  return flow<T>(
-      [upstream = std::move(upstream), setting = std::move(setting), run](FlowCollector<T>& out) {
+template <class T, class Out = T, class Setting, class Run>
+Flow<Out> time_flow(Flow<T> upstream, Setting setting, Run* run) {
+  return flow<Out>(
+      [upstream = std::move(upstream), setting = std::move(setting), run](FlowCollector<Out>& out) {
         return InputScope::run([&](Scope& scope, InputScope& inputs) {
           return run(scope, inputs, upstream, setting, out);
         });
@@ -177,12 +184,13 @@ inline auto sample(Duration period) {
 
 /// Fails with Timeout if the upstream takes longer than `limit` over an element or its end. The
 /// time that the downstream takes does not count.
-inline auto timeout(Duration limit) {
-  return detail::Pipeable([limit]<class Up>(Up upstream) {
+inline auto timeout(Duration limit, std::source_location where = std::source_location::current()) {
+  return detail::Pipeable([limit, where]<class Up>(Up upstream) {
     using T = FlowElement<Up>;
-    return Flow<T>(flow<T>([source = Flow<T>(std::move(upstream)), limit](FlowCollector<T>& out) {
-      return detail::run_timeout(source, limit, out);
-    }));
+    return Flow<T>(
+        flow<T>([source = Flow<T>(std::move(upstream)), limit, where](FlowCollector<T>& out) {
+          return detail::run_timeout(source, limit, where, out);
+        }));
   });
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <galpi/core/callback.hpp>
+#include <galpi/core/duration.hpp>
 #include <galpi/core/result.hpp>
 #include <galpi/job/detail/job_ref.hpp>
 #include <galpi/job/detail/job_wait.hpp>
@@ -105,7 +106,17 @@ class GALPI_API Job {
   /// cancel(), and if that was the first cause, has_timed_out() is true from before anybody can see
   /// the cancellation. It is for deadlines.
   bool time_out() const { return node_of(*this).time_out(); }
+  bool time_out(std::string_view reason) const { return node_of(*this).time_out(reason); }
   [[nodiscard]] bool has_timed_out() const { return node_of(*this).has_timed_out(); }
+
+  /// The earliest Scope::note_deadline() of this job and of the ancestors whose cancellation would
+  /// reach it, on its own dispatcher's clock. Empty if there is none, and once it has completed.
+  [[nodiscard]] std::optional<Instant> deadline() const;
+
+  /// What the job is doing at this moment, for a message, as in "waiting for a delay of 1 s at
+  /// a.cpp:7, called from a.cpp:12". It looks into the scope that the job awaits, or into its
+  /// oldest child once its body has ended. Empty if there is nothing to tell.
+  [[nodiscard]] std::string describe_wait() const;
 
   /// Starts the job if it is lazy, and suspends until it has completed. Never throws its error.
   ///

@@ -81,6 +81,11 @@ class Scope {
     return object;
   }
 
+  /// Says when the caller means to time this scope out, for Job::deadline(). It starts no timer.
+  ///
+  /// Throws: Misuse unless this is the scope of a coroutine_scope or one of its relatives.
+  void note_deadline(Instant deadline) const { node_->note_deadline(deadline); }
+
   [[nodiscard]] Job job() const noexcept { return Job(detail::Ref<detail::JobNode>::share(node_)); }
   [[nodiscard]] const Context& context() const noexcept { return node_->context(); }
 

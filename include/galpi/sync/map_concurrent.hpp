@@ -75,7 +75,7 @@ Task<MappedAll<R>> map_all(Range range, std::size_t limit, F transform) {
     std::vector<R> results;
     results.reserve(outputs.size());
     for (auto& output : outputs) {
-      if (!output) throw Abandoned("a call of map_concurrent's function cancelled itself");
+      if (!output) throw_abandoned("a call of map_concurrent's function cancelled itself");
       results.push_back(std::move(*output));
     }
     co_return results;

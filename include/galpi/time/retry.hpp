@@ -3,6 +3,7 @@
 #include <chrono>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <exception>
 #include <type_traits>
 #include <utility>
@@ -35,6 +36,13 @@ class GALPI_API Backoff {
   /// Throws: Misuse if the policy is out of range.
   explicit Backoff(const RetryPolicy& policy);
 
+  [[nodiscard]] bool is_last_attempt() const noexcept {
+    return attempts_made_ + 1 == policy_.attempts;
+  }
+
+  /// Gives the wait before the next attempt, after one that was not the last.
+  [[nodiscard]] Duration next_wait();
+
   /// Gives the wait before the next attempt, or throws `error` if there is to be none.
   [[nodiscard]] Duration after_failure(const std::exception_ptr& error, bool is_worth_retrying);
 
@@ -45,19 +53,57 @@ class GALPI_API Backoff {
   std::vector<std::exception_ptr> earlier_errors_;
 };
 
-template <class B, class Filter>
-Task<BodyResult<B>> run_retry(RetryPolicy policy, B body, Filter is_worth_retrying) {
+/// What the test of a retry is shown.
+enum class Judged : std::uint8_t { errors, values, results };
+
+template <class Test, class T>
+concept JudgesValues = std::invocable<Test, const std::remove_reference_t<T>&>;
+
+/// Such as a std::expected: a test with an `auto` parameter might well be meant for it.
+template <class T>
+concept SaysWhetherItFailed =
+    std::is_same_v<T, bool> || (!std::is_arithmetic_v<T> && std::is_constructible_v<bool, T>);
+
+template <class F>
+concept HasOneSignature = !std::is_class_v<F> || requires { &F::operator(); };
+
+template <Judged Shown, class B, class Test>
+Task<BodyResult<B>> run_retry(RetryPolicy policy, B body, Test is_worth_retrying) {
   Backoff backoff(policy);
   const auto attempt = [&](Scope& scope) { return body_task(body, scope); };
   for (;;) {
-    Result<BodyResult<B>> result = co_await outcome_of(coroutine_scope(attempt));
-    if (!result.is_failure()) co_return co_await unwrap(std::move(result));
-    const std::exception_ptr error = result.error();
-    const auto verdict = co_await invoke_as_task(is_worth_retrying, error);
-    const Duration wait = backoff.after_failure(error, static_cast<bool>(verdict));
+    Duration wait;
+    {
+      Result<BodyResult<B>> result = co_await outcome_of(coroutine_scope(attempt));
+      const std::exception_ptr error = result.error();
+      bool retries = result.is_failure();
+      if constexpr (Shown == Judged::errors) {
+        if (error) retries = static_cast<bool>(co_await invoke_as_task(is_worth_retrying, error));
+      } else if constexpr (Shown == Judged::values) {
+        if (result.is_success() && !backoff.is_last_attempt()) {
+          const auto& value = std::as_const(result).value();
+          retries = static_cast<bool>(co_await invoke_as_task(is_worth_retrying, value));
+        }
+      } else if (!result.is_cancelled() && !backoff.is_last_attempt()) {
+        const auto& ending = result;
+        retries = static_cast<bool>(co_await invoke_as_task(is_worth_retrying, ending));
+      }
+      if (!error && !retries) co_return co_await unwrap(std::move(result));
+      wait = error ? backoff.after_failure(result.error(), retries) : backoff.next_wait();
+    }
     co_await ensure_active();
     co_await delay(wait);
   }
+}
+
+template <Judged Shown, class B, class Test>
+Task<BodyResult<B>> make_retry(const RetryPolicy& policy, B&& body, Test&& test) {
+  static_assert(!Suspending<std::decay_t<B>>,
+                "galpi: a Task runs only once, so retry needs a callable that makes one");
+  refuse_what_gcc12_corrupts<B>();
+  refuse_what_gcc12_corrupts<Test>();
+  return run_retry<Shown, std::decay_t<B>, std::decay_t<Test>>(policy, std::forward<B>(body),
+                                                               std::forward<Test>(test));
 }
 
 }  // namespace detail
@@ -69,12 +115,28 @@ Task<BodyResult<B>> run_retry(RetryPolicy policy, B body, Filter is_worth_retryi
 /// Throws: the last error, with up to ten before it in suppressed_errors().
 template <Body B, std::invocable<const std::exception_ptr&> Filter>
 Task<BodyResult<B>> retry(const RetryPolicy& policy, B&& body, Filter&& is_worth_retrying) {
-  static_assert(!Suspending<std::decay_t<B>>,
-                "galpi: a Task runs only once, so retry needs a callable that makes one");
-  detail::refuse_what_gcc12_corrupts<B>();
-  detail::refuse_what_gcc12_corrupts<Filter>();
-  return detail::run_retry<std::decay_t<B>, std::decay_t<Filter>>(
-      policy, std::forward<B>(body), std::forward<Filter>(is_worth_retrying));
+  static_assert(
+      detail::HasOneSignature<std::decay_t<Filter>> || !detail::SaysWhetherItFailed<BodyResult<B>>,
+      "galpi: retry cannot tell whether this test is for the body's errors or for its value. Name "
+      "the type of its parameter: std::exception_ptr, the value's type, or a Result of that");
+  return detail::make_retry<detail::Judged::errors>(policy, std::forward<B>(body),
+                                                    std::forward<Filter>(is_worth_retrying));
+}
+
+/// The same for a body that may report a failure in its value, such as a std::expected. The test
+/// takes that value, and then every error is retried too; or it takes a Result, and judges both.
+/// When the attempts are used up, it gives the last value.
+template <Body B, class Test>
+  requires(!std::invocable<Test, const std::exception_ptr&>)
+Task<BodyResult<B>> retry(const RetryPolicy& policy, B&& body, Test&& is_worth_retrying) {
+  using Judged = detail::Judged;
+  constexpr bool takes_value = detail::JudgesValues<std::decay_t<Test>&, BodyResult<B>>;
+  static_assert(takes_value || std::invocable<std::decay_t<Test>&, const Result<BodyResult<B>>&>,
+                "galpi: the test of retry takes a std::exception_ptr, the body's value or a Result "
+                "of that, by value or by const reference");
+  constexpr Judged shown = takes_value ? Judged::values : Judged::results;
+  return detail::make_retry<shown>(policy, std::forward<B>(body),
+                                   std::forward<Test>(is_worth_retrying));
 }
 
 /// The same for every error.

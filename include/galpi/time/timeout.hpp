@@ -1,8 +1,11 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <optional>
+#include <source_location>
 #include <stdexcept>
+#include <string>
 #include <type_traits>
 #include <utility>
 
@@ -12,36 +15,72 @@
 #include <galpi/job/returnable.hpp>
 #include <galpi/job/scopes.hpp>
 #include <galpi/platform/compiler.hpp>
+#include <galpi/time/clock.hpp>
 
 namespace galpi {
 
-/// The error of an expired with_timeout. It is an ordinary one, not a cancellation.
+/// The error of an expired with_timeout or with_deadline. It is an ordinary one, not a
+/// cancellation. Its message says which line set the limit, and where the body was waiting.
 class GALPI_EXCEPTION Timeout : public std::runtime_error {
  public:
   explicit Timeout(Duration limit);
+  explicit Timeout(const std::string& message) : std::runtime_error(message) {}
 };
 
 namespace detail {
 
-/// Times a scope out, unless it is destroyed first.
+/// A length or a deadline, and the line that gave it.
+class GALPI_API TimeLimit {
+ public:
+  TimeLimit(Duration length, std::source_location where) noexcept
+      : length_(length), where_(where) {}
+  TimeLimit(Instant deadline, std::source_location where) noexcept
+      : length_(Duration::forever()), deadline_(deadline), where_(where) {}
+
+  [[nodiscard]] bool has_run_out(Caller caller) const {
+    return is_deadline() ? deadline_ <= time_of(caller) : length_.is_zero();
+  }
+  /// When it runs out if it begins now. Instant::max() is never.
+  [[nodiscard]] Instant end_on(const TimerQueue& clock) const noexcept {
+    return length_.is_forever() ? deadline_ : clock.now() + length_;
+  }
+  /// The message of a Timeout. `wait` is from Job::describe_wait().
+  [[nodiscard]] std::string describe_expiry(const std::string& wait = {}) const;
+
+ private:
+  [[nodiscard]] bool is_deadline() const noexcept { return deadline_ != Instant::max(); }
+
+  Duration length_;
+  Instant deadline_ = Instant::max();
+  std::source_location where_;
+};
+
+/// Times a scope out, unless it is destroyed first. Awaiting it tells whether any time is left, and
+/// if none is, that is like a delay of zero.
 class GALPI_API Deadline final : private Timer {
  public:
-  Deadline() = default;
+  /// Lifetime: `limit` must outlive it.
+  Deadline(const TimeLimit& limit, bool tells_wait) noexcept
+      : limit_(limit), tells_wait_(tells_wait) {}
   ~Deadline() { stop(); }
 
-  void arm(Scope& scope, Duration limit);
+  bool suspend(Caller caller) {
+    has_time_ = !limit_.has_run_out(caller);
+    return !has_time_ && caller.spend_budget() && caller.yield();
+  }
+  [[nodiscard]] bool resume() const noexcept { return has_time_; }
+
+  void arm(Scope& scope);
   [[nodiscard]] bool has_expired() const { return job_ && job_.has_timed_out(); }
+  [[noreturn]] void throw_timeout() const;
 
  private:
   void fire(HeldLock& lock, bool closed) noexcept override;
 
+  const TimeLimit& limit_;
   Job job_;
-};
-
-/// A delay of zero, in less of a frame's memory.
-struct NoWait {
-  static bool suspend(Caller caller) noexcept { return caller.spend_budget() && caller.yield(); }
-  static void resume() noexcept {}
+  bool tells_wait_;
+  bool has_time_ = false;
 };
 
 /// How with_timeout_or_null gives a T.
@@ -59,13 +98,12 @@ struct InTime<void> {
 };
 
 template <class Answer, bool Throws, class B>
-Task<Answer> run_with_timeout(Duration limit, B body) {
-  if (limit.is_zero()) {
-    co_await NoWait();
-  } else {
-    Deadline deadline;
+Task<Answer> run_with_timeout(TimeLimit limit, B body) {
+  Deadline deadline(limit, /*tells_wait=*/Throws);
+  const bool has_time = co_await deadline;
+  if (has_time) {
     const auto timed_body = [&](Scope& scope) {
-      deadline.arm(scope, limit);
+      deadline.arm(scope);
       if constexpr (ReturnableBody<B>) {
         return body(scope);  // From TimedWork. As a task, it could give nothing back.
       } else {
@@ -85,7 +123,7 @@ Task<Answer> run_with_timeout(Duration limit, B body) {
     if (!deadline.has_expired() || timed_scope.has_succeeded()) co_await unwind();
   }
   if constexpr (Throws) {
-    throw Timeout(limit);
+    deadline.throw_timeout();
   } else {
     co_return Answer{};
   }
@@ -96,7 +134,7 @@ template <class Answer, bool Throws, class B>
 class TimedWork {
  public:
   template <class From>
-  TimedWork(Duration limit, From&& body)
+  TimedWork(const TimeLimit& limit, From&& body)
       : limit_(limit), body_(std::in_place, std::forward<From>(body)) {}
 
   Task<Answer> run() {
@@ -113,12 +151,12 @@ class TimedWork {
   }
 
  private:
-  Duration limit_;
+  TimeLimit limit_;
   KeptBody<B> body_;
 };
 
 template <class Answer, bool Throws, class B>
-auto make_timeout(Duration limit, B&& body) {
+auto make_timeout(const TimeLimit& limit, B&& body) {
   check_awaited_bodies<B>();
   if constexpr (ReturnableBody<B>) {
     using Work = TimedWork<Answer, Throws, std::decay_t<B>>;
@@ -141,15 +179,36 @@ auto make_timeout(Duration limit, B&& body) {
 /// Throws: the body's error, or else Timeout if the limit was the first to cancel it and has cut
 ///   some work short.
 template <Body B>
-[[nodiscard]] auto with_timeout(Duration limit, B&& body) {
-  return detail::make_timeout<BodyResult<B>, true>(limit, std::forward<B>(body));
+[[nodiscard]] auto with_timeout(Duration limit, B&& body,
+                                std::source_location where = std::source_location::current()) {
+  return detail::make_timeout<BodyResult<B>, true>({limit, where}, std::forward<B>(body));
 }
 
 /// As with_timeout, but gives a std::optional that is empty in place of Timeout. For a body with no
 /// value, it gives false in place of Timeout.
 template <Body B, class Answer = typename detail::InTime<BodyResult<B>>::Type>
-[[nodiscard]] auto with_timeout_or_null(Duration limit, B&& body) {
-  return detail::make_timeout<Answer, false>(limit, std::forward<B>(body));
+[[nodiscard]] auto with_timeout_or_null(
+    Duration limit, B&& body, std::source_location where = std::source_location::current()) {
+  return detail::make_timeout<Answer, false>({limit, where}, std::forward<B>(body));
+}
+
+/// As with_timeout, until current_time() has reached `deadline`. If it has already, the body does
+/// not run.
+template <Body B, class Clock, class Length>
+[[nodiscard]] auto with_deadline(std::chrono::time_point<Clock, Length> deadline, B&& body,
+                                 std::source_location where = std::source_location::current()) {
+  return detail::make_timeout<BodyResult<B>, true>({detail::to_instant(deadline), where},
+                                                   std::forward<B>(body));
+}
+
+/// As with_timeout_or_null, until current_time() has reached `deadline`.
+template <Body B, class Clock, class Length,
+          class Answer = typename detail::InTime<BodyResult<B>>::Type>
+[[nodiscard]] auto with_deadline_or_null(
+    std::chrono::time_point<Clock, Length> deadline, B&& body,
+    std::source_location where = std::source_location::current()) {
+  return detail::make_timeout<Answer, false>({detail::to_instant(deadline), where},
+                                             std::forward<B>(body));
 }
 
 }  // namespace galpi

@@ -12,6 +12,7 @@
 
 #include <galpi/core/blocked_thread.hpp>
 #include <galpi/core/detail/coroutine.hpp>
+#include <galpi/core/duration.hpp>
 #include <galpi/core/result.hpp>
 #include <galpi/job/coroutine_start.hpp>
 #include <galpi/job/detail/launch_handles.hpp>
@@ -114,7 +115,7 @@ class GALPI_API JobNode : public Coroutine,
   /// Returns true if this was the first cause.
   bool cancel() noexcept { return cancel_with(nullptr, 0); }
   bool cancel(std::string_view reason) noexcept;
-  bool time_out() noexcept;
+  bool time_out(std::string_view reason = {}) noexcept;
   /// cancel(), for a job with no body that nobody can complete any more.
   void abandon() noexcept {
     if (!has(sealed)) cancel_with(nullptr, abandoned);
@@ -148,6 +149,10 @@ class GALPI_API JobNode : public Coroutine,
 
   /// What came with its first cause. Empty if nothing did.
   [[nodiscard]] std::string_view cancel_reason() const noexcept;
+
+  /// Its own, or Instant::max().
+  [[nodiscard]] virtual Instant deadline() const noexcept { return Instant::max(); }
+  virtual void note_deadline(Instant deadline);
 
   /// The first error, or null. Only once the job is completed or has_error_for_await().
   [[nodiscard]] const std::exception_ptr& failure() const noexcept { return failure_; }

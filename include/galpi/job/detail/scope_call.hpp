@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <type_traits>
 #include <utility>
@@ -50,6 +51,13 @@ class ScopeJob : public ValueJob<T> {
 
   [[nodiscard]] const Coroutine* scope_caller() const noexcept final { return caller_; }
 
+  [[nodiscard]] Instant deadline() const noexcept final {
+    return deadline_.load(std::memory_order_relaxed);
+  }
+  void note_deadline(Instant time) noexcept final {
+    deadline_.store(time, std::memory_order_relaxed);
+  }
+
   Coroutine* return_to_caller(bool as_body_ends) noexcept final {
     return resume_caller_of_scope(*this, *caller_,
                                   {.as_body_ends = as_body_ends,
@@ -58,6 +66,7 @@ class ScopeJob : public ValueJob<T> {
   }
 
   Coroutine* caller_ = nullptr;
+  std::atomic<Instant> deadline_{Instant::max()};
 };
 
 /// The operation behind coroutine_scope and its relatives.

@@ -1,0 +1,12 @@
+#include <optional>
+
+#include <galpi/time/delay.hpp>
+#include <galpi/time/retry.hpp>
+
+galpi::Task<> mistakes() {
+  // error: a deadline is a point on the dispatcher's clock
+  co_await galpi::delay_until(std::chrono::system_clock::now());
+  const auto ask = [] { return std::optional(1); };
+  // error: retry cannot tell whether this test is for the body's errors or for its value
+  co_await galpi::retry({}, ask, [](const auto& answer) { return !answer; });
+}
