@@ -207,6 +207,12 @@ TEST_F(Process, StreamsBeyondItsOutputLimit) {
   EXPECT_EQ(size, 300000U);
 }
 
+TEST_F(Process, TimesOutThoughItNeverStopsWriting) {
+  const auto discard = [](const std::string& /*piece*/) {};
+  EXPECT_FALSE(run_blocking(
+      with_timeout_or_null(20ms, process_output(Command("yes")) | flows::collect(discard))));
+}
+
 TEST_F(Process, LeavesNothingWhenCancelledAnywhere) {
   explore({.schedules = 40}, []() -> Task<> {
     const ProcessResult result = co_await run_process(Command("cat").input("x"));

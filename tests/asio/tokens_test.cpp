@@ -1,4 +1,4 @@
-// use_task wherever Asio takes use_awaitable. tests/newest_boost has what Boost 1.81 lacks.
+// use_task wherever Asio takes use_awaitable. newest_boost/ has what Boost 1.81 lacks.
 
 #include <memory>
 #include <optional>
@@ -196,13 +196,13 @@ TEST_F(Tokens, CanBeTheDefault) {
 
 TEST_F(Tokens, AwaitAndCancelACoComposedOperation) {
   const auto wait_for = [](asio::steady_timer& timer) {
-    const auto body = [](auto /*state*/, asio::steady_timer* which) -> void {
+    auto body = [](auto /*state*/, asio::steady_timer* which) -> void {
       const auto [error] = co_await which->async_wait(asio::as_tuple(asio::deferred));
       co_return {error, 7};
     };
     using Signature = void(error_code, int);
     return asio::async_initiate<const UseTask&, Signature>(
-        asio::experimental::co_composed<Signature>(body, timer), use_task, &timer);
+        asio::experimental::co_composed<Signature>(std::move(body), timer), use_task, &timer);
   };
   EXPECT_EQ(run_blocking(io, wait_for(due)), 7);
   EXPECT_FALSE(run_blocking(io, with_timeout_or_null(1ms, wait_for(never))));

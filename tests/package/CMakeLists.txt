@@ -11,6 +11,9 @@ set(ways find_package pkg_config archive)
 if(NOT BUILD_SHARED_LIBS)
   list(APPEND ways subdirectory fetch_content)
 endif()
+if(TARGET galpi::asio)
+  list(APPEND ways other_boost)
+endif()
 
 # With ccache, the second of the ways that compile galpi costs almost nothing.
 set(launcher "")

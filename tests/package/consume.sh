@@ -21,17 +21,32 @@ build_and_run() {
   consumer/consumer
 }
 
+# refused MESSAGE COMMAND...: the command must fail, and say that, however it wraps its lines.
+refused() {
+  if "${@:2}" >refusal.txt 2>&1; then
+    echo "this should have failed: ${*:2}"
+    exit 1
+  fi
+  tr -s ' \n' ' ' <refusal.txt | grep -o "$1" || { cat refusal.txt && exit 1; }
+}
+
+# A Boost 1.999, as far as CMake and <boost/version.hpp> can tell.
+make_other_boost() {
+  mkdir -p other/boost
+  printf '%s\n' '#pragma once' '#define BOOST_VERSION 199900' '#define BOOST_LIB_VERSION "1_999"' \
+    >other/boost/version.hpp
+  touch other/BoostConfig.cmake
+  printf '%s\n' 'set(PACKAGE_VERSION 1.999.0)' 'set(PACKAGE_VERSION_COMPATIBLE TRUE)' \
+    >other/BoostConfigVersion.cmake
+}
+
 case $way in
   find_package)
     "$CMAKE" --install "$build" --prefix "$work/prefix"
     # A user of the runtime alone needs none of the other parts' dependencies.
     build_and_run -DFROM=package -DCMAKE_PREFIX_PATH="$work/prefix" \
       -DCMAKE_DISABLE_FIND_PACKAGE_{Boost,JNI}=ON
-    if configure -DCOMPONENTS=teleport >refusal.txt 2>&1; then
-      echo "find_package accepted a component that does not exist"
-      exit 1
-    fi
-    grep "galpi::teleport is not in this installation" refusal.txt
+    refused "galpi::teleport is not in this installation" configure -DCOMPONENTS=teleport
     ;;
   pkg_config)
     "$CMAKE" --install "$build" --prefix "$work/prefix"
@@ -47,6 +62,23 @@ case $way in
     tar -xf galpi-*.tar.gz --strip-components=1 -C "unpacked elsewhere"
     rm -r _CPack_Packages
     build_and_run -DFROM=package -DCMAKE_PREFIX_PATH="$work/unpacked elsewhere"
+    ;;
+  other_boost)
+    "$CMAKE" --install "$build" --prefix "$work/prefix"
+    user=("$CMAKE" -S "$here/other_boost" -B user -DCMAKE_PREFIX_PATH="$work/prefix")
+    "${user[@]}" -DCOMPONENTS=asio
+    "$CMAKE" --build user
+    user/timer
+
+    make_other_boost
+    refused "galpi::asio .*was built with Boost 1\.[0-9]*, but this project uses Boost 1.999" \
+      "${user[@]}" -DBoost_DIR="$work/other"
+    "${user[@]}" -DCOMPONENTS= | grep "Leaving out galpi::asio"
+
+    export PKG_CONFIG_PATH=prefix/$LIBDIR/pkgconfig
+    read -ra flags <<<"$CXXFLAGS $(pkg-config --cflags galpi-asio)"
+    refused "but this program is compiled with Boost 1_999" \
+      "$CXX" -std=c++20 -fsyntax-only -Iother "${flags[@]}" "$here/other_boost/timer.cpp"
     ;;
   subdirectory | fetch_content)
     build_and_run -DFROM="$way" -DCHECKOUT="$here/../.."

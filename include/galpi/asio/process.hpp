@@ -85,8 +85,7 @@ class Command {
     return *this;
   }
 
-  /// The most bytes that are kept of each of its two streams, or of one line. The default is 64
-  /// MiB.
+  /// The most bytes that are kept of each stream, or of one line. The default is 64 MiB.
   Command& output_limit(std::size_t bytes) {
     settings_.output_limit = bytes;
     return *this;

@@ -9,9 +9,8 @@ namespace galpi {
 /// is data, also from earlier, or an end of file, a hang-up or an error. A regular file is always
 /// ready. Any number of coroutines may wait on one descriptor, whose blocking mode is left alone.
 ///
-/// Cancellation: checks first, and ends the wait at once. Nothing has been read, so nothing is
-/// lost. Threading: callable on any dispatcher. On an Asio dispatcher it uses that context, and
-/// counts as
+/// Cancellation: checks first, and ends the wait at once. It reads nothing, so nothing is lost.
+/// Threading: callable on any dispatcher. On an Asio dispatcher it uses that context, and counts as
 ///   its work. All other waits share one thread of io(), which is taken only while there are any.
 /// Lifetime: `fd` stays the caller's. A pending wait keeps the file open, so cancel it when you
 ///   close `fd`. Between waits the number may be closed and used again.
