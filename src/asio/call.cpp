@@ -10,9 +10,9 @@
 #include <galpi/core/errors.hpp>
 #include <galpi/core/unhandled.hpp>
 
+#include "callers_loop.hpp"
 #include "context_client.hpp"
 #include "nested_poll.hpp"
-#include "running_loop.hpp"
 
 namespace galpi::detail {
 namespace {
@@ -233,7 +233,7 @@ AsioCall::Turn::~Turn() {
 
 void AsioWait::open(Caller caller) {
   if (call_) throw Misuse("this Asio operation has been awaited; call its function again");
-  call_ = Ref<AsioCall>::adopt(new AsioCall(*this, running_loop(caller.executor())));
+  call_ = Ref<AsioCall>::adopt(new AsioCall(*this, CallersLoop::find(caller.executor())));
   bind(caller);
 }
 

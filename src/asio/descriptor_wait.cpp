@@ -16,9 +16,9 @@
 #include <galpi/core/waiter.hpp>
 #include <galpi/support/ref.hpp>
 
+#include "callers_loop.hpp"
 #include "context_client.hpp"
 #include "nested_poll.hpp"
-#include "running_loop.hpp"
 #include "shared_context.hpp"
 
 namespace galpi {
@@ -130,7 +130,7 @@ class ReadinessCheck final : private Waiter {
     const auto start = [&](const asio::any_io_executor& executor) {
       watch_->start(executor, std::move(copy), direction_, *this);
     };
-    const auto loop = running_loop(caller.executor());
+    const auto loop = CallersLoop::find(caller.executor());
     if (const auto own = loop ? loop->asio_executor() : asio::any_io_executor()) {
       start(innermost_executor(own));
     } else {

@@ -5,7 +5,6 @@
 #include <mutex>
 #include <optional>
 #include <string>
-#include <utility>
 
 #include <boost/asio/steady_timer.hpp>
 
@@ -13,30 +12,27 @@
 #include <galpi/core/timers.hpp>
 #include <galpi/core/unhandled.hpp>
 
+#include "callers_loop.hpp"
 #include "context_client.hpp"
 #include "nested_poll.hpp"
-#include "running_loop.hpp"
 
 namespace galpi {
 namespace {
 
 namespace asio = boost::asio;
 
-class AsioLoop;
-
-constinit thread_local const AsioLoop* loop_in_turn = nullptr;
-
 /// Runnables wait in this object's queue, and Asio gets a handler for each that runs the oldest. So
 /// nothing is lost with the handlers that a context destroys. Every use of the context is made
 /// under the lock, which its destructor takes too.
 class AsioLoop final : public detail::ContextClient,
                        public detail::TurnPoster,
-                       public detail::CallersLoop,
                        public Executor,
+                       public detail::CallersLoop,
                        private TimerQueue {
  public:
   AsioLoop(const asio::any_io_executor& executor, AsioThreads threads)
-      : threads_(threads),
+      : CallersLoop(this),
+        threads_(threads),
         context_(asio::query(executor, asio::execution::context)),
         last_runner_(detail::prepare_for_polls(context_)),
         executor_(asio::require(executor, asio::execution::blocking.never)) {}
@@ -152,6 +148,10 @@ class AsioLoop final : public detail::ContextClient,
  private:
   std::shared_ptr<AsioLoop> share() { return {shared_from_this(), this}; }
 
+  [[nodiscard]] std::shared_ptr<const CallersLoop> share_loop() const noexcept override {
+    return {shared_from_this(), this};
+  }
+
   Runnable* take_oldest() noexcept {
     const std::lock_guard lock(mutex_);
     return queue_.pop();
@@ -163,9 +163,8 @@ class AsioLoop final : public detail::ContextClient,
     }
     last_runner_.store(std::this_thread::get_id(), std::memory_order_relaxed);
     if (was_put_off) detail::take_up_turns(context_);
-    const AsioLoop* const outer = std::exchange(loop_in_turn, this);
+    const CallersLoop::Turn turn(*this);
     if (Runnable* runnable = take_oldest()) runnable->run();
-    loop_in_turn = outer;
     // A timer that is withdrawn says nothing, and the one left waiting would keep run() going.
     if (armed_.load(std::memory_order_relaxed) && peek_deadline() == Instant::max()) arm();
   }
@@ -208,12 +207,6 @@ class AsioLoop final : public detail::ContextClient,
 };
 
 }  // namespace
-
-std::shared_ptr<const detail::CallersLoop> detail::running_loop(const Executor& executor) noexcept {
-  const AsioLoop* const loop = loop_in_turn;
-  if (!loop || loop != &executor) return nullptr;
-  return {loop->shared_from_this(), loop};
-}
 
 Dispatcher asio_dispatcher(const asio::any_io_executor& executor, AsioThreads threads) {
   if (!executor) throw Misuse("asio_dispatcher needs an executor, but was given an empty one");

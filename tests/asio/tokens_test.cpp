@@ -125,10 +125,10 @@ TEST_F(Tokens, LetAScopeWithAParallelGroupBeDestroyedOnTheContext) {
 }
 
 TEST_F(Tokens, SignalAnOperationWithNoExecutorWhenTheCallersContextGoes) {
-  asio::any_completion_handler<void()> kept;
+  std::optional<asio::any_completion_handler<void()>> kept;
   const auto start = [&](asio::any_completion_handler<void()> handler) {
-    handler.get_cancellation_slot().assign([&](asio::cancellation_type /*type*/) { kept(); });
-    kept = std::move(handler);
+    handler.get_cancellation_slot().assign([&](asio::cancellation_type /*type*/) { (*kept)(); });
+    kept.emplace(std::move(handler));
   };
   auto own = std::make_unique<asio::io_context>();
   CoroutineScope scope(asio_dispatcher(own->get_executor()));
