@@ -12,8 +12,8 @@ namespace galpi::detail {
 RuntimeLink& runtime() noexcept {
   static NeverDestroyed<Runtime> instance(Diagnostics{
       .start = start_diagnostics,
-      .observe_dispatch = trace_dispatch,
-      .observe_turn = trace_and_watch_turn,
+      .observe_dispatch = record_dispatch,
+      .observe_turn = record_turn,
       .dump = [] { return dump_coroutines(); },
   });
   return *instance;

@@ -21,6 +21,7 @@
 #include <galpi/core/unhandled.hpp>
 #include <galpi/core/waiter.hpp>
 #include <galpi/debug/dump.hpp>
+#include <galpi/debug/metrics.hpp>
 #include <galpi/debug/watchdog.hpp>
 #include <galpi/dispatch/event_loop.hpp>
 #include <galpi/dispatch/main_binding.hpp>

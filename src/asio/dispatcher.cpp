@@ -114,6 +114,8 @@ class AsioLoop final : public detail::ContextClient,
                                                       : "asio";
   }
 
+  [[nodiscard]] std::string metrics_name() const override { return "asio"; }
+
   void stop_posting() noexcept override {
     {
       const std::lock_guard lock(mutex_);

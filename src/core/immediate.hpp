@@ -33,6 +33,7 @@ class ImmediateExecutor final : public Executor {
   [[nodiscard]] bool needs_calling_thread() const noexcept override {
     return base().needs_calling_thread();
   }
+  [[nodiscard]] bool allows_blocking() const noexcept override { return base().allows_blocking(); }
   [[nodiscard]] std::string name() const override { return base().name() + " (immediate)"; }
 
  private:

@@ -11,6 +11,7 @@ namespace galpi {
 namespace detail {
 
 constinit std::atomic<std::uint8_t> active_observers{0};
+constinit thread_local std::chrono::nanoseconds timer_lateness{};
 
 void set_observer(Observer observer, bool is_active) noexcept {
   const auto bit = static_cast<std::uint8_t>(observer);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <string>
 
@@ -41,6 +42,8 @@ class RuntimeLink : public StandardDispatchers, public ThreadHost {
   virtual void observe_dispatch(Coroutine& coroutine) noexcept = 0;
   /// Calls run_turn(), unless the coroutine is set aside.
   virtual void observe_turn(Coroutine& coroutine) noexcept = 0;
+  /// Calls run_turn(), for a blocked thread that has taken the turn.
+  virtual void observe_taken_turn(Coroutine& coroutine) noexcept = 0;
   /// The calling code cancels it, or waits for it.
   virtual void observe_need(Coroutine& coroutine) noexcept = 0;
   /// The calling thread's outermost blocking wait has ended.
@@ -61,6 +64,10 @@ class RuntimeLink : public StandardDispatchers, public ThreadHost {
 
 /// Throws: the Misuse that explains has_lost_threads().
 [[noreturn]] void throw_threads_lost();
+
+/// While metrics are taken: how late the timer is that the calling thread fires. Whoever it wakes
+/// has been ready for that long.
+extern constinit thread_local std::chrono::nanoseconds timer_lateness;
 
 inline void note_need(Coroutine& coroutine) noexcept {
   if (is_active(Observer::exit)) [[unlikely]] {

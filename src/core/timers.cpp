@@ -77,7 +77,10 @@ bool TimerQueue::fire_next(Instant time, Timer::Firing at_most) noexcept {
   if (at_most == Timer::Firing::brief && timer->is_slow_) return false;
   erase(0);
   if (closed_ && timer->outlasts_queue_ && move_to_shared_queue(*timer, deadline)) return true;
+  const bool is_timed = detail::is_active(detail::Observer::metrics) && !closed_ && !is_virtual();
+  if (is_timed) detail::timer_lateness = std::max(now(), deadline) - deadline;
   timer->fire(lock, closed_);
+  if (is_timed) detail::timer_lateness = {};
   return true;
 }
 

@@ -1,4 +1,4 @@
-// What the runtime calls for the trace and the watchdog.
+// What the runtime calls for the trace, the watchdog and the metrics.
 
 #include "observer.hpp"
 
@@ -12,6 +12,7 @@
 #include <galpi/job/detail/job_node.hpp>
 
 #include "gdb_layout.hpp"
+#include "meters.hpp"
 #include "platform/process.hpp"
 #include "trace.hpp"
 #include "watched_turn.hpp"
@@ -20,6 +21,16 @@ namespace galpi::detail {
 namespace {
 
 constinit std::atomic<Trace*> trace{nullptr};
+
+void trace_and_watch_turn(Coroutine& coroutine) noexcept {
+  const Turn turn(coroutine);
+  std::optional<WatchedTurn> watched;
+  if (is_active(Observer::watchdog)) watched.emplace(turn);
+  Trace* const timeline = trace;
+  if (timeline) timeline->begin_slice(turn, &coroutine);
+  coroutine.run_turn();
+  if (timeline) timeline->end_slice();
+}
 
 }  // namespace
 
@@ -49,18 +60,17 @@ unsigned this_thread_number() noexcept {
   return number;
 }
 
-void trace_dispatch(const Coroutine& coroutine) noexcept {
+void record_dispatch(Coroutine& coroutine) noexcept {
   if (Trace* const timeline = trace) timeline->begin_arrow(&coroutine);
+  if (Meters* const meters = Meters::existing()) meters->note_dispatch(coroutine);
 }
 
-void trace_and_watch_turn(Coroutine& coroutine) noexcept {
-  const Turn turn(coroutine);
-  std::optional<WatchedTurn> watched;
-  if (is_active(Observer::watchdog)) watched.emplace(turn);
-  Trace* const timeline = trace;
-  if (timeline) timeline->begin_slice(turn, &coroutine);
+void record_turn(Coroutine& coroutine) noexcept {
+  Meters* const meters = Meters::existing();
+  if (!meters) return trace_and_watch_turn(coroutine);
+  const MeteredTurn metered(*meters, coroutine);
+  if (trace.load() || is_active(Observer::watchdog)) return trace_and_watch_turn(coroutine);
   coroutine.run_turn();
-  if (timeline) timeline->end_slice();
 }
 
 }  // namespace galpi::detail

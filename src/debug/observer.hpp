@@ -28,7 +28,7 @@ struct GALPI_API Turn {
 
 // What the runtime calls; see Diagnostics.
 void start_diagnostics(ThreadHost& host) noexcept;
-void trace_dispatch(const Coroutine& coroutine) noexcept;
-void trace_and_watch_turn(Coroutine& coroutine) noexcept;
+void record_dispatch(Coroutine& coroutine) noexcept;
+void record_turn(Coroutine& coroutine) noexcept;
 
 }  // namespace galpi::detail

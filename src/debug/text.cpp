@@ -59,6 +59,16 @@ std::string in_quotes(std::string_view text) {
   return out;
 }
 
+std::string as_utf8(std::string_view text) {
+  std::string out;
+  while (!text.empty()) {
+    const std::size_t length = first_character_length(text);
+    out += length == 0 ? "\xef\xbf\xbd" : text.substr(0, length);
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return out;
+}
+
 std::string place_of(const std::source_location& where) {
   return std::string(where.file_name()) + ':' + std::to_string(where.line());
 }

@@ -13,6 +13,9 @@ namespace galpi::detail {
 void append_quoted(std::string& out, std::string_view text);
 [[nodiscard]] GALPI_API std::string in_quotes(std::string_view text);
 
+/// `text`, with U+FFFD for each byte that is not UTF-8.
+[[nodiscard]] std::string as_utf8(std::string_view text);
+
 /// FILE:LINE
 [[nodiscard]] GALPI_API std::string place_of(const std::source_location& where);
 

@@ -11,10 +11,12 @@
 
 #include <galpi/core/detail/observer.hpp>
 #include <galpi/core/thread_host.hpp>
+#include <galpi/core/timers.hpp>
 #include <galpi/core/unhandled.hpp>
 #include <galpi/platform/spin_lock.hpp>
 #include <galpi/support/lifetime.hpp>
 
+#include "core/thread_record.hpp"
 #include "text.hpp"
 #include "watched_turn.hpp"
 
@@ -37,36 +39,37 @@ constinit unsigned forks_so_far = 0;
 
 Turns& turns_of(unsigned thread) noexcept { return all_turns[thread % all_turns.size()]; }
 
-// Views and single threads are named after their dispatcher. Asking cpu() itself would start it.
-bool must_not_block(const Executor& executor) {
-  const std::string name = executor.name();
-  if (name == "cpu" || name.starts_with("cpu limited") || name.starts_with("cpu thread")) {
-    return true;
-  }
-  try {
-    const Dispatcher main = dispatchers::main();
-    return &executor == &main.executor() || name.starts_with(main.name() + " limited") ||
-           name.starts_with(main.name() + " (immediate)");
-  } catch (const Misuse&) {
-    return false;  // It is not bound.
-  }
-}
+constinit thread_local WatchedTurn* innermost_watched = nullptr;
 
 void print(const Stall& stall) { std::fprintf(stderr, "galpi: %s\n", stall.describe().c_str()); }
 
 }  // namespace
 
-WatchedTurn::WatchedTurn(const Turn& turn) noexcept : turn_(turn), forks_before_(forks_so_far) {
+WatchedTurn::WatchedTurn(const Turn& turn) noexcept
+    : turn_(turn),
+      outer_(std::exchange(innermost_watched, this)),
+      may_block_(may_block()),
+      forks_before_(forks_so_far) {
+  if (may_block_) return;
   Turns& turns = turns_of(thread_);
   const std::lock_guard lock(turns.lock);
   turns.list.push_back(*this);
 }
 
 WatchedTurn::~WatchedTurn() {
-  if (forks_before_ != forks_so_far) return;
+  innermost_watched = outer_;
+  if (may_block_ || forks_before_ != forks_so_far) return;
   Turns& turns = turns_of(thread_);
   const std::lock_guard lock(turns.lock);
   turns.list.remove(*this);
+}
+
+// In virtual time nobody is kept waiting, and a test's own turn lasts while it advances the clock.
+bool WatchedTurn::may_block() const noexcept {
+  Executor& executor = *turn_.context.executor();
+  if (executor.allows_blocking() || executor.timers().is_virtual()) return true;
+  if (!executor.is_unconfined()) return false;
+  return outer_ ? outer_->may_block_ : this_thread_record().kind == ThreadKind::blocking;
 }
 
 /// A Watchdog's thread. It lives as long as the Watchdog does, whatever shutdown() does.
@@ -103,9 +106,12 @@ class WatchdogThread final : public ThreadOwner {
 
   void run() {
     while (sleep()) {
-      for (const Stall& stall : new_stalls()) {
-        if (!must_not_block(*stall.context.executor())) continue;
-        call_and_report([&] { reporter_(stall); }, stall.context);
+      for (Stall& stall : new_stalls()) {
+        const auto report = [&] {
+          stall.dispatcher = stall.context.executor()->name();
+          reporter_(stall);
+        };
+        call_and_report(report, stall.context);
       }
     }
   }
@@ -121,13 +127,27 @@ class WatchdogThread final : public ThreadOwner {
     std::vector<Stall> stalls;
     for (Turns& turns : all_turns) {
       const std::lock_guard lock(turns.lock);
-      for (WatchedTurn* each = turns.list.front(); each; each = turns.list.after(*each)) {
+      // Backwards, so that a turn comes before those in which it is nested.
+      for (WatchedTurn* each = turns.list.back(); each; each = turns.list.before(*each)) {
         const Turn& turn = each->turn_;
-        if (now - turn.began <= limit_ || std::exchange(each->is_reported_, true)) continue;
+        if (!is_to_blame(*each, now - turn.began)) continue;
         stalls.push_back({turn.context, turn.launched_at, turn.resumed_at, now - turn.began});
       }
     }
     return stalls;
+  }
+
+  // Under the lock of its list. An outer turn is overdue a moment before the one that holds it up,
+  // so it gets the benefit of the doubt while that one is halfway there.
+  [[nodiscard]] bool is_to_blame(WatchedTurn& turn, std::chrono::nanoseconds length) const {
+    const bool is_excused = std::exchange(turn.is_excused_, false);
+    if (length <= limit_ / 2) return false;
+    const bool is_new = length > limit_ && !is_excused && !std::exchange(turn.is_reported_, true);
+    for (WatchedTurn* outer = turn.outer_; outer; outer = outer->outer_) {
+      outer->is_excused_ = true;
+      outer->is_reported_ = outer->is_reported_ || is_new;
+    }
+    return is_new;
   }
 
   std::chrono::nanoseconds limit_;
@@ -145,7 +165,7 @@ std::string Stall::describe() const {
   std::string text = name ? "coroutine " + detail::in_quotes(*name) : "an unnamed coroutine";
   if (launched_at.line() != 0) text += " from " + detail::place_of(launched_at);
   text += " has kept a thread";
-  if (const Executor* executor = context.executor()) text += " of " + executor->name();
+  if (!dispatcher.empty()) text += " of " + dispatcher;
   text += " for " + to_string(std::chrono::floor<std::chrono::milliseconds>(length));
   text += resumed_at.line() == 0 ? " since it began"
                                  : " since it resumed at " + detail::place_of(resumed_at);

@@ -21,6 +21,7 @@ class ElasticPool final : public Executor, public ThreadOwner {
   void dispatch(Runnable& runnable, DispatchReason reason) noexcept override;
   TimerQueue& timers() override { return timers_; }
   [[nodiscard]] std::string name() const override { return "io"; }
+  [[nodiscard]] bool allows_blocking() const noexcept override { return true; }
 
   bool join_threads() noexcept override;
   [[nodiscard]] bool has_queued_work() noexcept override;

@@ -28,6 +28,9 @@ class LimitedExecutor final : public Executor,
   [[nodiscard]] bool needs_calling_thread() const noexcept override;
   void drop_spent_work() noexcept override;
   [[nodiscard]] std::string name() const override { return name_; }
+  [[nodiscard]] bool allows_blocking() const noexcept override {
+    return base_.executor().allows_blocking();
+  }
 
   [[nodiscard]] const Dispatcher* base_of_views() const noexcept override {
     return is_elastic_ ? &base_ : nullptr;

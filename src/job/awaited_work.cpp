@@ -8,6 +8,7 @@
 #include <galpi/core/detail/activation.hpp>
 
 #include "core/immediate.hpp"
+#include "core/runtime_link.hpp"
 
 namespace galpi::detail {
 namespace {
@@ -160,7 +161,11 @@ bool AwaitedWork::run(JobNode& job) {
 bool AwaitedWork::take_and_run(JobNode& job) noexcept {
   if (!job.take_turn()) return false;
   ++turns_;
-  job.run_turn();
+  if (has_observers()) [[unlikely]] {
+    runtime().observe_taken_turn(job);
+  } else {
+    job.run_turn();
+  }
   return true;
 }
 

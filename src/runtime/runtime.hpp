@@ -23,7 +23,7 @@ namespace galpi::detail {
 struct Diagnostics {
   /// Called while the runtime is being made.
   void (*start)(ThreadHost& host) noexcept;
-  void (*observe_dispatch)(const Coroutine& coroutine) noexcept;
+  void (*observe_dispatch)(Coroutine& coroutine) noexcept;
   /// Calls run_turn().
   void (*observe_turn)(Coroutine& coroutine) noexcept;
   std::string (*dump)();
@@ -70,6 +70,9 @@ class Runtime final : public RuntimeLink {
   void on_long_run() noexcept override;
   void observe_dispatch(Coroutine& coroutine) noexcept override;
   void observe_turn(Coroutine& coroutine) noexcept override;
+  void observe_taken_turn(Coroutine& coroutine) noexcept override {
+    diagnostics_.observe_turn(coroutine);
+  }
   void observe_need(Coroutine& coroutine) noexcept override { exit_pause_.note_need(coroutine); }
   void observe_end_of_wait() noexcept override { exit_pause_.note_end_of_wait(); }
   [[nodiscard]] bool is_exiting() const noexcept override { return is_active(Observer::exit); }

@@ -18,6 +18,7 @@ class TimerQueue;
 namespace detail {
 class Coroutine;
 class ImmediateExecutor;
+class Meters;
 class ThreadAccess;
 }  // namespace detail
 
@@ -174,6 +175,13 @@ class GALPI_API Executor {
   /// For messages and dumps.
   [[nodiscard]] virtual std::string name() const { return "custom"; }
 
+  /// Its name in runtime_metrics(), which asks once. Override it if name() changes over time.
+  [[nodiscard]] virtual std::string metrics_name() const { return name(); }
+
+  /// True if its threads are meant for blocking calls, as those of io() are. A Watchdog then leaves
+  /// its coroutines alone.
+  [[nodiscard]] virtual bool allows_blocking() const noexcept { return false; }
+
  protected:
   enum class Threads : std::uint8_t {
     any,
@@ -203,6 +211,7 @@ class GALPI_API Executor {
   friend Dispatcher;
   friend detail::Coroutine;
   friend detail::ImmediateExecutor;
+  friend detail::Meters;
   friend detail::ThreadAccess;
 
   /// Made when first asked for, and then kept, so that all handles to it are equal.
@@ -221,7 +230,8 @@ class GALPI_API Executor {
   // Tells the one thread that has run its coroutines. Null before the first; `this` after a second.
   std::atomic<const void*> only_thread_{nullptr};
   ImmediateView immediate_view_;
-  Executor* immediate_base_ = nullptr;  // Null unless this is such a view.
+  Executor* immediate_base_ = nullptr;       // Null unless this is such a view.
+  std::atomic<std::uint64_t> meter_key_{0};  // Tells its entry in runtime_metrics().
 };
 
 }  // namespace galpi

@@ -22,13 +22,15 @@ struct GALPI_API Stall {
   std::source_location launched_at;  ///< Line 0 if it is not known.
   std::source_location resumed_at;   ///< Its last co_await that suspended. Line 0 if none has.
   std::chrono::nanoseconds length;   ///< So far.
+  std::string dispatcher = {};       ///< The name of the coroutine's.
 
   [[nodiscard]] std::string describe() const;
 };
 
-/// While it lives, a thread of its own reports each coroutine that keeps a thread of
-/// dispatchers::cpu() or main() for longer than `limit`: once, and while that lasts. It looks four
-/// times in each `limit`.
+/// While it lives, a thread of its own reports each coroutine that keeps its thread for longer
+/// than `limit`: once, and while that lasts. It looks four times in each `limit`. It leaves alone
+/// dispatchers::io() and its views, unconfined coroutines on their threads, and virtual time. Of
+/// turns that are nested on one thread, it reports the innermost that is too long.
 ///
 /// Threading: usable from any thread but its own, on which the reporter is called.
 class GALPI_API Watchdog {

@@ -207,6 +207,16 @@ class GALPI_API Coroutine : public Runnable {
   [[nodiscard]] const Waiter* waiter() const noexcept {
     return step() == Step::wake ? waiter_ : nullptr;
   }
+  /// Its wait for the next turn is being timed.
+  void mark_wait_timed() noexcept { is_wait_timed_ = true; }
+  [[nodiscard]] bool take_wait_timed() noexcept {
+    if (!is_wait_timed_) return false;
+    is_wait_timed_ = false;
+    return true;
+  }
+
+  /// Tells the copy of galpi that has made it from others in the process.
+  [[nodiscard]] virtual std::uint64_t copy_of_galpi() const noexcept;
 
  protected:
   // Once other threads can see a job, these change under its lock.
@@ -306,8 +316,6 @@ class GALPI_API Coroutine : public Runnable {
   }
 
   [[nodiscard]] bool is_coroutine() const noexcept final { return true; }
-  /// Tells the copy of galpi that has made it from others in the process.
-  [[nodiscard]] virtual std::uint64_t copy_of_galpi() const noexcept;
   void run_in(const Executor* turn_of) noexcept;
   void resume_loop(const Executor* turn_of, ThreadState& thread) noexcept;
   Coroutine* advance(Activation& activation) noexcept;
@@ -338,6 +346,7 @@ class GALPI_API Coroutine : public Runnable {
   bool has_error_ : 1 = false;
   bool unwound_ : 1 = false;
   bool owns_context_ : 1 = false;
+  bool is_wait_timed_ : 1 = false;
 };
 
 }  // namespace galpi::detail

@@ -11,7 +11,7 @@ namespace galpi::detail {
 
 class Coroutine;
 
-enum class Observer : std::uint8_t { trace = 1, watchdog = 2, exit = 4 };
+enum class Observer : std::uint8_t { trace = 1, watchdog = 2, exit = 4, metrics = 8 };
 
 GALPI_API extern constinit std::atomic<std::uint8_t> active_observers;
 

@@ -76,6 +76,9 @@ class GALPI_API WaitState {
     return (seen & cancellable_bit) != 0;
   }
 
+  /// As of a moment ago.
+  [[nodiscard]] bool is_parked() const noexcept { return (expected() & parked_bit) != 0; }
+
   /// Returns true if the coroutine is parked. It then stays as it is until unpin().
   [[nodiscard]] bool pin() noexcept {
     Bits seen = expected();
