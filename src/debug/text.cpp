@@ -15,6 +15,8 @@ bool is_plain(unsigned char byte) {
 std::size_t first_character_length(std::string_view text) {
   using Utf8 = std::codecvt<char32_t, char8_t, std::mbstate_t>;
   const auto* const bytes = reinterpret_cast<const char8_t*>(text.data());
+  // libstdc++ takes a surrogate for a character.
+  if (text.size() > 1 && bytes[0] == 0xed && bytes[1] >= 0xa0) return 0;
   std::mbstate_t state{};
   return static_cast<std::size_t>(
       std::use_facet<Utf8>(std::locale::classic()).length(state, bytes, bytes + text.size(), 1));

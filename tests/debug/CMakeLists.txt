@@ -1,4 +1,4 @@
-set(sources dump_test.cpp explore_test.cpp watchdog_test.cpp)
+set(sources dump_test.cpp explore_test.cpp metrics_test.cpp watchdog_test.cpp)
 if(TARGET galpi::fiber)
   list(APPEND sources fiber_dump_test.cpp)
 endif()

@@ -54,6 +54,17 @@ TEST_F(TwoCopies, TheHostDumpsCancelsAndJoinsThePluginsJob) {
   EXPECT_EQ(ending_of(job), "cancelled");
 }
 
+TEST_F(TwoCopies, TheHostsMetricsCountThePluginsCoroutines) {
+  run_blocking([&](Scope& scope) -> Task<> {
+    const Dispatcher loop = *(co_await current_context()).dispatcher();
+    const std::size_t before = runtime_metrics().of(loop).coroutines;
+    const Deferred<int> result = plugin.double_later(scope, 1);
+    EXPECT_EQ(runtime_metrics().of(loop).coroutines, before + 1);
+    co_await result.join();
+    EXPECT_EQ(runtime_metrics().of(loop).lag.count(), 0);
+  });
+}
+
 TEST_F(TwoCopies, ThePluginsTaskKnowsTheCoroutineThatAwaitsIt) {
   EXPECT_EQ(run_blocking(CoroutineName("host"), plugin.read_name()), "host");
   bool has_outlived = false;

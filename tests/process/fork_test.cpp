@@ -9,6 +9,7 @@
 #include <latch>
 
 #include <galpi/channel/channel.hpp>
+#include <galpi/debug/metrics.hpp>
 #include <galpi/debug/watchdog.hpp>
 #include <galpi/dispatch/termination_signal.hpp>
 #include <galpi/runtime/runtime.hpp>
@@ -172,6 +173,19 @@ TEST_F(Fork, AChildIsNotLeftCatchingSignalsForItsParentsWait) {
   };
   // Until the wait has begun, the task may yet be awaited in the child.
   block_until(dies_of_signal);
+}
+
+TEST_F(Fork, AChildGoesOnFromItsParentsMetrics) {
+  const auto turns = [] { return runtime_metrics().of(dispatchers::cpu()).turns; };
+  const std::uint64_t before = turns();
+  run_blocking(dispatchers::cpu(), [] {});
+  run_blocking([&] {
+    EXPECT_TRUE(holds_in_child([&] {
+      run_blocking(dispatchers::cpu(), [] {});
+      EXPECT_EQ(turns(), before + 2);
+    }));
+  });
+  EXPECT_EQ(turns(), before + 1);
 }
 
 TEST_F(Fork, AChildMayDestroyItsParentsWatchdog) {

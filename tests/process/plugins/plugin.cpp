@@ -105,6 +105,7 @@ extern "C" void use_one_thread(int coroutines) {
 }
 
 extern "C" void use_everything() {
+  static_cast<void>(runtime_metrics());
   use_dispatchers();
   set_unhandled_error_reporter([](const UnhandledError& /*report*/) {});
   dump_coroutines_on_signal(SIGUSR1);
