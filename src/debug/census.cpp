@@ -65,21 +65,25 @@ class CensusTaker {
 
   void read_job(JobNode& job) {
     bool has_children = false;
-    job.look_inside(
-        [&](const auto& children) { has_children = !children.empty() && has_room_for(children); });
-    bool is_in_scope = job.is_in_outer_scope();
-    if (has_children) {
-      for (Ref<JobNode>& child : job.children(true)) {
-        is_in_scope = is_in_scope || child->is_scope;
-        pending_.push_back(std::move(child));
-        ++census_.size;
-      }
+    job.look_inside([&](const auto& children) {
+      if (children.empty()) return count_job(job);
+      has_children = has_room_for(children);
+    });
+    if (!has_children) return;
+    bool awaits_scope = false;
+    for (Ref<JobNode>& child : job.children(true)) {
+      awaits_scope = awaits_scope || child->is_scope;
+      pending_.push_back(std::move(child));
+      ++census_.size;
     }
     // A scope stands for the coroutine that awaits it.
-    if (is_in_scope || (job.is_bodiless && !job.is_scope)) return;
-    job.look_inside([&](const auto& /*children*/) {
-      if (!job.is_completed()) count(job, job.is_started() && !job.is_body_done());
-    });
+    if (!awaits_scope) job.look_inside([&](const auto& /*children*/) { count_job(job); });
+  }
+
+  // Under its lock.
+  void count_job(JobNode& job) {
+    if (job.is_completed() || job.is_in_outer_scope() || (job.is_bodiless && !job.is_scope)) return;
+    count(job, job.is_started() && !job.is_body_done());
   }
 
   // While the coroutine's context cannot go.
