@@ -2,6 +2,7 @@
 #include <galpi/select/job_clauses.hpp>
 #include <galpi/select/select.hpp>
 
+#include "support/places.hpp"
 #include "support/runtime_test.hpp"
 
 namespace galpi {
@@ -14,9 +15,9 @@ TEST(CancelReason, OfAChannelReachesBothSides) {
     const Channel<int> channel;
     test.launch([&] { channel.cancel("enough"); });
     const auto sent = co_await outcome_of(channel.send(1));
-    EXPECT_THAT(ending_of(sent), EndsWith("was cancelled: enough"));
+    EXPECT_THAT(without_places(ending_of(sent)), EndsWith("was cancelled: enough"));
     const auto received = co_await outcome_of(channel.receive());
-    EXPECT_THAT(ending_of(received), EndsWith("was cancelled: enough"));
+    EXPECT_THAT(without_places(ending_of(received)), EndsWith("was cancelled: enough"));
     EXPECT_THAT(message_of(channel.try_receive().error), EndsWith("was cancelled: enough"));
   });
 }
@@ -37,7 +38,7 @@ TEST(CancelReason, PassesBetweenAChannelAndItsProducer) {
     test.run_current();
     producer.cancel("from the job");
     const auto received = co_await outcome_of(second.receive());
-    EXPECT_THAT(ending_of(received), EndsWith("was cancelled: from the job"));
+    EXPECT_THAT(without_places(ending_of(received)), EndsWith("was cancelled: from the job"));
   });
 }
 
@@ -58,7 +59,7 @@ TEST(CancelReason, OfAConsumerReachesTheSenders) {
       test.run_current();
       co_await consumer.cancel_and_join("closing");
       const auto sent = co_await outcome_of(channel.send(1));
-      EXPECT_THAT(ending_of(sent), EndsWith("was cancelled: closing"));
+      EXPECT_THAT(without_places(ending_of(sent)), EndsWith("was cancelled: closing"));
     }
   });
 }
@@ -73,7 +74,7 @@ TEST(CancelReason, IsTheTextOfAConsumersError) {
       const auto consumed = co_await outcome_of(std::move(consuming));
       EXPECT_EQ(ending_of(consumed), "bad");
       const auto sent = co_await outcome_of(channel.send(2));
-      EXPECT_THAT(ending_of(sent), EndsWith("was cancelled: bad"));
+      EXPECT_THAT(without_places(ending_of(sent)), EndsWith("was cancelled: bad"));
     }
   });
 }
