@@ -1,5 +1,4 @@
 #include <galpi/core/unhandled.hpp>
-#include <galpi/support/place.hpp>
 
 #include <cstdio>
 #include <memory>
@@ -7,6 +6,7 @@
 #include <utility>
 
 #include <galpi/core/errors.hpp>
+#include <galpi/support/place.hpp>
 
 #include "runtime_link.hpp"
 

@@ -5,6 +5,7 @@
 #include <galpi/fiber.hpp>
 
 #include "places.hpp"
+#include "support/places.hpp"
 
 namespace galpi::testing_support {
 
