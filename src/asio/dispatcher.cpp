@@ -122,6 +122,8 @@ class AsioLoop final : public detail::ContextClient,
     return executor_;
   }
 
+  [[nodiscard]] std::string metrics_name() const override { return "asio"; }
+
   void stop_posting() noexcept override {
     {
       const std::lock_guard lock(mutex_);

@@ -3,6 +3,7 @@
 #include <galpi/job/try_finally.hpp>
 #include <galpi/job/when_all.hpp>
 
+#include "support/places.hpp"
 #include "support/runtime_test.hpp"
 
 namespace galpi {
@@ -14,9 +15,9 @@ TEST(CancelReason, EndsTheMessageOfAbandoned) {
     test.launch([&] { answer.cancel(std::string("the user ") + "has left"); });
     const std::string expected = "the awaited job was cancelled: the user has left";
     const auto awaited = co_await outcome_of(answer.await());
-    EXPECT_EQ(ending_of(awaited), expected);
+    EXPECT_EQ(without_places(ending_of(awaited)), expected);
     const auto all = co_await outcome_of(await_all(answer));
-    EXPECT_EQ(ending_of(all), expected);
+    EXPECT_EQ(without_places(ending_of(all)), expected);
     EXPECT_THAT(thrown_by([&] { answer.get_completed(); }), HasSubstr(expected));
   });
 }
