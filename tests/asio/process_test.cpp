@@ -176,6 +176,22 @@ TEST_F(Process, IsReapedWhenItsContextIsDestroyed) {
   io.reset();
 }
 
+TEST_F(Process, IsReapedByTheDestructorOfAScopeOnItsOwnThread) {
+  const auto drop_scope = [](Dispatcher dispatcher) -> Task<> {
+    {
+      CoroutineScope scope(std::move(dispatcher));
+      bool is_deaf = false;
+      Command deaf = shell("trap '' TERM; echo ready; exec sleep 200");
+      scope.launch(process_lines(deaf.grace(10ms)) |
+                   flows::collect([&](const std::string& /*line*/) { is_deaf = true; }));
+      while (!is_deaf) co_await delay(1ms);
+    }
+    EXPECT_EQ(waitpid(-1, nullptr, WNOHANG), -1);
+  };
+  asio::io_context io;
+  run_blocking(io, drop_scope(asio_dispatcher(io.get_executor())));
+}
+
 TEST_F(Process, IsReapedByShutdown) {
   CoroutineScope scope;
   const Job job = scope.launch(run_process("sleep", "200"));

@@ -85,15 +85,17 @@ TEST(WaitDescriptor, WakesOnEveryDispatcherAndLeavesNothingOpen) {
 }
 
 TEST(WaitDescriptor, IsWorkOfTheCallersOwnContext) {
-  const Ends ends;
-  asio::io_context io;
-  CoroutineScope scope(asio_dispatcher(io.get_executor()));
-  const Job reader = scope.launch(wait_readable(ends.near));
-  io.poll();
-  EXPECT_FALSE(io.stopped());
-  put_byte(ends.far);
-  io.run();
-  EXPECT_EQ(ending_of(reader), "success");
+  for (const auto start : {CoroutineStart::dispatched, CoroutineStart::undispatched}) {
+    const Ends ends;
+    asio::io_context io;
+    CoroutineScope scope(asio_dispatcher(io.get_executor()));
+    const Job reader = scope.launch(start, wait_readable(ends.near));
+    io.poll();
+    EXPECT_FALSE(io.stopped());
+    put_byte(ends.far);
+    io.run();
+    EXPECT_EQ(ending_of(reader), "success");
+  }
 }
 
 TEST(WaitDescriptor, UnwindsWhenThatContextIsDestroyed) {
