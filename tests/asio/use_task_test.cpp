@@ -222,7 +222,9 @@ TEST(UseTaskStress, CancelFromAnotherThreadRacesCompletion) {
     reader.cancel();
     reader.join_blocking();
     ASSERT_FALSE(reader.outcome()->is_failure());
-    if (reader.outcome()->is_success()) ASSERT_EQ(reader.get_completed(), 2U);
+    if (reader.outcome()->is_success()) {
+      ASSERT_EQ(reader.get_completed(), 2U);
+    }
   }
   EXPECT_EQ(ended, rounds);
 }

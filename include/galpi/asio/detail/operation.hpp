@@ -186,9 +186,9 @@ struct boost::asio::associated_executor<galpi::detail::AsioHandler<Outcome>, Off
 template <galpi::detail::WrapsAsioHandler Handler, class Bound, class Offered>
   requires std::is_constructible_v<boost::asio::any_io_executor, Bound>
 struct boost::asio::associated_executor<boost::asio::executor_binder<Handler, Bound>, Offered> {
-  using type = associated_executor_t<Handler, Bound>;
+  using type = boost::asio::associated_executor_t<Handler, Bound>;
 
-  static type get(const executor_binder<Handler, Bound>& binder,
+  static type get(const boost::asio::executor_binder<Handler, Bound>& binder,
                   const Offered& /*executor*/ = Offered()) noexcept {
     return boost::asio::get_associated_executor(binder.get(), binder.get_executor());
   }
