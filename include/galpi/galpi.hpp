@@ -5,6 +5,7 @@
 #include <galpi/channel/channel.hpp>
 #include <galpi/channel/channel_clauses.hpp>
 #include <galpi/channel/produce.hpp>
+#include <galpi/core/async_generator.hpp>
 #include <galpi/core/blocked_thread.hpp>
 #include <galpi/core/context.hpp>
 #include <galpi/core/continuation.hpp>
@@ -32,6 +33,7 @@
 #include <galpi/flow/filter.hpp>
 #include <galpi/flow/flow.hpp>
 #include <galpi/flow/gather.hpp>
+#include <galpi/flow/generator_flow.hpp>
 #include <galpi/flow/latest.hpp>
 #include <galpi/flow/lifecycle.hpp>
 #include <galpi/flow/merge.hpp>
@@ -48,7 +50,9 @@
 #include <galpi/flow/terminals.hpp>
 #include <galpi/flow/timing.hpp>
 #include <galpi/flow/transform.hpp>
+#include <galpi/job/as_awaitable.hpp>
 #include <galpi/job/await_all.hpp>
+#include <galpi/job/awaited_by.hpp>
 #include <galpi/job/cancel_on_stop.hpp>
 #include <galpi/job/cancellable_continuation.hpp>
 #include <galpi/job/cancellation.hpp>
@@ -72,9 +76,13 @@
 #include <galpi/select/race.hpp>
 #include <galpi/select/select.hpp>
 #include <galpi/select/timeout_clause.hpp>
+#include <galpi/sync/condition_variable.hpp>
+#include <galpi/sync/event.hpp>
+#include <galpi/sync/latch.hpp>
 #include <galpi/sync/map_concurrent.hpp>
 #include <galpi/sync/mutex.hpp>
 #include <galpi/sync/semaphore.hpp>
+#include <galpi/sync/shared_mutex.hpp>
 #include <galpi/time/delay.hpp>
 #include <galpi/time/join_or_cancel.hpp>
 #include <galpi/time/retry.hpp>

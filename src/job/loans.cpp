@@ -82,6 +82,11 @@ void Loans::Loan::on_job_event(HeldLock& lock) noexcept {
   loans->end(*this);
 }
 
+const Waiter* Loans::Loan::pending_wait() const noexcept {
+  const std::lock_guard lock(loans->lock_);
+  return is_awaited ? loans.get() : nullptr;
+}
+
 void Loans::end(Loan& loan) noexcept {
   const std::unique_ptr<Loan> ended(&loan);
   lock_.lock();

@@ -1,13 +1,11 @@
 #include <galpi/sync/semaphore.hpp>
 
 #include <cstddef>
-#include <exception>
 #include <mutex>
 #include <new>
 #include <string>
 
 #include <galpi/core/errors.hpp>
-#include <galpi/core/unhandled.hpp>
 #include <galpi/job/cancellation.hpp>
 
 namespace galpi {
@@ -28,118 +26,131 @@ Semaphore::Semaphore(std::size_t permits, std::size_t acquired)
 }
 
 Semaphore::~Semaphore() {
-  const std::lock_guard lock(lock_);
-  if (available_ + detached_ == permits_ && waiters_.empty()) return;
+  if (waiters_.close() && available_ + detached_ == permits_) return;
   abort_on_misuse(
       "a Mutex or Semaphore was destroyed while it was held or waited for. Declare it outside the "
       "scope whose coroutines use it");
 }
 
-Permit Semaphore::try_acquire() noexcept {
-  const std::lock_guard lock(lock_);
-  if (available_ == 0) return {};
-  --available_;
-  last_taker_.store(nullptr, std::memory_order_relaxed);
-  return Permit(*this);
+void Semaphore::require_possible(std::size_t count) const {
+  if (count <= permits_) return;
+  throw Misuse("a Semaphore of " + std::to_string(permits_) + " permits can never give " +
+               std::to_string(static_cast<std::ptrdiff_t>(count)) + " at once");
 }
 
-void Semaphore::release() {
-  std::unique_lock lock(lock_);
-  if (detached_ == 0) {
+bool Semaphore::can_take(std::size_t count) const noexcept {
+  return (count <= available_ && waiters_.empty()) || count == 0;
+}
+
+void Semaphore::take(std::size_t count, const void* taker) noexcept {
+  available_ -= count;
+  holder_.store(count == permits_ ? taker : nullptr, std::memory_order_relaxed);
+}
+
+Permit Semaphore::try_acquire(std::size_t count) {
+  require_possible(count);
+  return try_take(count);
+}
+
+Permit Semaphore::try_take(std::size_t count) noexcept {
+  const std::lock_guard lock(waiters_);
+  if (!can_take(count)) return {};
+  take(count, nullptr);
+  return {*this, count};
+}
+
+void Semaphore::release() { release(1); }
+
+void Semaphore::release(std::size_t count) {
+  std::unique_lock lock(waiters_);
+  if (count > detached_) {
     throw Misuse(
-        "Semaphore::release() has no permit to give back. A Permit gives back its own; to do that "
-        "by hand, take it with `(co_await semaphore.acquire()).detach()`");
+        "Semaphore::release() has no permit to give back, or too few. A Permit gives back its own; "
+        "to do that by hand, take it with `(co_await semaphore.acquire()).detach()`");
   }
-  --detached_;
+  detached_ -= count;
   lock.unlock();
-  give_back();
+  give_back(count);
 }
 
-void Semaphore::detach_one() {
-  if (is_of_mutex_) {
+void Semaphore::detach(std::size_t count) {
+  if (kind_ != Kind::semaphore) {
     throw Misuse(
         "the lock of a Mutex cannot be detached. Move the guard to whoever unlocks it, or use a "
         "Semaphore with one permit");
   }
-  const std::lock_guard lock(lock_);
-  ++detached_;
+  const std::lock_guard lock(waiters_);
+  detached_ += count;
 }
 
 std::size_t Semaphore::available_permits() const noexcept {
-  const std::lock_guard lock(lock_);
+  const std::lock_guard lock(waiters_);
   return available_;
 }
 
-// A waiter whose claim is lost is being cancelled, and unlinks itself.
-void Semaphore::give_back() noexcept {
-  std::unique_lock lock(lock_);
-  Acquire* next_holder = waiters_.front();
-  while (next_holder && !next_holder->claim()) next_holder = waiters_.after(*next_holder);
-  if (!next_holder) {
-    ++available_;
-    return;
-  }
-  waiters_.remove(*next_holder);
-  last_taker_.store(next_holder->caller_id_, std::memory_order_relaxed);
-  lock.unlock();
-  next_holder->commit();
+void Semaphore::give_back(std::size_t count) noexcept {
+  waiters_.lock();
+  available_ += count;
+  if (waiters_.empty()) return waiters_.unlock();
+  unlock_and_admit();
 }
 
-Task<> Semaphore::take_after_yield() {
+void Semaphore::unlock_and_admit() noexcept {
+  detail::WaitQueue::Woken admitted;
+  while (available_ > 0 && !waiters_.empty()) {
+    const auto& first = static_cast<const Acquire&>(waiters_.front());
+    if (first.count_ > available_) break;
+    if (waiters_.claim_front(admitted)) take(first.count_, first.caller_id_);
+  }
+  waiters_.unlock_and_wake(admitted);
+}
+
+Task<> Semaphore::take_after_yield(std::size_t count) {
   co_await yield();
-  Permit permit = co_await acquire();
+  Permit permit = co_await acquire(count);
   permit.source_ = nullptr;  // The Acquire that has called this makes the Permit.
 }
 
 // It gives way before it takes the permit. Otherwise the coroutines that it lets in would queue up
 // for that, and from then on hand it round with a suspension each.
 bool Semaphore::Acquire::suspend(Caller caller) noexcept {
-  unused_since_ = {};
+  check_.mark_used();
   if (caller.spend_budget()) [[unlikely]] {
     try {
-      Task<> later = semaphore_.take_after_yield();
+      Task<> later = semaphore_.take_after_yield(count_);
       return TaskCall<void>(later).suspend(caller);  // It has no result, and no error.
     } catch (const std::bad_alloc&) {
       // It keeps its turn a little longer.
     }
   }
-  const std::lock_guard lock(semaphore_.lock_);
-  if (semaphore_.available_ > 0) {
-    --semaphore_.available_;
-    semaphore_.last_taker_.store(caller.id(), std::memory_order_relaxed);
+  const std::lock_guard lock(semaphore_.waiters_);
+  if (semaphore_.can_take(count_)) {
+    semaphore_.take(count_, caller.id());
     return caller.allow_preemption();
   }
   caller_id_ = caller.id();
-  bind(caller);
-  semaphore_.waiters_.push_back(*this);
-  return wait(WaitMode::cancellable_queued);
+  return semaphore_.waiters_.wait(*this, caller);
 }
 
-void Semaphore::Acquire::report_unused() const noexcept {
-  if (std::uncaught_exceptions() > 0) return;
-  call_and_report([this] {
-    throw Misuse(std::string("the lock() or acquire() at ") + unused_since_.file_name() + ':' +
-                 std::to_string(unused_since_.line()) +
-                 " was never awaited, so the code after it ran without the lock. Write `auto guard "
-                 "= co_await mutex.lock();`");
-  });
-}
-
+// It may have been the only reason for which those behind it had to wait.
 void Semaphore::Acquire::on_cancel() noexcept {
-  semaphore_.lock_.lock();
-  semaphore_.waiters_.remove(*this);
-  semaphore_.lock_.unlock();
+  semaphore_.waiters_.lock();
+  semaphore_.waiters_.withdraw(*this);
+  semaphore_.unlock_and_admit();
   commit(Resumption::cancelled);
 }
 
 const void* Semaphore::Acquire::holder() const noexcept {
-  return semaphore_.permits_ == 1 ? semaphore_.last_taker_.load(std::memory_order_relaxed)
-                                  : nullptr;
+  return semaphore_.holder_.load(std::memory_order_relaxed);
 }
 
 std::string Semaphore::Acquire::describe() const {
+  if (semaphore_.kind_ == Kind::shared_mutex) {
+    return count_ == 1 ? "a shared mutex, to read" : "a shared mutex, to write";
+  }
   if (semaphore_.permits_ == 1) return "a mutex";
-  return "one of a semaphore's " + std::to_string(semaphore_.permits_) + " permits";
+  return (count_ == 1 ? "one" : std::to_string(count_)) + " of a semaphore's " +
+         std::to_string(semaphore_.permits_) + " permits";
 }
 
 }  // namespace galpi

@@ -105,6 +105,9 @@ class Sending {
 
   [[nodiscard]] bool is_closed_for_send() const { return state().is_closed(); }
 
+  /// As on the receiving side.
+  [[nodiscard]] std::size_t size() const { return state().size(); }
+
  private:
   [[nodiscard]] const ChannelHandle<T>& handle() const {
     return handle_of(static_cast<const Self&>(*this));
@@ -199,6 +202,10 @@ class Receiving {
   /// Open, with no element in its buffer and no waiting sender, so that receive() would suspend.
   [[nodiscard]] bool is_empty() const { return state().is_open_and_empty(); }
 
+  /// How many elements it holds at this moment, with those that have come back. Those of waiting
+  /// senders do not count, so it can be 0 while is_empty() is false.
+  [[nodiscard]] std::size_t size() const { return state().size(); }
+
  private:
   [[nodiscard]] const ChannelHandle<T>& handle() const {
     return handle_of(static_cast<const Self&>(*this));
@@ -227,6 +234,7 @@ class Channel : public detail::Sending<Channel<T>, T>, public detail::Receiving<
  public:
   using value_type = T;
   using UndeliveredHandler = detail::Callback<void(T&&)>;
+  using detail::Receiving<Channel, T>::size;
 
   /// A rendezvous: a sender waits for its receiver.
   Channel() : Channel(0) {}

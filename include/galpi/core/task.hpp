@@ -3,6 +3,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <galpi/core/detail/needs_adapter.hpp>
 #include <galpi/core/detail/promise.hpp>
 #include <galpi/platform/compiler.hpp>
 

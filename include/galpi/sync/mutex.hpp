@@ -27,7 +27,7 @@ class Mutex {
   [[nodiscard]] bool is_locked() const noexcept { return semaphore_.available_permits() == 0; }
 
  private:
-  Semaphore semaphore_{Semaphore::OfMutex()};
+  Semaphore semaphore_{Semaphore::Kind::mutex, 1};
 };
 
 }  // namespace galpi

@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
+#include <memory>
 #include <source_location>
 #include <string>
 #include <utility>
@@ -9,23 +11,30 @@
 #include <galpi/core/task.hpp>
 #include <galpi/core/waiter.hpp>
 #include <galpi/platform/compiler.hpp>
-#include <galpi/platform/spin_lock.hpp>
-#include <galpi/support/intrusive_list.hpp>
+#include <galpi/sync/detail/await_check.hpp>
+#include <galpi/sync/detail/wait_queue.hpp>
 
 namespace galpi {
 
 class Mutex;
 class Semaphore;
+class SharedMutex;
 
-/// One of a Semaphore's permits, or the lock of a Mutex, given back when this is destroyed. It may
-/// be moved to another coroutine or thread.
+namespace detail {
+class ReleasedLock;
+}
+
+/// One or several of a Semaphore's permits, or the lock of a Mutex or SharedMutex, given back when
+/// this is destroyed. It may be moved to another coroutine or thread.
 class [[nodiscard("it is released at once unless a variable keeps it")]] Permit {
  public:
   /// Holds nothing.
   Permit() = default;
-  Permit(Permit&& other) noexcept : source_(std::exchange(other.source_, nullptr)) {}
+  Permit(Permit&& other) noexcept
+      : source_(std::exchange(other.source_, nullptr)), count_(other.count_) {}
   Permit& operator=(Permit other) noexcept {
     std::swap(source_, other.source_);
+    std::swap(count_, other.count_);
     return *this;
   }
   ~Permit() { release(); }
@@ -35,17 +44,19 @@ class [[nodiscard("it is released at once unless a variable keeps it")]] Permit 
   /// Gives it back now, straight to the first waiter if there is one.
   void release() noexcept;
 
-  /// Lets go of a Semaphore's permit, which stays taken until Semaphore::release().
+  /// Lets go of a Semaphore's permits, which stay taken until Semaphore::release().
   ///
-  /// Throws: Misuse for the lock of a Mutex, which nothing could then unlock.
+  /// Throws: Misuse for the lock of a Mutex or SharedMutex, which nothing could then unlock.
   void detach();
 
  private:
   friend Semaphore;
+  friend detail::ReleasedLock;
 
-  explicit Permit(Semaphore& source) noexcept : source_(&source) {}
+  Permit(Semaphore& source, std::size_t count) noexcept : source_(&source), count_(count) {}
 
   Semaphore* source_ = nullptr;
+  std::size_t count_ = 0;
 };
 
 /// Limits how many coroutines do something at once. It is fair: waiters are served in order of
@@ -54,38 +65,27 @@ class [[nodiscard("it is released at once unless a variable keeps it")]] Permit 
 /// Threading: every member is callable from any thread.
 /// Lifetime: it must outlive its Permits and waiters. If it does not, it says so and aborts.
 class GALPI_API Semaphore {
-  // `auto guard = mutex.lock();` runs on without the lock. warn_unused finds that under -Wall, and
-  // the destructor otherwise.
   class [[nodiscard("nothing happens without co_await")]] GALPI_WARN_UNUSED Acquire final
-      : private Waiter,
-        public detail::ListLink<Acquire> {
+      : private detail::QueuedWaiter {
    public:
-    Acquire(Semaphore& semaphore, std::source_location where) noexcept
-        : semaphore_(semaphore), unused_since_(where) {}
-    // Neither is watched afterwards, since a builder may be cancelled before it awaits its body.
-    Acquire(Acquire&& other) noexcept : semaphore_(other.semaphore_) { other.unused_since_ = {}; }
-    ~Acquire() {
-      if (unused_since_.line() != 0) [[unlikely]] {
-        report_unused();
-      }
-    }
+    Acquire(Semaphore& semaphore, std::size_t count, std::source_location where) noexcept
+        : semaphore_(semaphore), count_(count), check_(where) {}
 
     bool suspend(Caller caller) noexcept;
-    Permit resume() noexcept { return Permit(semaphore_); }
+    Permit resume() noexcept { return {semaphore_, count_}; }
 
    private:
     friend Semaphore;
 
-    void report_unused() const noexcept;
-
     void on_cancel() noexcept override;
-    void on_lost() noexcept override { semaphore_.give_back(); }
+    void on_lost() noexcept override { semaphore_.give_back(count_); }
     [[nodiscard]] const void* holder() const noexcept override;
     [[nodiscard]] std::string describe() const override;
 
     Semaphore& semaphore_;
+    std::size_t count_;
     const void* caller_id_ = nullptr;
-    std::source_location unused_since_;  // Line 0 once it has been awaited or moved.
+    detail::AwaitCheck check_;
   };
 
  public:
@@ -106,11 +106,27 @@ class GALPI_API Semaphore {
   ///   that need not suspend checks only if the budget is spent.
   [[nodiscard]] auto acquire(
       std::source_location where = std::source_location::current()) noexcept {
-    return Acquire(*this, where);
+    return Acquire(*this, 1, where);
   }
 
-  /// A Permit that holds nothing if none is free.
-  [[nodiscard]] Permit try_acquire() noexcept;
+  /// The same for `count` permits, which one Permit holds. They are taken all at once, and later
+  /// requests wait behind this one even if they are small enough. A count of 0 never waits.
+  ///
+  /// Cancellation: as acquire(). The requests that only this one held up go on.
+  /// Throws: Misuse if `count` is more than the semaphore has in all.
+  [[nodiscard]] auto acquire(std::size_t count,
+                             std::source_location where = std::source_location::current()) {
+    require_possible(count);
+    return Acquire(*this, count, where);
+  }
+
+  /// A Permit that holds nothing if acquire() would wait.
+  [[nodiscard]] Permit try_acquire() noexcept { return try_take(1); }
+
+  /// The same for `count` permits.
+  ///
+  /// Throws: as acquire(count).
+  [[nodiscard]] Permit try_acquire(std::size_t count);
 
   /// Gives back a permit that no Permit holds: one that began as taken, or has been detached. It
   /// goes straight to the first waiter if there is one.
@@ -118,35 +134,50 @@ class GALPI_API Semaphore {
   /// Throws: Misuse if there is no such permit.
   void release();
 
+  /// The same for `count` permits.
+  ///
+  /// Throws: Misuse if there are fewer such permits, and then gives none back.
+  void release(std::size_t count);
+
   [[nodiscard]] std::size_t available_permits() const noexcept;
 
  private:
   friend Mutex;
   friend Permit;
+  friend SharedMutex;
+  friend detail::ReleasedLock;
 
-  struct OfMutex {};
+  enum class Kind : std::uint8_t { semaphore, mutex, shared_mutex };
 
-  explicit Semaphore(OfMutex /*tag*/) noexcept : is_of_mutex_(true), permits_(1), available_(1) {}
+  Semaphore(Kind kind, std::size_t permits) noexcept
+      : kind_(kind), permits_(permits), available_(permits) {}
 
-  void detach_one();
-  void give_back() noexcept;
-  Task<> take_after_yield();
+  void require_possible(std::size_t count) const;
+  [[nodiscard]] Permit try_take(std::size_t count) noexcept;
+  void detach(std::size_t count);
+  void give_back(std::size_t count) noexcept;
+  Task<> take_after_yield(std::size_t count);
 
-  mutable detail::SpinLock lock_;
-  const bool is_of_mutex_ = false;
+  // These three are called under the lock of waiters_.
+  [[nodiscard]] bool can_take(std::size_t count) const noexcept;
+  void take(std::size_t count, const void* taker) noexcept;
+  void unlock_and_admit() noexcept;
+
+  detail::WaitQueue waiters_;
+  const Kind kind_ = Kind::semaphore;
   const std::size_t permits_;
   std::size_t available_;
-  std::size_t detached_ = 0;  // Taken, but held by no Permit.
-  detail::IntrusiveList<Acquire> waiters_;
-  std::atomic<const void*> last_taker_{nullptr};
+  std::size_t detached_ = 0;                  // Taken, but held by no Permit.
+  std::atomic<const void*> holder_{nullptr};  // The last taker, if it took all the permits.
+  std::unique_ptr<Semaphore> on_loan_;        // See ReleasedLock.
 };
 
 inline void Permit::release() noexcept {
-  if (source_) std::exchange(source_, nullptr)->give_back();
+  if (source_) std::exchange(source_, nullptr)->give_back(count_);
 }
 
 inline void Permit::detach() {
-  if (source_) source_->detach_one();
+  if (source_) source_->detach(count_);
   source_ = nullptr;
 }
 

@@ -190,6 +190,15 @@ class ChannelState final : public ChannelCore {
     return !cause_ && !has_elements();
   }
 
+  [[nodiscard]] std::size_t size() noexcept {
+    const std::lock_guard lock(lock_);
+    const std::size_t outside_outlet = returned_.size() + buffer_.size();
+    ChannelOutlet<T>* const front = outlet();
+    if (!front) return outside_outlet;
+    const std::lock_guard outlet_lock(front->lock);
+    return outside_outlet + front->elements.size();
+  }
+
  private:
   using Lock = std::unique_lock<SpinLock>;
   using Returned = typename ReturnedElements<T>::Entry;

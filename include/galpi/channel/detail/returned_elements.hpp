@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <utility>
@@ -33,9 +34,13 @@ class ReturnedElements {
   }
 
   [[nodiscard]] bool empty() const noexcept { return !front_; }
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] Entry& front() const noexcept { return *front_; }
 
-  void insert(std::unique_ptr<Entry> entry) noexcept { front_ = merge(front_, entry.release()); }
+  void insert(std::unique_ptr<Entry> entry) noexcept {
+    front_ = merge(front_, entry.release());
+    ++size_;
+  }
 
   std::unique_ptr<Entry> pop_front() noexcept {
     std::unique_ptr<Entry> first(std::exchange(front_, nullptr));
@@ -46,10 +51,14 @@ class ReturnedElements {
       pair->next_sibling = std::exchange(pairs, pair);
     }
     while (pairs) front_ = merge(front_, take_first(pairs));
+    --size_;
     return first;
   }
 
-  void move_into(ReturnedElements& empty) noexcept { std::swap(front_, empty.front_); }
+  void move_into(ReturnedElements& empty) noexcept {
+    std::swap(front_, empty.front_);
+    std::swap(size_, empty.size_);
+  }
 
  private:
   static Entry* take_first(Entry*& siblings) noexcept {
@@ -66,6 +75,7 @@ class ReturnedElements {
   }
 
   Entry* front_ = nullptr;
+  std::size_t size_ = 0;
 };
 
 }  // namespace galpi::detail

@@ -38,6 +38,7 @@ class GALPI_API JobWait : private Waiter, private JobListener {
   void on_cancel() noexcept override;
   [[nodiscard]] std::string describe() const override;
   [[nodiscard]] bool is_external() const noexcept override;
+  [[nodiscard]] const Waiter* pending_wait() const noexcept override { return this; }
   bool list_awaited(std::vector<JobNode*>& jobs) const override;
 
   bool wants_result_;

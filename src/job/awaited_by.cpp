@@ -1,0 +1,24 @@
+#include <galpi/job/awaited_by.hpp>
+
+#include <mutex>
+
+#include <galpi/core/waiter.hpp>
+
+namespace galpi {
+
+// A waiting coroutine, and so each that awaits it as a scope, stays while its listener is linked.
+bool detail::JobNode::is_awaited_by(const void* id) noexcept {
+  const std::lock_guard lock(lock_);
+  for (const JobListener* each = listeners_.front(); each; each = listeners_.after(*each)) {
+    const Waiter* const wait = each->pending_wait();
+    if (!wait) continue;
+    for (const Coroutine* held_up = wait->coroutine_; held_up; held_up = held_up->scope_caller()) {
+      if (held_up == id) return true;
+    }
+  }
+  return false;
+}
+
+bool is_awaited_by(const Job& job, const void* id) { return node_of(job).is_awaited_by(id); }
+
+}  // namespace galpi

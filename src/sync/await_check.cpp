@@ -1,0 +1,21 @@
+#include <galpi/sync/detail/await_check.hpp>
+
+#include <exception>
+#include <string>
+
+#include <galpi/core/errors.hpp>
+#include <galpi/core/unhandled.hpp>
+
+namespace galpi::detail {
+
+void AwaitCheck::report() const noexcept {
+  if (std::uncaught_exceptions() > 0) return;
+  call_and_report([this] {
+    throw Misuse(std::string("the lock(), acquire() or wait() at ") + unused_since_.file_name() +
+                 ':' + std::to_string(unused_since_.line()) +
+                 " was never awaited, so the code after it ran without the lock or the wait. Write "
+                 "co_await before it, as in `auto guard = co_await mutex.lock();`");
+  });
+}
+
+}  // namespace galpi::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+
+#include <galpi/core/task.hpp>
+#include <galpi/job/job.hpp>
+#include <galpi/sync/semaphore.hpp>
+
+namespace galpi::detail {
+
+/// Puts a lock back into its guard, after a condition variable's wait has released it.
+///
+/// A cancelled wait takes it back too, for its caller may go on, as after a timeout, and
+/// destructors may count on it. That would never end if the holder waited for the cancelled job.
+/// Such a holder is not using the lock, so the job borrows it: it takes a second lock, on_loan_,
+/// which keeps the borrowers apart.
+class ReleasedLock {
+ public:
+  /// `guard` still holds the lock, and the caller releases it.
+  explicit ReleasedLock(Permit& guard) noexcept;
+
+  /// Cancellation: unwinds, but only once the guard holds the lock.
+  Task<> retake();
+
+ private:
+  Task<> retake_while_cancelled(Job waiter);
+  Task<Permit> borrow_once_awaited(Job waiter);
+  [[nodiscard]] bool does_holder_await(Job waiter) const;
+  [[nodiscard]] Semaphore& on_loan();
+  void put_back(Permit permit) noexcept;
+
+  Permit& guard_;
+  Semaphore& source_;
+  std::size_t count_;
+  const void* holder_;
+};
+
+}  // namespace galpi::detail
