@@ -54,13 +54,13 @@
 #include <galpi/flow/transform.hpp>
 #include <galpi/job/as_awaitable.hpp>
 #include <galpi/job/await_all.hpp>
-#include <galpi/job/awaited_by.hpp>
 #include <galpi/job/cancel_on_stop.hpp>
 #include <galpi/job/cancellable_continuation.hpp>
 #include <galpi/job/cancellation.hpp>
 #include <galpi/job/cleanups.hpp>
 #include <galpi/job/current.hpp>
 #include <galpi/job/deferred.hpp>
+#include <galpi/job/delays_unwinding.hpp>
 #include <galpi/job/exception_handler.hpp>
 #include <galpi/job/future.hpp>
 #include <galpi/job/interruptible.hpp>
@@ -85,6 +85,7 @@
 #include <galpi/sync/mutex.hpp>
 #include <galpi/sync/semaphore.hpp>
 #include <galpi/sync/shared_mutex.hpp>
+#include <galpi/sync/wait_clauses.hpp>
 #include <galpi/time/clock.hpp>
 #include <galpi/time/delay.hpp>
 #include <galpi/time/join_or_cancel.hpp>

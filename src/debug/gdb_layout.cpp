@@ -71,7 +71,7 @@ constexpr LayoutFact layout_facts[] = {
 
     {"acquire.semaphore", offsetof(Semaphore::Acquire, semaphore_)},
     {"semaphore.permits", offsetof(Semaphore, permits_)},
-    {"semaphore.holder", offsetof(Semaphore, last_taker_)},
+    {"semaphore.holder", offsetof(Semaphore, holder_)},
     {nullptr, 0}};
 
 }  // namespace

@@ -82,7 +82,7 @@ void Loans::Loan::on_job_event(HeldLock& lock) noexcept {
   loans->end(*this);
 }
 
-const Waiter* Loans::Loan::pending_wait() const noexcept {
+const Waiter* Loans::Loan::lenders_wait() const noexcept {
   const std::lock_guard lock(loans->lock_);
   return is_awaited ? loans.get() : nullptr;
 }

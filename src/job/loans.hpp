@@ -49,7 +49,7 @@ class Loans final : public Waiter, public Pooled {
     Loan(Loans& of, JobNode& to) noexcept : loans(Ref<Loans>::share(&of)), child(to) {}
     void on_job_event(HeldLock& lock) noexcept override;
     [[nodiscard]] const JobNode* lender() const noexcept override { return loans->lender_; }
-    [[nodiscard]] const Waiter* pending_wait() const noexcept override;
+    [[nodiscard]] const Waiter* lenders_wait() const noexcept override;
 
     Ref<Loans> loans;
     JobNode& child;

@@ -2,6 +2,7 @@
 
 #include <mutex>
 #include <string>
+#include <utility>
 
 #include <galpi/core/errors.hpp>
 
@@ -12,7 +13,7 @@ Gate::Gate(Kind kind, std::ptrdiff_t count) : count_(count), kind_(kind) {
 }
 
 Gate::~Gate() {
-  if (waiters_.close()) return;
+  if (waiters_.close() && clauses_.empty()) return;
   abort_on_misuse(
       "an Event or Latch was destroyed while it was waited for. Declare it outside the scope whose "
       "coroutines use it");
@@ -48,9 +49,19 @@ void Gate::lock_and_subtract(std::ptrdiff_t arrivals) {
 }
 
 void Gate::unlock_and_wake_if_open() noexcept {
+  if (count_ != 0) return waiters_.unlock();
   WaitQueue::Woken woken;
-  if (count_ == 0) waiters_.claim_all(woken);
+  waiters_.claim_all(woken);
+  IntrusiveList<GateClause> winners;
+  for (GateClause* next = clauses_.front(); next;) {
+    GateClause& clause = *std::exchange(next, clauses_.after(*next));
+    if (!clause.claim()) continue;
+    clause.has_won_ = true;
+    clauses_.remove(clause);
+    winners.push_back(clause);
+  }
   waiters_.unlock_and_wake(woken);
+  while (GateClause* const clause = winners.pop_front()) clause->commit();
 }
 
 bool Gate::Wait::suspend(Caller caller) {
@@ -71,6 +82,20 @@ void Gate::Wait::on_cancel() noexcept {
   commit(Resumption::cancelled);
 }
 
-std::string Gate::Wait::describe() const { return kind_ == Kind::event ? "an event" : "a latch"; }
+GateClause::GateClause(Gate& gate) noexcept : gate_(gate), description_(gate.description()) {}
+
+Clause::Entry GateClause::enter(Caller /*caller*/) {
+  const std::lock_guard lock(gate_.waiters_);
+  if (gate_.count_ == 0) return claim() ? Entry::won : Entry::beaten;
+  has_won_ = false;
+  gate_.clauses_.push_back(*this);
+  return Entry::registered;
+}
+
+void GateClause::withdraw() noexcept {
+  if (has_won_) return;
+  const std::lock_guard lock(gate_.waiters_);
+  gate_.clauses_.remove(*this);
+}
 
 }  // namespace galpi::detail

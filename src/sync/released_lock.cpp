@@ -5,9 +5,9 @@
 #include <mutex>
 #include <utility>
 
-#include <galpi/job/awaited_by.hpp>
 #include <galpi/job/cancellation.hpp>
 #include <galpi/job/current.hpp>
+#include <galpi/job/delays_unwinding.hpp>
 #include <galpi/job/scopes.hpp>
 #include <galpi/select/race.hpp>
 #include <galpi/time/delay.hpp>
@@ -15,8 +15,8 @@
 namespace galpi::detail {
 namespace {
 
-// Nothing tells a job that somebody has begun to wait for it, so it looks, less and less often. It
-// stops in the end, so that a test in virtual time can be found stuck.
+// Nothing tells a job that its launcher has begun to wait for it, so it looks, less and less often.
+// It stops in the end, so that a test in virtual time can be found stuck.
 constexpr std::chrono::milliseconds first_look_at_holder{1};
 constexpr std::chrono::hours last_look_at_holder{24 * 365};
 
@@ -60,7 +60,7 @@ bool ReleasedLock::does_holder_await(Job waiter) const {
   const void* const holder = source_.holder_.load(std::memory_order_relaxed);
   for (; waiter && waiter.is_cancelled(); waiter = waiter.parent()) {
     // It may have let go of the lock before it began to wait.
-    if (is_awaited_by(waiter, holder)) {
+    if (delays_unwinding_of(waiter, holder)) {
       const std::lock_guard lock(source_.waiters_);
       return source_.available_ == 0 && source_.holder_.load(std::memory_order_relaxed) == holder;
     }

@@ -11,9 +11,10 @@ namespace galpi::detail {
 /// Puts a lock back into its guard, after a condition variable's wait has released it.
 ///
 /// A cancelled wait takes it back too, for its caller may go on, as after a timeout, and
-/// destructors may count on it. That would never end if the holder waited for the cancelled job.
-/// Such a holder is not using the lock, so the job borrows it: it takes a second lock, on_loan_,
-/// which keeps the borrowers apart.
+/// destructors may count on it. That would never end if the holder were cancelled too, and kept
+/// its guard until this job, its child, has ended. Such a holder cannot run before then, so the job
+/// borrows the lock: it takes a second one, on_loan_, which keeps the borrowers apart. A holder
+/// that merely joins the job may stop waiting at any time, so it lends nothing.
 class ReleasedLock {
  public:
   /// `guard` still holds the lock, and the caller releases it.

@@ -43,6 +43,7 @@ bool Semaphore::can_take(std::size_t count) const noexcept {
 }
 
 void Semaphore::take(std::size_t count, const void* taker) noexcept {
+  if (count == 0) return;
   available_ -= count;
   holder_.store(count == permits_ ? taker : nullptr, std::memory_order_relaxed);
 }

@@ -141,7 +141,7 @@ class Reader:
             semaphore = self.follow(waiter, "acquire.semaphore")
             if self.follow(semaphore, "semaphore.permits") == 1:
                 coroutine.wait = "a mutex"
-                coroutine.holder = self.follow(semaphore, "semaphore.holder")
+            coroutine.holder = self.follow(semaphore, "semaphore.holder")
 
     def read_stack(self, coroutine: Coroutine) -> None:
         frame = self.follow(coroutine.address, "coroutine.top")

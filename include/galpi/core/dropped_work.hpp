@@ -5,6 +5,8 @@
 #include <type_traits>
 #include <utility>
 
+#include <galpi/core/detail/needs_adapter.hpp>
+
 // Work that is only destroyed never runs. So wherever galpi discards what a user's callable gives,
 // it names that type to one of the two functions at the end.
 
@@ -17,8 +19,9 @@ namespace galpi::detail {
 struct FlowTag {};
 
 template <class T>
-concept HasCoAwaitOperator = requires { std::declval<T>().operator co_await(); } ||
-                             requires { operator co_await(std::declval<T>()); };
+concept HasCoAwaitOperator =
+    (requires { std::declval<T>().operator co_await(); } && !OnlyNamesAdapter<T>) ||
+    requires { operator co_await(std::declval<T>()); };
 
 /// Some coroutine can await a T, though perhaps no Task.
 template <class T>

@@ -50,6 +50,9 @@ class [[nodiscard("nothing happens without co_await")]] Task {
       "whether it is empty.")
   explicit operator bool() const;
 
+  /// Only there to tell another library's coroutine that it needs as_awaitable().
+  detail::NeedsAdapter<T> operator co_await() const noexcept { return {}; }
+
  private:
   friend promise_type;
 

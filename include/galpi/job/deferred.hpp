@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <galpi/core/detail/needs_adapter.hpp>
 #include <galpi/job/job.hpp>
 #include <galpi/platform/compiler.hpp>
 #include <galpi/support/copyable.hpp>
@@ -134,6 +135,9 @@ class Deferred : public Job {
     }
   }
   T take_completed() const { return completed_job().take_value(); }
+
+  /// Only there to tell another library's coroutine that it needs as_awaitable().
+  detail::NeedsAdapter<T> operator co_await() const noexcept { return {}; }
 
  protected:
   [[nodiscard]] detail::ValueJob<T>& value_job() const {

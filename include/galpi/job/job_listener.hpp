@@ -40,8 +40,8 @@ class GALPI_API JobListener : public detail::ListLink<JobListener> {
 
   /// The job whose frame waits for the one that is listened to, or null. Only for comparing.
   [[nodiscard]] virtual const detail::JobNode* lender() const noexcept { return nullptr; }
-  /// Under the job's lock: the wait that lasts until this listener is told, or null.
-  [[nodiscard]] virtual const Waiter* pending_wait() const noexcept { return nullptr; }
+  /// Under the job's lock: the lender's wait, if that has begun, or null.
+  [[nodiscard]] virtual const Waiter* lenders_wait() const noexcept { return nullptr; }
 
   Turn turn_ = Turn::before_parent;
 };

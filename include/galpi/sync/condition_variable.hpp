@@ -72,9 +72,8 @@ class GALPI_API ConditionVariable {
   /// forgotten co_await is reported, as by Semaphore::acquire().
   ///
   /// Cancellation: cancellable, but it takes the lock again before it unwinds, so `guard` holds it
-  ///   after a timeout, in cleanups and in destructors. If the holder is itself waiting for the
-  ///   cancelled job, as is_awaited_by() tells, that job borrows the lock. A notify_one() that a
-  ///   cancelled waiter has had goes to the next.
+  ///   after a timeout, in cleanups and in destructors. So do not join a waiter while you hold
+  ///   the lock. A notify_one() that a cancelled waiter has had goes to the next.
   /// Lifetime: it refers to `guard`.
   /// Throws: Misuse if `guard` holds nothing.
   [[nodiscard]] auto wait(Permit& guard,

@@ -33,6 +33,8 @@ class Event {
   }
 
  private:
+  friend detail::Gate& gate_of(const Event& event) noexcept { return event.gate_; }
+
   mutable detail::Gate gate_{detail::Gate::Kind::event, 1};
 };
 

@@ -46,6 +46,8 @@ class Latch {
   }
 
  private:
+  friend detail::Gate& gate_of(const Latch& latch) noexcept { return latch.gate_; }
+
   mutable detail::Gate gate_;
 };
 

@@ -3,37 +3,32 @@
 #include <coroutine>
 #include <exception>
 #include <type_traits>
+#include <utility>
 
-namespace galpi {
+namespace galpi::detail {
 
+struct NeedsAdapterTag {};
+
+/// What another library's coroutine finds if it awaits galpi's work as it is: an error that names
+/// the remedy. It refuses a handle without a promise type, and so is no ForeignAwaitable.
 template <class T>
-class Task;
-
-namespace detail {
-
-/// What another library's coroutine finds if it awaits a Task. It takes no handle without a promise
-/// type, so that galpi does not take a Task for a foreign awaitable.
-template <class T>
-struct NeedsAdapter {
+struct NeedsAdapter : NeedsAdapterTag {
   [[nodiscard]] bool await_ready() const noexcept { return false; }
 
   template <class Promise>
     requires(!std::is_void_v<Promise>)
   void await_suspend(std::coroutine_handle<Promise> /*foreign*/) const noexcept {
     static_assert(std::is_void_v<Promise>,
-                  "galpi: another library's coroutine cannot await a Task as it is. Write "
-                  "`co_await galpi::as_awaitable(task)`, from <galpi/job/as_awaitable.hpp>.");
+                  "galpi: write `co_await galpi::as_awaitable(work)`, from "
+                  "<galpi/job/as_awaitable.hpp>. Another library's coroutine cannot await a Task "
+                  "or a Deferred as it is.");
   }
 
   [[noreturn]] T await_resume() const noexcept { std::terminate(); }
 };
 
-}  // namespace detail
-
-/// Only there to name the remedy, as_awaitable(), when another library's coroutine awaits a Task.
 template <class T>
-detail::NeedsAdapter<T> operator co_await(const Task<T>& /*task*/) noexcept {
-  return {};
-}
+concept OnlyNamesAdapter =
+    std::is_base_of_v<NeedsAdapterTag, decltype(std::declval<T>().operator co_await())>;
 
-}  // namespace galpi
+}  // namespace galpi::detail

@@ -169,7 +169,7 @@ class GALPI_API JobNode : public Coroutine,
   [[nodiscard]] bool add_listener(JobListener& listener, JobEvent event) noexcept;
   /// Returns false if it has been, or is being, told.
   bool remove_listener(JobListener& listener) noexcept;
-  [[nodiscard]] bool is_awaited_by(const void* id) noexcept;
+  [[nodiscard]] bool delays_unwinding_of(const void* id) noexcept;
 
   /// A child that has completed stays in the tree while it tells its listeners. Others can launch
   /// and complete during the call, however many there are.

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <galpi/core/detail/needs_adapter.hpp>
 #include <galpi/core/waiter.hpp>
 #include <galpi/job/detail/value_job.hpp>
 #include <galpi/platform/compiler.hpp>
@@ -38,7 +39,6 @@ class GALPI_API JobWait : private Waiter, private JobListener {
   void on_cancel() noexcept override;
   [[nodiscard]] std::string describe() const override;
   [[nodiscard]] bool is_external() const noexcept override;
-  [[nodiscard]] const Waiter* pending_wait() const noexcept override { return this; }
   bool list_awaited(std::vector<JobNode*>& jobs) const override;
 
   bool wants_result_;
@@ -96,6 +96,8 @@ class [[nodiscard("nothing happens without co_await")]] Await final : private Jo
       return value_job().value();
     }
   }
+
+  NeedsAdapter<T> operator co_await() const noexcept { return {}; }
 
  private:
   [[nodiscard]] ValueJob<T>& value_job() const noexcept {

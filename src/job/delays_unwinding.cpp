@@ -1,4 +1,4 @@
-#include <galpi/job/awaited_by.hpp>
+#include <galpi/job/delays_unwinding.hpp>
 
 #include <mutex>
 
@@ -7,10 +7,10 @@
 namespace galpi {
 
 // A waiting coroutine, and so each that awaits it as a scope, stays while its listener is linked.
-bool detail::JobNode::is_awaited_by(const void* id) noexcept {
+bool detail::JobNode::delays_unwinding_of(const void* id) noexcept {
   const std::lock_guard lock(lock_);
   for (const JobListener* each = listeners_.front(); each; each = listeners_.after(*each)) {
-    const Waiter* const wait = each->pending_wait();
+    const Waiter* const wait = each->lenders_wait();
     if (!wait) continue;
     for (const Coroutine* held_up = wait->coroutine_; held_up; held_up = held_up->scope_caller()) {
       if (held_up == id) return true;
@@ -19,6 +19,8 @@ bool detail::JobNode::is_awaited_by(const void* id) noexcept {
   return false;
 }
 
-bool is_awaited_by(const Job& job, const void* id) { return node_of(job).is_awaited_by(id); }
+bool delays_unwinding_of(const Job& job, const void* id) {
+  return node_of(job).delays_unwinding_of(id);
+}
 
 }  // namespace galpi
