@@ -114,7 +114,10 @@ TEST(ConditionVariable, JoiningAWaiterUnderTheLockIsReportedAsADeadlock) {
   Stock stock;
   const std::string report = thrown_by([&] {
     run_test([&](TestScope& test) -> Task<> {
-      const Job waiter = test.launch(stock.take());
+      const Job waiter = test.launch([&]() -> Task<> {
+        Permit own = co_await stock.mutex.lock();
+        co_await stock.changed.wait(own);
+      });
       co_await delay(1s);
       const Permit guard = co_await stock.mutex.lock();
       co_await waiter.cancel_and_join();
