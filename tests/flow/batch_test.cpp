@@ -32,7 +32,7 @@ TEST(ChunkedByTime, EitherLimitMayBeOff) {
   EXPECT_EQ(timed_story(spelled_batches(source, 2, Duration::forever())),
             "12@5 3@100 completed@100");
   EXPECT_EQ(timed_story(spelled_batches(source, 9, 0s)), "1@0 2@5 3@50 completed@100");
-  EXPECT_THROW(flows::chunked(0, 1s), Misuse);
+  EXPECT_THROW(static_cast<void>(flows::chunked(0, 1s)), Misuse);
 }
 
 TEST(ChunkedByTime, AnUpstreamThatEndsBadlyIsNoSuccess) {

@@ -5,6 +5,7 @@
 #include <galpi/fiber.hpp>
 
 #include "places.hpp"
+#include "support/places.hpp"
 
 namespace galpi::testing_support {
 
@@ -96,7 +97,7 @@ TEST_P(Everywhere, LaterErrorsReachAHandlerAndThePlainCaller) {
   };
   const CoroutineExceptionHandler handler(
       [&](const Context& /*context*/, const std::exception_ptr& error) {
-        log.add(describe_error(error));
+        log.add(without_calls(describe_error(error)));
       });
   run(supervisor_scope([&](Scope& scope) { scope.launch(handler, coroutine_scope(fail_twice)); }));
   log.add(thrown_by([&] { run(coroutine_scope(fail_twice)); }));
