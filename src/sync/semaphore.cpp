@@ -93,7 +93,13 @@ void Semaphore::give_back(std::size_t count) noexcept {
   waiters_.lock();
   available_ += count;
   if (waiters_.empty()) return waiters_.unlock();
-  unlock_and_admit();
+  // One waiter that takes all, as at a Mutex, needs no list of those to wake.
+  auto& first = static_cast<Acquire&>(waiters_.front());
+  if (first.count_ != available_ || !first.claim()) return unlock_and_admit();
+  waiters_.withdraw(first);
+  take(first.count_, first.caller_id_);
+  waiters_.unlock();
+  first.commit();
 }
 
 void Semaphore::unlock_and_admit() noexcept {

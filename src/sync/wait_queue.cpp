@@ -5,14 +5,6 @@
 
 namespace galpi::detail {
 
-void WaitQueue::withdraw(QueuedWaiter& waiter) noexcept {
-  if (waiter.is_linked()) {
-    waiters_.remove(waiter);
-  } else {
-    --leaving_;
-  }
-}
-
 void WaitQueue::claim_all(Woken& woken) noexcept {
   while (!empty()) claim_front(woken);
 }

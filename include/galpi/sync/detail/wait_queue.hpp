@@ -50,8 +50,14 @@ class GALPI_API WaitQueue {
     return true;
   }
 
-  /// For on_cancel().
-  void withdraw(QueuedWaiter& waiter) noexcept;
+  /// For whoever has won the waiter's claim by other means, as on_cancel() has.
+  void withdraw(QueuedWaiter& waiter) noexcept {
+    if (waiter.is_linked()) {
+      waiters_.remove(waiter);
+    } else {
+      --leaving_;
+    }
+  }
 
   void claim_all(Woken& woken) noexcept;
 
