@@ -39,11 +39,10 @@ void Semaphore::require_possible(std::size_t count) const {
 }
 
 bool Semaphore::can_take(std::size_t count) const noexcept {
-  return (count <= available_ && waiters_.empty()) || count == 0;
+  return count <= available_ && waiters_.empty();
 }
 
 void Semaphore::take(std::size_t count, const void* taker) noexcept {
-  if (count == 0) return;
   available_ -= count;
   holder_.store(count == permits_ ? taker : nullptr, std::memory_order_relaxed);
 }
@@ -54,6 +53,7 @@ Permit Semaphore::try_acquire(std::size_t count) {
 }
 
 Permit Semaphore::try_take(std::size_t count) noexcept {
+  if (count == 0) return {*this, 0};
   const std::lock_guard lock(waiters_);
   if (!can_take(count)) return {};
   take(count, nullptr);
@@ -130,13 +130,16 @@ bool Semaphore::Acquire::suspend(Caller caller) noexcept {
       // It keeps its turn a little longer.
     }
   }
-  const std::lock_guard lock(semaphore_.waiters_);
-  if (semaphore_.can_take(count_)) {
-    semaphore_.take(count_, caller.id());
+  Semaphore& semaphore = semaphore_;  // Read ahead of the lock, which would hold the reads up.
+  const std::size_t count = count_;
+  if (count == 0) return false;
+  const std::lock_guard lock(semaphore.waiters_);
+  if (semaphore.can_take(count)) [[likely]] {
+    semaphore.take(count, caller.id());
     return caller.allow_preemption();
   }
   caller_id_ = caller.id();
-  return semaphore_.waiters_.wait(*this, caller);
+  return semaphore.waiters_.wait(*this, caller);
 }
 
 // It may have been the only reason for which those behind it had to wait.
