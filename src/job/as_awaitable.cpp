@@ -6,6 +6,7 @@
 
 #include <galpi/core/dispatcher.hpp>
 #include <galpi/core/executor.hpp>
+#include <galpi/core/unhandled.hpp>
 #include <galpi/job/cancel_on_stop.hpp>
 
 namespace galpi::detail {
