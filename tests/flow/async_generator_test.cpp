@@ -11,8 +11,7 @@
 #include "support/runtime_test.hpp"
 #include "support/stress.hpp"
 
-namespace galpi {
-namespace async_generator_test {
+namespace galpi::async_generator_test {
 namespace {
 
 using Pulls = std::vector<int>;
@@ -206,5 +205,4 @@ TEST(AsyncGeneratorStress, PassesBetweenThreadsAndIsCancelledFromAnother) {
 }
 
 }  // namespace
-}  // namespace async_generator_test
-}  // namespace galpi
+}  // namespace galpi::async_generator_test

@@ -152,6 +152,26 @@ TEST(ConditionVariableExplored, AnItemReachesSomeTakerWhoeverIsCancelled) {
   });
 }
 
+TEST(ConditionVariableExplored, ATimeoutThatMeetsANotificationTakesItOrPassesItOn) {
+  explore({.schedules = 200}, [](TestScope& test) -> Task<> {
+    auto& stock = test.make<Stock>();
+    test.may_cancel(test.launch([&]() -> Task<> {
+      Permit guard = co_await stock.mutex.lock();
+      const auto has_item = [&] { return stock.items > 0; };
+      const bool got = co_await with_timeout_or_null(2s, stock.changed.wait(guard, has_item));
+      EXPECT_TRUE(guard);
+      if (got) ++stock.taken;
+    }));
+    co_await delay(1s);
+    const Job second = test.launch(stock.take());
+    co_await delay(1s);
+    co_await stock.add();
+    co_await delay(1s);
+    EXPECT_EQ(stock.taken, 1);
+    second.cancel();
+  });
+}
+
 TEST(ConditionVariableExplored, TheWholeTreeUnwindsFromAnywhere) {
   explore({.schedules = 200}, [](TestScope& test) -> Task<> {
     auto& stock = test.make<Stock>();
