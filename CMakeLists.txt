@@ -27,11 +27,12 @@ find_package(Threads REQUIRED)
 galpi_glob(scheduling src/platform src/core src/job src/time src/dispatch)
 galpi_glob(lifecycle src/runtime src)
 galpi_glob(communication src/select src/sync src/channel src/flow)
+galpi_glob(services src/service)
 galpi_glob(diagnostics src/debug)
 galpi_add_library(
   galpi
   DESCRIPTION "${PROJECT_DESCRIPTION}"
-  SOURCES ${scheduling} ${lifecycle} ${communication} ${diagnostics}
+  SOURCES ${scheduling} ${lifecycle} ${communication} ${services} ${diagnostics}
   FIND Threads
   PKG_CONFIG_LIBS -pthread ${GALPI_STOP_TOKEN_FLAG})
 target_link_libraries(galpi PUBLIC Threads::Threads)
@@ -43,7 +44,7 @@ endif()
 # Otherwise the speed of a turn swings by a sixth with where the linker happens to put the code.
 target_compile_options(galpi PRIVATE $<$<CONFIG:Release,RelWithDebInfo>:-falign-functions=64>)
 set_target_properties(galpi PROPERTIES UNITY_BUILD_MODE GROUP)
-foreach(group scheduling lifecycle communication diagnostics)
+foreach(group scheduling lifecycle communication services diagnostics)
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 galpi_hash_sources(source_hash)

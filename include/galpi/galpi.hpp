@@ -72,6 +72,9 @@
 #include <galpi/select/race.hpp>
 #include <galpi/select/select.hpp>
 #include <galpi/select/timeout_clause.hpp>
+#include <galpi/service/rate_limiter.hpp>
+#include <galpi/service/resource_pool.hpp>
+#include <galpi/service/single_flight.hpp>
 #include <galpi/sync/map_concurrent.hpp>
 #include <galpi/sync/mutex.hpp>
 #include <galpi/sync/semaphore.hpp>

@@ -17,9 +17,10 @@ from cpp_names import declared_in_detail, uses_of_detail, words
 
 UMBRELLA = "galpi"
 LAYERS = ["support", "platform", "core", "job", "time", "dispatch", "runtime"]
-LAYERS += ["select", "sync", "channel", "flow"]
+LAYERS += ["select", "sync", "channel", "flow", "service"]
 LAYERS += ["debug", UMBRELLA, "test", "fiber", "asio", "jni"]
-PUBLIC_API_ONLY = {"time", "dispatch", "select", "sync", "channel", "flow", "asio", "jni"}
+PUBLIC_API_ONLY = {"time", "dispatch", "select", "sync", "channel", "flow", "service"}
+PUBLIC_API_ONLY |= {"asio", "jni"}
 # A header directly in include/galpi/ belongs to the layer of its own name, unless listed here.
 LAYER_OF_HEADER = {"coro": "fiber"}
 
