@@ -2,9 +2,8 @@ if(NOT TARGET galpi::asio)
   return()
 endif()
 
-galpi_glob(sources .)
-add_executable(gateway ${sources})
-target_link_libraries(gateway PRIVATE galpi::asio)
+add_executable(gateway gateway.cpp)
+target_link_libraries(gateway PRIVATE examples_common)
 
 if(GALPI_BUILD_TESTS AND Python3_FOUND)
   galpi_add_test(

@@ -7,9 +7,6 @@
 //   7    stock fails twice for each time that it answers, so retries succeed
 //   13   stock always fails
 
-#include <sys/resource.h>
-
-#include <charconv>
 #include <chrono>
 #include <deque>
 #include <iostream>
@@ -21,30 +18,24 @@
 #include <galpi/asio/run_blocking.hpp>
 #include <galpi/galpi.hpp>
 
-#include "http.hpp"
+#include "common/http.hpp"
+#include "common/number.hpp"
 
 namespace gateway {
 namespace {
 
+using namespace examples;
 using namespace galpi;
 using namespace std::chrono_literals;
 
 constexpr std::size_t connections_per_back_end = 64;
 constexpr auto grace = 10s;
 
-template <class Number>
-std::optional<Number> parse(std::string_view text) {
-  Number number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return number;
-}
-
 /// A stand-in for another service, and the gateway's way to it.
 struct BackEnd {
   BackEnd(const boost::asio::any_io_executor& executor, std::string service)
       : name(std::move(service)),
-        server(executor, 0, [this](std::string target) { return answer(std::move(target)); }),
+        server(executor, 0, [this](Request request) { return answer(std::move(request.path)); }),
         client(executor, server.endpoint(), connections_per_back_end) {}
 
   Task<Reply> answer(std::string target) {
@@ -67,11 +58,13 @@ class Gateway {
   Gateway(std::deque<BackEnd>& back_ends, Duration deadline)
       : back_ends_(back_ends), deadline_(deadline) {}
 
-  Task<Reply> answer(std::string target) {
-    if (target == "/stats") co_return Reply{200, stats()};
+  Task<Reply> answer(Request request) {
+    if (request.method != "GET") co_return wrong_method("GET");
+    const std::string_view path = request.path;
+    if (path == "/stats") co_return Reply{200, stats()};
     constexpr std::string_view items = "/items/";
     std::optional<unsigned> item;
-    if (target.starts_with(items)) item = parse<unsigned>(target.substr(items.size()));
+    if (path.starts_with(items)) item = parse<unsigned>(path.substr(items.size()));
     if (!item) co_return Reply{404, R"({"error":"try /items/1 or /stats"})"};
 
     ++accepted_;
@@ -109,7 +102,7 @@ class Gateway {
                    ++calls_;
                    const Reply reply = co_await back_end.client.get('/' + std::to_string(item));
                    if (reply.status != 200) throw std::runtime_error(back_end.name + " failed");
-                   co_return '"' + back_end.name + "\":" + reply.json;
+                   co_return '"' + back_end.name + "\":" + reply.body;
                  });
   }
 
@@ -126,7 +119,7 @@ int run(unsigned short port, Duration deadline) {
   }
   Gateway gateway(back_ends, deadline);
   Server front(io.get_executor(), port,
-               [&](std::string target) { return gateway.answer(std::move(target)); });
+               [&](Request request) { return gateway.answer(std::move(request)); });
 
   const bool finished = run_blocking(io, [&](Scope& scope) -> Task<bool> {
     Task<int> signal = await_termination_signal();
@@ -146,25 +139,17 @@ int run(unsigned short port, Duration deadline) {
   return finished ? 0 : 1;
 }
 
-// The usual soft limit, 1,024 descriptors, is too few for a thousand clients.
-void allow_many_connections() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 }  // namespace
 }  // namespace gateway
 
 int main(int argc, char** argv) {
-  const auto port = gateway::parse<unsigned short>(argc > 1 ? argv[1] : "8080");
-  const auto deadline = gateway::parse<unsigned>(argc > 2 ? argv[2] : "2000");
+  const auto port = examples::parse<unsigned short>(argc > 1 ? argv[1] : "8080");
+  const auto deadline = examples::parse<unsigned>(argc > 2 ? argv[2] : "2000");
   if (argc > 3 || !port || !deadline) {
     std::cerr << "usage: gateway [PORT [DEADLINE_MS]], in whole numbers; port 0 is any free one\n";
     return 2;
   }
-  gateway::allow_many_connections();
+  examples::allow_many_connections();
   try {
     return gateway::run(*port, std::chrono::milliseconds(*deadline));
   } catch (const std::exception& error) {

@@ -1,6 +1,7 @@
 """gateway_test.py PROGRAM: uses the gateway as its clients do."""
 
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -68,6 +69,24 @@ class GatewayTest(unittest.TestCase):
         self.start()
         requests = request_for("/items/1") + request_for("/items/2", "Connection: close\r\n")
         self.assertRegex(read_to_end(self.send(requests)), rb'(?s)"item":1,.*"item":2,')
+
+    def test_accepts_a_query_string(self) -> None:
+        self.start()
+        for query in ("?", "?fresh", "?a=1&&b=%2F?+&a=2"):
+            self.assertEqual(self.curl("/items/42" + query), self.curl("/items/42"))
+        self.assertEqual(self.curl("/stats?pretty=1")[0], 200)
+        for query in ("?a=%", "?a=%4", "?%zz=1", "?a=%-1"):
+            self.assertEqual(self.curl("/items/42" + query)[0], 400)
+        self.assert_clean_exit()
+
+    def test_accepts_empty_lines_between_requests(self) -> None:
+        self.start()
+        client = self.send(b"\r\n" + request_for("/items/1") + b"\r\n\r")
+        self.service.wait_until(lambda stats: stats["answered"] == 1)
+        client.sendall(b"\n" + request_for("/items/2") + b"\n" + request_for("/items/3") + b"\r\n")
+        self.service.wait_until(lambda stats: stats["answered"] == 3)
+        self.assert_clean_exit()  # The last empty line has begun no request that it waits for.
+        self.assertEqual(re.findall(rb"HTTP/1.1 (\d+)", read_to_end(client)), [b"200"] * 3)
 
     def test_refuses_bad_requests_and_goes_on(self) -> None:
         self.start()

@@ -1,8 +1,11 @@
 #include "http.hpp"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <chrono>
 #include <optional>
+#include <string_view>
 #include <tuple>
 #include <utility>
 
@@ -15,7 +18,9 @@
 #include <galpi/asio/use_task.hpp>
 #include <galpi/galpi.hpp>
 
-namespace gateway {
+#include "number.hpp"
+
+namespace examples {
 namespace {
 
 namespace asio = boost::asio;
@@ -56,6 +61,22 @@ Task<bool> receive_more(tcp::socket& socket, Buffer& buffer) {
   co_return !error;
 }
 
+/// Drops the empty lines that some clients send between requests, and gives true if more has come.
+bool has_request_begun(Buffer& buffer) {
+  const std::string_view text(static_cast<const char*>(buffer.data().data()), buffer.size());
+  buffer.consume(std::min(text.find_first_not_of("\r\n"), text.size()));
+  return buffer.size() > 0;
+}
+
+/// Gives false if the client goes before its next request begins.
+Task<bool> await_request(tcp::socket& socket, Buffer& buffer) {
+  while (!has_request_begun(buffer)) {
+    const bool is_there = co_await receive_more(socket, buffer);
+    if (!is_there) co_return false;
+  }
+  co_return true;
+}
+
 /// Gives no reply, once the client has gone. Requests that it sends ahead are kept.
 Task<std::optional<Reply>> watch_client(tcp::socket& socket, Buffer& buffer) {
   while (buffer.size() < max_buffered) {
@@ -70,10 +91,10 @@ Task<> send(tcp::socket& socket, Reply reply, unsigned version, bool keep_alive)
   http::response<http::string_body> response;
   response.version(version);
   response.result(reply.status);
-  response.set(http::field::content_type, "application/json");
-  if (reply.status == 405) response.set(http::field::allow, "GET");
+  response.set(http::field::content_type, reply.content_type);
+  if (reply.allowed_method) response.set(http::field::allow, reply.allowed_method);
   response.keep_alive(keep_alive);
-  response.body() = std::move(reply.json);
+  response.body() = std::move(reply.body);
   return with_timeout(transfer_limit, write_message(socket, std::move(response)));
 }
 
@@ -86,19 +107,73 @@ Task<> close_gently(tcp::socket& socket, Buffer& buffer) {
   }
 }
 
+/// Removes from `text`, and gives, what comes before the first `separator`. That goes too.
+std::string_view take_until(char separator, std::string_view& text) {
+  const std::string_view taken = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(taken.size() + 1, text.size()));
+  return taken;
+}
+
+/// A name or a value in a query. Gives nothing if a % lacks its two digits.
+std::optional<std::string> decode(std::string_view text) {
+  std::string decoded;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] != '%') {
+      decoded += text[at] == '+' ? ' ' : text[at];
+      continue;
+    }
+    const std::string_view digits = text.substr(at + 1, 2);
+    const auto byte = parse<unsigned char>(digits, 16);
+    if (!byte || digits.size() < 2) return std::nullopt;
+    decoded += static_cast<char>(*byte);
+    at += 2;
+  }
+  return decoded;
+}
+
+Task<std::optional<Reply>> answer(const Handler& handler,
+                                  const http::request<http::string_body>& message) {
+  std::string_view target(message.target().data(), message.target().size());
+  Request request;
+  request.method = std::string(message.method_string());
+  request.path = take_until('?', target);
+  request.body = message.body();
+  while (!target.empty()) {
+    std::string_view pair = take_until('&', target);
+    const auto name = decode(take_until('=', pair));
+    const auto value = decode(pair);
+    if (!name || !value) co_return Reply{400, R"({"error":"malformed query"})"};
+    request.query.emplace(*name, *value);
+  }
+  Task<Reply> reply = handler(std::move(request));
+  co_return co_await std::move(reply);
+}
+
 /// The reply to a request that is not for the handler, if it is one.
-std::optional<Reply> refusal(std::optional<error_code> error, http::verb method) {
+std::optional<Reply> refusal(std::optional<error_code> error) {
   if (!error) return Reply{408, R"({"error":"the request took too long to arrive"})"};
   if (*error == http::error::header_limit) return Reply{431, R"({"error":"header too large"})"};
   if (*error == http::error::body_limit || *error == http::error::buffer_overflow) {
     return Reply{413, R"({"error":"request too large"})"};
   }
   if (*error) return Reply{400, R"({"error":"malformed request"})"};
-  if (method != http::verb::get) return Reply{405, R"({"error":"only GET is served"})"};
   return std::nullopt;
 }
 
 }  // namespace
+
+Reply wrong_method(const char* allowed) {
+  return {.status = 405,
+          .body = R"({"error":"only )" + std::string(allowed) + R"( is served here"})",
+          .allowed_method = allowed};
+}
+
+void allow_many_connections() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
 
 Server::Server(const asio::any_io_executor& executor, unsigned short port, Handler handler)
     : acceptor_(executor, {asio::ip::address_v4::loopback(), port}), handler_(std::move(handler)) {}
@@ -136,8 +211,8 @@ Task<> Server::converse(tcp::socket socket) {
     socket.non_blocking(true);
     socket.set_option(tcp::no_delay(true));
     for (bool keep_alive = true; keep_alive;) {
-      if (buffer.size() == 0) {
-        const bool has_request = co_await race(receive_more(socket, buffer), idle_too_long());
+      if (!has_request_begun(buffer)) {
+        const bool has_request = co_await race(await_request(socket, buffer), idle_too_long());
         if (!has_request) co_return;
       }
       http::request_parser<http::string_body> parser;
@@ -147,16 +222,14 @@ Task<> Server::converse(tcp::socket socket) {
           co_await with_timeout_or_null(transfer_limit, read_message(socket, buffer, parser));
       const auto& request = parser.get();
 
-      std::optional<Reply> reply = refusal(error, request.method());
+      std::optional<Reply> reply = refusal(error);
       if (reply) {
         keep_alive = false;
       } else {
-        const auto answer = [&]() -> Task<std::optional<Reply>> {
-          co_return co_await handler_(std::string(request.target()));
-        };
-        reply = co_await race(answer, watch_client(socket, buffer));
+        reply = co_await race(answer(handler_, request), watch_client(socket, buffer));
         if (!reply) co_return;
-        keep_alive = request.keep_alive() && !draining_.is_completed();
+        // After a HEAD, a client would take this reply's body for the next reply.
+        keep_alive = request.keep_alive() && !reply->allowed_method && !draining_.is_completed();
       }
       co_await send(socket, std::move(*reply), request.version(), keep_alive);
     }
@@ -202,4 +275,4 @@ Task<Reply> Client::get(std::string target) {
   co_return Reply{parser.get().result_int(), std::move(parser.get().body())};
 }
 
-}  // namespace gateway
+}  // namespace examples

@@ -1,8 +1,9 @@
-// Just enough HTTP for the gateway, on Beast, which only http.cpp has to compile.
+// Just enough HTTP for the examples, on Beast, which only http.cpp has to compile.
 #pragma once
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -11,17 +12,32 @@
 #include <galpi/job/scope.hpp>
 #include <galpi/sync/semaphore.hpp>
 
-namespace gateway {
+namespace examples {
 
 using boost::asio::ip::tcp;
 
-struct Reply {
-  unsigned status = 0;
-  std::string json;
+struct Request {
+  std::string method;
+  std::string path;                          ///< As it was sent, without the query.
+  std::map<std::string, std::string> query;  ///< Decoded. Of a repeated name, the first value.
+  std::string body;
 };
 
-/// Answers a GET of a target. It is cancelled if the client goes away.
-using Handler = std::function<galpi::Task<Reply>(std::string)>;
+struct Reply {
+  unsigned status = 0;
+  std::string body;
+  const char* content_type = "application/json";
+  const char* allowed_method = nullptr;
+};
+
+/// A 405, after which the connection is closed.
+Reply wrong_method(const char* allowed);
+
+/// Answers a well-formed request. It is cancelled if the client goes away.
+using Handler = std::function<galpi::Task<Reply>(Request)>;
+
+/// Lifts the usual soft limit, 1,024 descriptors, which is too few for a thousand clients.
+void allow_many_connections();
 
 /// Listens on 127.0.0.1. All its coroutines must run on the one thread that runs `executor`.
 class Server {
@@ -62,4 +78,4 @@ class Client {
   std::vector<tcp::socket> idle_;
 };
 
-}  // namespace gateway
+}  // namespace examples
