@@ -25,7 +25,6 @@ using namespace galpi;
 using namespace std::chrono_literals;
 
 constexpr std::size_t connections = 4;
-constexpr auto grace = 10s;
 constexpr const char* schema =
     "create table if not exists events (id text primary key, device text, place text, body text)";
 
@@ -62,7 +61,7 @@ class Ingest {
     if (request.path == "/metrics") co_return Reply{200, metrics(), "text/plain; version=0.0.4"};
     if (request.path != "/events") co_return Reply{404, R"({"error":"try /events or /metrics"})"};
 
-    const std::string id = id_prefix_ + std::to_string(++requests_);
+    const std::string id = std::to_string(++last_id_);  // Random at first, as rows outlive a run.
     Reply reply{504, "the deadline has passed"};
     try {
       reply = co_await with_context(RequestId(id), with_timeout(deadline_, accept(id, request)));
@@ -145,9 +144,7 @@ class Ingest {
 
   const Options options_;
   const Duration deadline_ = std::chrono::milliseconds(options_.deadline_ms);
-  std::random_device random_;
-  const std::string id_prefix_ = std::to_string(random_()) + '-' + std::to_string(random_()) + '-';
-  unsigned long requests_ = 0;
+  std::uint64_t last_id_ = std::uint64_t{std::random_device()()} << 32 | std::random_device()();
   std::map<unsigned, unsigned long> replies_;
   RateLimiter limiter_{{.rate = options_.rate, .burst = options_.rate}};
   curl::Client curl_;
@@ -174,7 +171,7 @@ Task<bool> serve(Scope& scope, boost::asio::io_context& io, const Options& optio
   co_await signal;
   server.drain();
   std::cout << "draining\n" << std::flush;
-  const bool in_time = co_await join_or_cancel(serving, grace);
+  const bool in_time = co_await join_or_cancel(serving, 10s);
   writing.cancel();  // Nobody waits for the rows that are left.
   co_return in_time;
 }
