@@ -7,6 +7,7 @@
 
 #include <galpi/core/errors.hpp>
 #include <galpi/core/unhandled.hpp>
+#include <galpi/support/place.hpp>
 
 #include "core/process_state.hpp"
 #include "core/runtime_link.hpp"
@@ -106,8 +107,7 @@ void LongWait::report_if_harmful(const AwaitedWork::Survey& found, Instant now) 
   std::string text = is_shutdown     ? "shutdown(), waiting for the job made at "
                      : is_destructor ? "the destructor of the CoroutineScope made at "
                                      : "a blocking wait for the job made at ";
-  text += std::string(where.file_name()) + ':' + std::to_string(where.line()) +
-          " has blocked its thread for " +
+  text += place_of(where) + " has blocked its thread for " +
           to_string(std::chrono::floor<std::chrono::seconds>(now - began_)) + ". ";
   if (found.waits_for_caller) {
     text += "It waits for a coroutine that lies beneath it on the same stack. ";

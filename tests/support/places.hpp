@@ -22,4 +22,12 @@ inline std::string without_places(const std::string& message) {
   return message.substr(0, message.find(" ("));
 }
 
+/// `description` of an error, without the lines that list its calls.
+inline std::string without_calls(std::string description) {
+  for (std::size_t at = 0; (at = description.find("\n  at ", at)) != std::string::npos;) {
+    description.erase(at, description.find('\n', at + 1) - at);
+  }
+  return description;
+}
+
 }  // namespace galpi::testing_support
