@@ -127,7 +127,6 @@ class IngestTest(unittest.TestCase):
         self.start()
         may_answer = threading.Event()
         self.directory.on_call = lambda *call: (self.calls.append(call), may_answer.wait(60))
-        # Together they are more than a socket takes at once.
         clients = [self.send(event(body=b"a" * 8000)) for _ in range(100)]
         for _ in range(20):  # Each takes a turn of the loop, in which the others get on.
             replies(self.ingest)

@@ -204,9 +204,7 @@ class Ingest:
 
 
 def serve(options: argparse.Namespace) -> int:
-    with ExitStack() as stack:
-        database = stack.enter_context(temporary_database())
-        directory = stack.enter_context(running_directory())
+    with temporary_database() as database, running_directory() as directory, ExitStack() as stack:
         ingest = Ingest(options.program, database, directory, port=options.port,
                         deadline_ms=options.deadline_ms, rate=options.rate)
         stack.callback(ingest.close)
@@ -218,7 +216,7 @@ def serve(options: argparse.Namespace) -> int:
         ingest.terminate()
         status = ingest.process.wait()
         print("rows in the table:", database.query("select count(*) from events"))
-        return status
+    return status
 
 
 def main() -> int:
