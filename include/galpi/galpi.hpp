@@ -79,6 +79,9 @@
 #include <galpi/select/race.hpp>
 #include <galpi/select/select.hpp>
 #include <galpi/select/timeout_clause.hpp>
+#include <galpi/service/rate_limiter.hpp>
+#include <galpi/service/resource_pool.hpp>
+#include <galpi/service/single_flight.hpp>
 #include <galpi/sync/condition_variable.hpp>
 #include <galpi/sync/event.hpp>
 #include <galpi/sync/latch.hpp>

@@ -12,6 +12,7 @@
 #include <galpi/core/timers.hpp>
 #include <galpi/core/unhandled.hpp>
 
+#include "callers_loop.hpp"
 #include "context_client.hpp"
 #include "nested_poll.hpp"
 
@@ -26,10 +27,12 @@ namespace asio = boost::asio;
 class AsioLoop final : public detail::ContextClient,
                        public detail::TurnPoster,
                        public Executor,
+                       public detail::CallersLoop,
                        private TimerQueue {
  public:
   AsioLoop(const asio::any_io_executor& executor, AsioThreads threads)
-      : threads_(threads),
+      : CallersLoop(this),
+        threads_(threads),
         context_(asio::query(executor, asio::execution::context)),
         last_runner_(detail::prepare_for_polls(context_)),
         executor_(asio::require(executor, asio::execution::blocking.never)) {}
@@ -114,6 +117,11 @@ class AsioLoop final : public detail::ContextClient,
                                                       : "asio";
   }
 
+  [[nodiscard]] asio::any_io_executor asio_executor() const noexcept override {
+    const std::lock_guard lock(mutex_);
+    return executor_;
+  }
+
   [[nodiscard]] std::string metrics_name() const override { return "asio"; }
 
   void stop_posting() noexcept override {
@@ -142,6 +150,10 @@ class AsioLoop final : public detail::ContextClient,
  private:
   std::shared_ptr<AsioLoop> share() { return {shared_from_this(), this}; }
 
+  [[nodiscard]] std::shared_ptr<const CallersLoop> share_loop() const noexcept override {
+    return {shared_from_this(), this};
+  }
+
   Runnable* take_oldest() noexcept {
     const std::lock_guard lock(mutex_);
     return queue_.pop();
@@ -153,6 +165,7 @@ class AsioLoop final : public detail::ContextClient,
     }
     last_runner_.store(std::this_thread::get_id(), std::memory_order_relaxed);
     if (was_put_off) detail::take_up_turns(context_);
+    const CallersLoop::Turn turn(*this);
     if (Runnable* runnable = take_oldest()) runnable->run();
     // A timer that is withdrawn says nothing, and the one left waiting would keep run() going.
     if (armed_.load(std::memory_order_relaxed) && peek_deadline() == Instant::max()) arm();
