@@ -3,6 +3,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <galpi/core/detail/needs_adapter.hpp>
 #include <galpi/core/detail/promise.hpp>
 #include <galpi/platform/compiler.hpp>
 
@@ -48,6 +49,9 @@ class [[nodiscard("nothing happens without co_await")]] Task {
       "galpi: a Task is no condition. Write co_await before it for its result, or ask valid() "
       "whether it is empty.")
   explicit operator bool() const;
+
+  /// Only there to tell another library's coroutine that it needs as_awaitable().
+  detail::NeedsAdapter<T> operator co_await() const noexcept { return {}; }
 
  private:
   friend promise_type;

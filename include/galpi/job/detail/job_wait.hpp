@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <galpi/core/detail/needs_adapter.hpp>
 #include <galpi/core/waiter.hpp>
 #include <galpi/job/detail/value_job.hpp>
 #include <galpi/platform/compiler.hpp>
@@ -95,6 +96,8 @@ class [[nodiscard("nothing happens without co_await")]] Await final : private Jo
       return value_job().value();
     }
   }
+
+  NeedsAdapter<T> operator co_await() const noexcept { return {}; }
 
  private:
   [[nodiscard]] ValueJob<T>& value_job() const noexcept {
