@@ -47,7 +47,8 @@ class PoolCore {
     return clock ? clock->executor().timers().now() : Instant();
   }
 
-  void throw_if_closed() const;
+  /// Gives the lock, held.
+  [[nodiscard]] std::unique_lock<std::mutex> lock_unless_closed();
   Task<> fill(PoolSlot& slot);
   [[nodiscard]] std::unique_ptr<PoolEntry> take_newest();
   [[nodiscard]] std::unique_ptr<PoolEntry> remove_idle(PoolEntry& entry) noexcept;
@@ -80,8 +81,8 @@ class PoolCore::TakeSlot final : private Waiter, public ListLink<TakeSlot> {
     // It would only spoil a resource, by beginning a check that it cannot finish.
     if (caller.is_cancelled()) return caller.unwind();
     std::unique_lock lock(pool_.mutex_);
-    pool_.throw_if_closed();
-    if (pool_.status_.in_use < pool_.limits_.capacity) {
+    // If the pool is closed, it finds that out when it tries to fill the slot.
+    if (pool_.is_closed_ || pool_.status_.in_use < pool_.limits_.capacity) {
       ++pool_.status_.in_use;
       lock.unlock();
       return caller.carry_on(*this);
@@ -117,8 +118,11 @@ class PoolCore::TakeSlot final : private Waiter, public ListLink<TakeSlot> {
   PoolCore& pool_;
 };
 
-void PoolCore::throw_if_closed() const {
-  if (is_closed_) throw Abandoned("the ResourcePool has been closed");
+std::unique_lock<std::mutex> PoolCore::lock_unless_closed() {
+  std::unique_lock lock(mutex_);
+  if (!is_closed_) return lock;
+  lock.unlock();  // A cancellation may arrive in the next call, and run handlers.
+  throw_abandoned("the ResourcePool has been closed");
 }
 
 Task<PoolSlot> PoolCore::borrow(std::shared_ptr<PoolCore> pool) {
@@ -132,8 +136,7 @@ Task<PoolSlot> PoolCore::borrow(std::shared_ptr<PoolCore> pool) {
   slot.pool_ = pool;
   co_await pool->fill(slot);
   if (slot.clock_) pool->start_retirer(*slot.clock_);
-  const std::lock_guard lock(pool->mutex_);
-  pool->throw_if_closed();
+  pool->lock_unless_closed().unlock();
   co_return slot;
 }
 
@@ -163,8 +166,7 @@ Task<> PoolCore::fill(PoolSlot& slot) {
 
 // Taking the newest lets those that are not needed reach max_idle.
 std::unique_ptr<PoolEntry> PoolCore::take_newest() {
-  const std::lock_guard lock(mutex_);
-  throw_if_closed();
+  const std::unique_lock lock = lock_unless_closed();
   return idle_.empty() ? nullptr : remove_idle(*idle_.back());
 }
 

@@ -1,9 +1,11 @@
 #include <atomic>
 #include <chrono>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include <gmock/gmock.h>
@@ -160,6 +162,65 @@ TEST(ResourcePool, AnErrorOrACancellationRetiresTheResourceUnlessItIsKept) {
   }
 }
 
+enum class Use : std::uint8_t { finishes, throws, throws_cancelled, is_cancelled };
+
+Task<> use_resource(Use use) {
+  co_await yield();
+  if (use == Use::throws) throw std::runtime_error("halfway");
+  if (use == Use::throws_cancelled) throw Cancelled();
+  if (use == Use::is_cancelled) co_await await_cancellation();
+}
+
+Task<> use_parameter([[maybe_unused]] Lease<Resource> lease, Use use) {
+  co_await use_resource(use);
+}
+
+// These are destroyed when the stack is no longer unwinding.
+TEST(ResourcePool, TheSameHoldsForAParameterACaptureAndAnObjectOfAScope) {
+  using Hold = Task<> (*)(Scope&, Lease<Resource>, Use);
+  const Hold as_parameter = [](Scope& /*scope*/, Lease<Resource> lease, Use use) {
+    return use_parameter(std::move(lease), use);
+  };
+  const Hold in_when_all = [](Scope& /*scope*/, Lease<Resource> lease, Use use) {
+    return [](Task<> child) -> Task<> {
+      co_await when_all(std::move(child), yield());
+    }(use_parameter(std::move(lease), use));
+  };
+  const Hold as_capture = [](Scope& scope, Lease<Resource> lease, Use use) {
+    scope.launch([lease = std::move(lease), use] { return use_resource(use); });
+    return use_resource(Use::finishes);
+  };
+  const Hold as_object = [](Scope& scope, Lease<Resource> lease, Use use) {
+    (void)scope.make<Lease<Resource>>(std::move(lease));
+    return use_resource(use);
+  };
+  for (const Hold hold : {as_parameter, in_when_all, as_capture, as_object}) {
+    for (const Use use : {Use::finishes, Use::throws, Use::throws_cancelled, Use::is_cancelled}) {
+      run_test([&]() -> Task<> {
+        Factory factory;
+        Pool pool({.capacity = 1}, factory.maker());
+        auto lease = co_await pool.acquire();
+        const auto borrow = [&](Scope& scope) { return hold(scope, std::move(lease), use); };
+        (void)co_await outcome_of(with_timeout(1s, borrow));
+        EXPECT_EQ(pool.status(), PoolStatus{.idle = use == Use::finishes ? 1U : 0U})
+            << "use " << static_cast<int>(use);
+      });
+    }
+  }
+}
+
+TEST(ResourcePool, ACancelledBorrowerThatFinishesGivesTheResourceBack) {
+  run_test([]() -> Task<> {
+    Factory factory;
+    Pool pool({.capacity = 1}, factory.maker());
+    co_await with_timeout(1s, [&]() -> Task<> {
+      const auto lease = co_await pool.acquire();
+      co_await non_cancellable(delay(2s));
+    });
+    EXPECT_EQ(pool.status(), PoolStatus{.idle = 1});
+  });
+}
+
 TEST(ResourcePool, RetiresThoseIdleTooLongWithoutBeingAsked) {
   run_test([]() -> Task<> {
     Factory factory{.limit = 2};
@@ -229,7 +290,8 @@ TEST(ResourcePool, ClosingRefusesWaitersAndRetiresAll) {
     co_await delay(1ms);
     pool.close();
     const auto refused = co_await waiter.await();
-    EXPECT_THAT([&] { refused.value(); }, ThrowsMessage<Abandoned>(HasSubstr("closed")));
+    EXPECT_THAT([&] { refused.value(); },
+                ThrowsMessage<Abandoned>(HasSubstr("closed (awaited at ")));
     EXPECT_EQ(factory.alive, 1);
     lease.release();
     EXPECT_EQ(factory.alive, 0);
@@ -256,6 +318,24 @@ TEST(ResourcePool, LeasesAndBorrowersMayOutliveIt) {
     lease.release();
     EXPECT_EQ(factory.alive, 0);
   });
+}
+
+// A cancellation reaches siblings one by one, and the first closes the pool as it hears of it.
+TEST(ResourcePool, AWaiterThatIsAboutToBeCancelledIsNotAbandoned) {
+  Factory factory;
+  Pool pool({.capacity = 1}, factory.maker());
+  const auto lease = run_blocking(pool.acquire());
+  const ThreadPool threads(1);
+  CoroutineScope scope(threads.dispatcher());
+  const Job owner = scope.launch(await_cancellation());
+  const auto waiter = scope.async(number_of_next(pool));
+  while (pool.status().waiting == 0) std::this_thread::yield();
+  const DisposableHandle closing = owner.invoke_on_cancelling([&] {
+    pool.close();
+    while (!waiter.is_completed()) std::this_thread::yield();
+  });
+  scope.cancel();
+  EXPECT_TRUE(waiter.outcome()->is_cancelled());
 }
 
 TEST(ResourcePool, NeedsACapacity) {

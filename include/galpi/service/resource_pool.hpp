@@ -9,6 +9,7 @@
 
 #include <galpi/core/duration.hpp>
 #include <galpi/job/body.hpp>
+#include <galpi/job/current.hpp>
 #include <galpi/job/returnable.hpp>
 #include <galpi/service/detail/pool_core.hpp>
 
@@ -56,7 +57,7 @@ class [[nodiscard("it goes back at once unless a variable keeps it")]] Lease {
     return *this;
   }
   ~Lease() {
-    if (is_kept_ || std::uncaught_exceptions() <= errors_at_start_) release();
+    if (*this && (is_kept_ || !is_cut_short())) release();
   }
 
   explicit operator bool() const noexcept { return !slot_.is_empty(); }
@@ -86,6 +87,10 @@ class [[nodiscard("it goes back at once unless a variable keeps it")]] Lease {
 
   explicit Lease(detail::PoolSlot slot) noexcept
       : slot_(std::move(slot)), errors_at_start_(std::uncaught_exceptions()) {}
+
+  [[nodiscard]] bool is_cut_short() const noexcept {
+    return std::uncaught_exceptions() > errors_at_start_ || detail::is_clearing_up_after_failure();
+  }
 
   detail::PoolSlot slot_;
   int errors_at_start_ = 0;
