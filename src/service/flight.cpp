@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <galpi/core/errors.hpp>
+#include <galpi/job/deferred.hpp>
 #include <galpi/job/scopes.hpp>
 #include <galpi/platform/spin_lock.hpp>
 
@@ -60,14 +61,17 @@ bool Flight::leads_to(const Flight& other) const {
 void Flight::prepare(const Context& context, Task<> call, std::source_location where) {
   scope_.emplace(context + InFlight(weak_from_this()), where);
   const Context name = CoroutineName("a SingleFlight's call");
-  call_ = scope_->launch(name, CoroutineStart::lazy, std::move(call), where).observer();
+  const Deferred<> job = scope_->async(name, CoroutineStart::lazy, std::move(call), where);
+  call_ = job.observer();
   scope_->close();
+  // Without memory, a job may fail at birth.
+  if (const auto ending = job.outcome(); ending && ending->is_failure()) job.get_completed();
 }
 
-// These two join the scope and not the call, so that destroying the scope never has to block.
-Task<> Flight::wait() {
+// Callers join the scope and not the call, so that destroying the scope never has to block.
+Job Flight::start() {
   call_.start();
-  co_await scope_->job().join();
+  return scope_->job();
 }
 
 Task<> Flight::cancel_and_wait() {

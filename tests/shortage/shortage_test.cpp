@@ -129,6 +129,41 @@ Task<int> groups() {
 
 TEST(OutOfMemory, InGroups) { fail_each_allocation<groups>(10); }
 
+Task<int> shared_calls() {
+  SingleFlight<int, int> flights([](const int& key) -> Task<int> {
+    co_await non_cancellable(delay(1us));
+    co_await delay(key * 1h);
+    co_return key + 1;
+  });
+  const auto leave_early = [&](Scope& scope) {
+    scope.launch(CoroutineStart::undispatched, flights.get(1)).cancel();
+  };
+  const auto ask = [&]() -> Task<int> {
+    co_await coroutine_scope(leave_early);
+    const auto [first, second] = co_await when_all(flights.get(0), flights.get(0));
+    co_return first + second;
+  };
+  const Result<int> answer = co_await outcome_of(ask());
+  EXPECT_EQ(flights.size(), 0U);
+  co_return co_await unwrap(answer);
+}
+
+TEST(OutOfMemory, InSingleFlight) { fail_each_allocation<shared_calls>(2); }
+
+Task<int> limited_borrowers() {
+  RateLimiter limiter({.rate = 100'000});
+  ResourcePool<int> pool({.capacity = 1}, [] { return later(1); });
+  const auto borrow = [&]() -> Task<int> {
+    co_await limiter.acquire();
+    const Lease<int> lease = co_await pool.acquire();
+    co_return co_await later(*lease);
+  };
+  const auto [first, second] = co_await when_all(borrow, borrow);
+  co_return first + second;
+}
+
+TEST(OutOfMemory, InRateLimiterAndResourcePool) { fail_each_allocation<limited_borrowers>(2); }
+
 Task<> fail_when_cancelled() {
   co_await outcome_of(await_cancellation());
   throw Planned();

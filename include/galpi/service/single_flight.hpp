@@ -93,10 +93,15 @@ class SingleFlight {
 
   struct Call : detail::Flight {
     explicit Call(const K& asked) : key(asked) {}
+    ~Call() { end(); }  // The call uses the members.
 
     Task<> run(const Function& function) {
       const auto body = [&] { return function(key); };
-      result.emplace(co_await outcome_of(coroutine_scope(body)));
+      try {
+        result.emplace(co_await outcome_of(coroutine_scope(body)));
+      } catch (...) {  // There is no memory for the scope, or the value cannot be moved.
+        result.emplace(Result<V>::failure(current_error()));
+      }
     }
 
     const K key;
@@ -151,7 +156,7 @@ class SingleFlight {
       Membership membership;
       state->enter(membership, key, context, where);
       Call& call = *membership.call;
-      const Result<> waited = co_await outcome_of(call.wait());
+      const Result<> waited = co_await outcome_of(call.start().join());
       if (state->leave(call)) {
         co_await call.cancel_and_wait();
         if (call.result && call.result->is_failure()) std::rethrow_exception(call.result->error());

@@ -34,8 +34,8 @@ class GALPI_API Flight : public std::enable_shared_from_this<Flight> {
   /// Makes the call's job, and runs none of it. `call` refers to this object.
   void prepare(const Context& context, Task<> call, std::source_location where);
 
-  /// Starts the call if nobody has, and waits for its end.
-  Task<> wait();
+  /// Starts the call if nobody has, and gives the job to join. It needs no memory.
+  [[nodiscard]] Job start();
 
   /// Cancels the call, and waits for its end even if the caller is cancelled.
   Task<> cancel_and_wait();
@@ -46,6 +46,10 @@ class GALPI_API Flight : public std::enable_shared_from_this<Flight> {
   }
 
   std::size_t callers = 0;  // Under the SingleFlight's lock.
+
+ protected:
+  /// Cancels the call and blocks until it has ended, in case cancel_and_wait() found no memory.
+  void end() noexcept { scope_.reset(); }
 
  private:
   [[nodiscard]] bool leads_to(const Flight& other) const;
