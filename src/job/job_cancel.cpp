@@ -27,10 +27,11 @@ bool JobNode::cancel(std::string_view reason) noexcept {
 }
 
 bool JobNode::time_out(std::string_view reason) noexcept {
-  if (BlockedThread::serving() && put_off_timeout()) [[unlikely]] {
+  const Ref<CancelReason> kept = copy_reason(reason);
+  if (BlockedThread::serving() && put_off_timeout(kept.get())) [[unlikely]] {
     return false;
   }
-  return cancel_with(nullptr, timed_out, copy_reason(reason).get());
+  return cancel_with(nullptr, timed_out, kept.get());
 }
 
 bool JobNode::cancel_with(Failure* failure, State kind, CancelReason* reason) noexcept {

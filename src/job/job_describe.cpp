@@ -53,6 +53,14 @@ class WaitPlaces {
     return text;
   }
 
+  /// `wait` and the places. A wait for a job may have named the first already, as its launch.
+  [[nodiscard]] std::string describe_after(const std::string& wait) const {
+    if (empty()) return wait;
+    const std::string first = " at " + place_of(places_.front());
+    const std::size_t repeated = wait.ends_with(first) ? first.size() : 0;
+    return wait.substr(0, wait.size() - repeated) + " at " + describe();
+  }
+
  private:
   void insert(const std::source_location& place, std::size_t& added) noexcept {
     const auto is_repeat = [&](const auto& known) { return is_same_place(known, place); };
@@ -92,7 +100,7 @@ std::string Job::describe_wait() const {
   detail::WaitPlaces places;
   for (detail::Ref<detail::JobNode> job = share();;) {
     if (const std::string wait = describe_if_parked(*job, places); !wait.empty()) {
-      return places.empty() ? wait : wait + " at " + places.describe();
+      return places.describe_after(wait);
     }
     detail::Ref<detail::JobNode> inner;
     job->look_inside([&](const auto& children) {

@@ -42,6 +42,8 @@ struct JobExtras : Pooled {
 
   // Set at most once, before the job is seen to be cancelling.
   Ref<CancelReason> cancel_reason;
+  // Set at most once, before the job is seen to be overdue.
+  Ref<CancelReason> overdue_reason;
 
   // The job's lock guards the rest.
   ErrorNote failure_note;

@@ -205,18 +205,24 @@ void JobNode::on_stale_ticket() noexcept {
 }
 
 // Cancelling runs users' callbacks, which have no place in the middle of the code that blocks.
-bool JobNode::put_off_timeout() noexcept try {
+bool JobNode::put_off_timeout(CancelReason* reason) noexcept try {
   if (is_watched()) return false;
   const Context context = context_while_incomplete();
   if (!context.executor()) return false;
+  JobExtras& own = extras();
   auto* const later = new LateTimeout(*this, context);
   lock_.lock();
+  if (!has(overdue)) own.overdue_reason = Ref<CancelReason>::share(reason);
   set(overdue);
   lock_.unlock();
   context.executor()->dispatch(*later, DispatchReason::resumed);
   return true;
 } catch (const std::bad_alloc&) {
   return false;
+}
+
+void JobNode::time_out_if_overdue() noexcept {
+  if (has(overdue)) cancel_with(nullptr, timed_out, existing_extras()->overdue_reason.get());
 }
 
 Ref<ThreadWork> JobNode::thread_work() noexcept {

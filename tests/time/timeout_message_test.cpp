@@ -61,6 +61,27 @@ TEST(TimeoutMessage, LooksIntoAWhenAll) {
             "from +2");
 }
 
+TEST(TimeoutMessage, NamesALineOnceIfItMadeTheJobThatItAwaits) {
+  const Here here = Here::current();
+  const auto join = [](Scope& scope) -> Task<> { co_await scope.launch(delay(1h)).join(); };
+  const auto load = [&]() -> Task<> { co_await coroutine_scope(join); };
+  const auto handle = [&] { return with_timeout(1s, load); };
+  EXPECT_EQ(failure_of(here, handle),
+            "timed out after 1 s (limit set at +3) while waiting for the job made at +1, called "
+            "from +2");
+}
+
+TEST(TimeoutMessage, IsWholeIfTheThreadWasBlockedWhenTimeRanOut) {
+  run_blocking([](Scope& scope) -> Task<> {
+    const auto limited = scope.async(CoroutineStart::undispatched,
+                                     outcome_of(with_timeout(1ms, await_cancellation())));
+    scope.launch(delay(2ms)).join_blocking();
+    co_await limited.join();
+    EXPECT_THAT(testing_support::message_of(limited.get_completed().error()),
+                testing::HasSubstr(") while "));
+  });
+}
+
 TEST(TimeoutMessage, ALimitOfZeroHasNoWait) {
   const Here here = Here::current();
   const auto handle = [] { return with_timeout(0s, yield()); };

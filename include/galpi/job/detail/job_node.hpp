@@ -250,9 +250,7 @@ class GALPI_API JobNode : public Coroutine,
   /// Takes the turn for which the job is queued. If that succeeds, the caller must run_turn().
   [[nodiscard]] bool take_turn() noexcept;
   /// Times the job out if its deadline passed while a thread was blocked on another.
-  void time_out_if_overdue() noexcept {
-    if (has(overdue)) cancel_with(nullptr, timed_out);
-  }
+  void time_out_if_overdue() noexcept;
 
  protected:
   explicit JobNode(JobTraits traits) noexcept : Coroutine(true), JobTraits(traits) {}
@@ -380,7 +378,7 @@ class GALPI_API JobNode : public Coroutine,
   void on_stale_ticket() noexcept final;
   [[nodiscard]] bool dispatch_as_inline_scope() noexcept final;
   [[nodiscard]] bool is_spent() const noexcept final { return is_completed(); }
-  [[nodiscard]] bool put_off_timeout() noexcept;
+  [[nodiscard]] bool put_off_timeout(CancelReason* reason) noexcept;
 
   RefCount owners_;
   std::atomic<State> state_{0};
