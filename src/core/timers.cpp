@@ -39,7 +39,9 @@ bool Timer::start_at(TimerQueue& queue, Instant deadline, Firing firing) {
     is_background_ = running && running->context().get<detail::BackgroundWork>() ? 1 : 0;
   }
   if (queue.add(*this, deadline)) return true;
-  return outlasts && shared_queue().add(*this, deadline);
+  if (!outlasts) return false;
+  const Duration left = deadline - queue.now();
+  return shared_queue().add(*this, left.after(shared_queue().now()));
 }
 
 void Timer::stop() noexcept {

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <chrono>
+#include <limits>
 #include <optional>
 #include <string>
 #include <thread>
@@ -38,6 +39,37 @@ Task<long> time_left() {
 TEST(Clock, ADurationIsNotDividedByZero) {
   EXPECT_THROW(static_cast<void>(second / 0), Misuse);
   EXPECT_THROW(static_cast<void>(second % 0s), Misuse);
+}
+
+TEST(Clock, ScalingByADecimalFractionGivesTheNearestNanosecond) {
+  EXPECT_EQ(to_string(second * 0.1), "100 ms");
+  EXPECT_EQ(to_string(second * 0.3), "300 ms");
+  EXPECT_EQ(to_string(1.1 * second), "1100 ms");
+  EXPECT_EQ(to_string(second * 3 / 0.3), "10 s");
+  EXPECT_EQ(second * 1e30, forever);
+  EXPECT_THROW(static_cast<void>(second * std::numeric_limits<double>::quiet_NaN()), Misuse);
+}
+
+TEST(Clock, ACleanupsTimerKeepsItsLengthWhenAClosedClockOfAnotherEpochRefusesIt) {
+  struct YearAhead final : TimerQueue {
+    [[nodiscard]] Instant now() const noexcept override { return TimerQueue::now() + 8760h; }
+    void on_earlier_deadline() override {}
+  } clock;
+  struct Alarm final : Timer {
+    void fire(HeldLock& lock, bool /*closed*/) noexcept override {
+      const CompletableDeferred<> to_tell = has_fired;
+      lock.release();
+      to_tell.complete();
+    }
+    CompletableDeferred<> has_fired;
+  } alarm;
+  clock.close();
+  const auto cleanup = [&] {
+    EXPECT_TRUE(alarm.start(clock, 1ms));
+    return with_timeout_or_null(10s, alarm.has_fired.await());
+  };
+  EXPECT_TRUE(run_blocking(non_cancellable(cleanup)));
+  alarm.stop();
 }
 
 TEST(Clock, DelayUntilEndsAtItsTimeAndOneThatHasPassedDoesNotSuspend) {

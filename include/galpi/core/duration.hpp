@@ -46,7 +46,8 @@ constexpr std::chrono::nanoseconds clamp_length(std::chrono::duration<Rep, Perio
 /// nanoseconds, what is negative becomes zero, and the type's max() or 292 years become for ever.
 ///
 /// It adds, scales and compares with std::chrono's durations and with an Instant. A result keeps
-/// to the same range, and for ever stays for ever.
+/// to the same range, and for ever stays for ever. Scaling by a fraction gives the nearest
+/// nanosecond.
 class Duration {
  public:
   constexpr Duration() = default;
@@ -88,7 +89,7 @@ class Duration {
   template <detail::Number Factor>
   constexpr Duration& operator*=(Factor factor) {
     if (is_forever() && factor > 0) return *this;
-    return *this = Exact(length_) * static_cast<long double>(factor);
+    return *this = nearest(Exact(length_) * static_cast<long double>(factor));
   }
   /// An integer `divisor` rounds down. Throws: Misuse if it is zero, or not a number.
   template <detail::Number Divisor>
@@ -98,7 +99,7 @@ class Duration {
     if constexpr (std::integral<Divisor>) {
       return *this = length_ / divisor;
     } else {
-      return *this = Exact(length_) / static_cast<long double>(divisor);
+      return *this = nearest(Exact(length_) / static_cast<long double>(divisor));
     }
   }
 
@@ -145,6 +146,13 @@ class Duration {
  private:
   using Nanoseconds = std::chrono::nanoseconds;
   using Exact = std::chrono::duration<long double, std::nano>;
+
+  // Rounding up would make 1 s * 0.1 longer than 100 ms, since 0.1 is not exact.
+  static constexpr Duration nearest(Exact length) {
+    Duration rounded = length;
+    if (!rounded.is_forever() && rounded.length_ - length > Exact(0.5)) rounded -= Nanoseconds(1);
+    return rounded;
+  }
 
   Nanoseconds length_{0};
 };
