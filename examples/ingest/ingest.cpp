@@ -101,12 +101,12 @@ class Ingest {
     co_return Reply{201, "stored"};
   }
 
-  // A shared call has its starter's id, and nobody's deadline: newcomers could keep it for ever.
+  // A shared call has its starter's id, and lasts for as long as any request waits for it.
   Task<curl::Response> look_up(const std::string& device) {
     const Context context = co_await current_context();
     const std::string url = options_.directory + "?device=" + curl::escape(device);
     const std::string header = "X-Request-Id: " + context.get<RequestId>()->value;
-    co_return co_await with_timeout(deadline_, curl_.get(url, header));
+    co_return co_await curl_.get(url, header);
   }
 
   Task<bool> write(std::vector<Row> batch) {

@@ -65,6 +65,7 @@
 #include <galpi/job/exception_handler.hpp>
 #include <galpi/job/future.hpp>
 #include <galpi/job/interruptible.hpp>
+#include <galpi/job/interruption_watch.hpp>
 #include <galpi/job/job.hpp>
 #include <galpi/job/owned_scope.hpp>
 #include <galpi/job/parallel.hpp>

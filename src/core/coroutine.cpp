@@ -260,6 +260,7 @@ GALPI_NOINLINE Step Coroutine::deliver_error() noexcept {
 }
 
 void Coroutine::capture_exception() noexcept {
+  note_interruption();
   if (is_handling<Cancelled>()) {
     step_ = Step::unwind;
     return;

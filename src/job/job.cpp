@@ -59,14 +59,6 @@ Scope scope_of(Caller caller) {
   return Scope(node_of(job));
 }
 
-bool is_clearing_up_after_failure() noexcept {
-  const Coroutine* const running = Activation::running_here();
-  if (!running) return false;
-  if (running->has_error() || running->step() == Step::unwind) return true;
-  return running->is_job() && running->is_cancelling() &&
-         static_cast<const JobNode*>(running)->is_body_done();
-}
-
 void throw_empty_job() {
   throw Misuse("this Job is empty: it was default-constructed or moved from. Assign a job to it");
 }

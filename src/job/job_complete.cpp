@@ -91,8 +91,9 @@ GALPI_NOINLINE void JobNode::take_body_failure(Ending ending) noexcept {
     const std::exception_ptr error = take_error();
     const RecentErrors* const recent = recent_errors();
     fail({error, recent ? recent->note_of(error) : ErrorNote(), CallTrail::of(error)});
-  } else if (!is_cancelling()) {
-    cancel();
+  } else {
+    note_interruption();
+    if (!is_cancelling()) cancel();
   }
 }
 

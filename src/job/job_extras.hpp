@@ -1,5 +1,8 @@
 #pragma once
 
+#include <atomic>
+#include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -44,6 +47,10 @@ struct JobExtras : Pooled {
   Ref<CancelReason> cancel_reason;
   // Set at most once, before the job is seen to be overdue.
   Ref<CancelReason> overdue_reason;
+
+  // Set at most once, by the thread that runs the job, and before the flag.
+  std::shared_ptr<std::atomic<std::size_t>> interruptions;
+  std::atomic<bool> counts_interruptions{false};
 
   // The job's lock guards the rest.
   ErrorNote failure_note;

@@ -1,5 +1,9 @@
 // A pool has as many slots as its capacity. Whoever makes, checks, uses or retires a resource holds
 // one, and makes a resource only if none is idle. So there are never more resources than slots.
+//
+// Strict order of arrival never recovers from a backlog: each waiter gets its slot when its time is
+// nearly up, is cancelled, and so retires the resource, which keeps the backlog. So from the first
+// such sign until the queue is empty, the newest waiter goes before those that are late.
 
 #include <galpi/service/resource_pool.hpp>
 
@@ -28,6 +32,7 @@ class PoolCore {
   void put_back(std::unique_ptr<PoolEntry> entry, const std::optional<Dispatcher>& clock) noexcept;
   void free_slot(std::unique_lock<std::mutex> lock) noexcept;
   void free_slot() noexcept { free_slot(std::unique_lock(mutex_)); }
+  void free_wasted_slot() noexcept;
   void close() noexcept;
   /// After close(), when nothing else uses the scope.
   void join_retirer() noexcept { retirer_scope_.reset(); }
@@ -49,6 +54,10 @@ class PoolCore {
 
   /// Gives the lock, held.
   [[nodiscard]] std::unique_lock<std::mutex> lock_unless_closed();
+  // These two need the lock.
+  void note_waste() noexcept;
+  [[nodiscard]] TakeSlot* next_waiter() noexcept;
+
   Task<> fill(PoolSlot& slot);
   [[nodiscard]] std::unique_ptr<PoolEntry> take_newest();
   [[nodiscard]] std::unique_ptr<PoolEntry> remove_idle(PoolEntry& entry) noexcept;
@@ -63,6 +72,7 @@ class PoolCore {
 
   std::mutex mutex_;
   bool is_closed_ = false;
+  bool is_overloaded_ = false;
   PoolStatus status_;
   IntrusiveList<PoolEntry> idle_;  // Owned. The last to come back is last.
   IntrusiveList<TakeSlot> waiters_;
@@ -87,6 +97,10 @@ class PoolCore::TakeSlot final : private Waiter, public ListLink<TakeSlot> {
       lock.unlock();
       return caller.carry_on(*this);
     }
+    clock_ = &caller.executor().timers();
+    if (const std::optional<Instant> deadline = deadline_of(caller)) {
+      late_at_ = *deadline - Duration(*deadline - clock_->now()) / 2;
+    }
     bind(caller);
     pool_.waiters_.push_back(*this);
     ++pool_.status_.waiting;
@@ -97,6 +111,8 @@ class PoolCore::TakeSlot final : private Waiter, public ListLink<TakeSlot> {
  private:
   friend PoolCore;
 
+  [[nodiscard]] bool is_late() const noexcept { return clock_->now() > late_at_; }
+
   void leave_queue() noexcept {
     pool_.waiters_.remove(*this);
     --pool_.status_.waiting;
@@ -104,19 +120,39 @@ class PoolCore::TakeSlot final : private Waiter, public ListLink<TakeSlot> {
 
   void on_cancel() noexcept override {
     pool_.mutex_.lock();
+    pool_.note_waste();
     if (is_linked()) leave_queue();
     pool_.mutex_.unlock();
     commit(Resumption::cancelled);
   }
 
-  void on_lost() noexcept override { pool_.free_slot(); }
+  void on_lost() noexcept override { pool_.free_wasted_slot(); }
 
   [[nodiscard]] std::string describe() const override {
     return "a resource from a pool of " + std::to_string(pool_.limits_.capacity);
   }
 
   PoolCore& pool_;
+  const TimerQueue* clock_ = nullptr;
+  Instant late_at_ = Instant::max();  // When half of its time will have gone.
 };
+
+void PoolCore::note_waste() noexcept {
+  if (!waiters_.empty() && waiters_.front()->is_late()) is_overloaded_ = true;
+}
+
+PoolCore::TakeSlot* PoolCore::next_waiter() noexcept {
+  if (waiters_.empty()) is_overloaded_ = false;
+  const bool newest_first =
+      is_overloaded_ && waiters_.front()->is_late() && !waiters_.back()->is_late();
+  return newest_first ? waiters_.back() : waiters_.front();
+}
+
+void PoolCore::free_wasted_slot() noexcept {
+  std::unique_lock lock(mutex_);
+  note_waste();
+  free_slot(std::move(lock));
+}
 
 std::unique_lock<std::mutex> PoolCore::lock_unless_closed() {
   std::unique_lock lock(mutex_);
@@ -137,6 +173,7 @@ Task<PoolSlot> PoolCore::borrow(std::shared_ptr<PoolCore> pool) {
   co_await pool->fill(slot);
   if (slot.clock_) pool->start_retirer(*slot.clock_);
   pool->lock_unless_closed().unlock();
+  slot.entry_->watch.emplace();
   co_return slot;
 }
 
@@ -192,7 +229,7 @@ void PoolCore::put_back(std::unique_ptr<PoolEntry> entry,
 }
 
 void PoolCore::free_slot(std::unique_lock<std::mutex> lock) noexcept {
-  while (TakeSlot* const next = waiters_.front()) {
+  while (TakeSlot* const next = next_waiter()) {
     next->leave_queue();
     if (!next->claim()) continue;  // It is being cancelled.
     lock.unlock();
@@ -283,9 +320,14 @@ PoolSlot& PoolSlot::operator=(PoolSlot&& other) noexcept {
   return *this;
 }
 
-PoolEntry& PoolSlot::entry() const {
+PoolEntry& PoolSlot::use() const {
   if (!entry_) throw Misuse("this Lease holds nothing: it was released, discarded or moved from");
+  if (entry_->watch) entry_->watch->add_caller();
   return *entry_;
+}
+
+bool PoolSlot::was_interrupted() const noexcept {
+  return entry_ && entry_->watch && entry_->watch->has_seen_any();
 }
 
 void PoolSlot::put_back() noexcept {
@@ -294,7 +336,7 @@ void PoolSlot::put_back() noexcept {
 
 void PoolSlot::retire() noexcept {
   entry_.reset();
-  if (pool_) std::exchange(pool_, nullptr)->free_slot();
+  if (pool_) std::exchange(pool_, nullptr)->free_wasted_slot();
 }
 
 PoolOwner::PoolOwner(const PoolLimits& limits, Make make, Check check) {

@@ -20,9 +20,9 @@ void TimedWait::on_cancel() noexcept {
   commit(Resumption::cancelled);
 }
 
-bool Delay::suspend(Caller caller) {
-  if (length_.is_zero()) return caller.spend_budget() && caller.yield();
-  return wait_until(caller, length_.is_forever() ? Instant::max() : time_of(caller) + length_);
+bool TimedWait::wait_for(Caller caller, Duration length) {
+  if (length.is_zero()) return caller.spend_budget() && caller.yield();
+  return wait_until(caller, length.is_forever() ? Instant::max() : time_of(caller) + length);
 }
 
 std::string Delay::describe() const { return "a delay of " + to_string(length_); }

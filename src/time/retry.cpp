@@ -33,14 +33,23 @@ Duration Backoff::after_failure(const std::exception_ptr& error, bool is_worth_r
   }
   if (earlier_errors_.size() == most_errors_kept) earlier_errors_.erase(earlier_errors_.begin());
   earlier_errors_.push_back(error);
-  return next_wait();
+  const Duration wait = next_wait();
+  const std::string description = describe_error(error);
+  last_error_ = description.substr(0, description.find('\n'));
+  return wait;
 }
 
 Duration Backoff::next_wait() {
   ++attempts_made_;
+  last_error_.clear();
   const auto wait = std::min<decltype(next_delay_)>(next_delay_, policy_.max_delay.nanoseconds());
   next_delay_ = wait * policy_.factor;
   return wait * (1 - policy_.jitter * random_share());
+}
+
+std::string RetryPause::describe() const {
+  const std::string& error = backoff_.last_error();
+  return "the next attempt of a retry" + (error.empty() ? "" : " (after " + error + ')');
 }
 
 }  // namespace galpi::detail

@@ -21,9 +21,55 @@ TEST(ChunkedByTime, PassesOnABatchThatIsFullOldOrLast) {
   EXPECT_EQ(timed_story(spelled_batches(source, 3, 10ms)), "123@3 45@60 6@92 completed@92");
 }
 
-TEST(ChunkedByTime, CountsTheAgeFromTheArrivalWhileTheDownstreamIsBusy) {
-  const auto source = timeline({{0, 1}, {15, 2}, {40, 3}, {125, 4}}, 300);
-  EXPECT_EQ(timed_story(spelled_batches(source, 9, 10ms, 60ms)), "1@10 23@70 4@135 completed@300");
+TEST(ChunkedByTime, TheUpstreamWaitsWhileTheDownstreamIsBusy) {
+  const auto source = as_flow(Ints{1, 2, 3, 4, 5});
+  EXPECT_EQ(timed_story(spelled_batches(source, 2, 10ms, 60ms)), "12@0 34@60 5@120 completed@180");
+}
+
+TEST(ChunkedByTime, AnElementThatComesMeanwhileBeginsTheNextBatch) {
+  run_test([](TestScope& test) -> Task<> {
+    const Channel<int> channel(unlimited);
+    test.launch([&]() -> Task<> {
+      for (int next = 1; next <= 4; ++next) {
+        co_await channel.send(next);
+        co_await delay(15ms);
+      }
+      channel.close();
+    });
+    const Ints batches =
+        co_await (spelled_batches(as_flow(channel), 9, 10ms, 60ms) | flows::to_vector());
+    EXPECT_THAT(batches, ElementsAre(1, 234));
+  });
+}
+
+TEST(ChunkedByTime, TakingOneBatchAtATimeFromAChannelLosesNothing) {
+  run_test([](TestScope& test) -> Task<> {
+    const Channel<int> channel(64);
+    test.launch([&]() -> Task<> {
+      for (int next = 0; next < 1000; ++next) {
+        co_await channel.send(next);
+        if (next % 37 == 0) co_await delay(7ms);
+      }
+      channel.close();
+    });
+    int expected = 0;
+    for (;;) {
+      const auto batch =
+          co_await (as_flow(channel) | flows::chunked(10, 5ms) | flows::first_or_null());
+      if (!batch) break;
+      for (const int element : *batch) EXPECT_EQ(element, expected++);
+    }
+    EXPECT_EQ(expected, 1000);
+  });
+}
+
+TEST(ChunkedByTime, AnErrorComesAfterTheElementsBeforeIt) {
+  const auto source = flow<int>([](Out out) -> Task<> {
+    for (int next = 1; next <= 3; ++next) co_await out.emit(next);
+    throw std::runtime_error("broken");
+  });
+  EXPECT_THAT(timed_story(spelled_batches(source, 2, 1s, 5ms)),
+              testing::MatchesRegex("12@0 3@5 .*broken@10"));
 }
 
 TEST(ChunkedByTime, EitherLimitMayBeOff) {

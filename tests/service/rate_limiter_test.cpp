@@ -108,6 +108,17 @@ TEST(RateLimiter, LosesNoFractionWithABurstOfOne) {
   });
 }
 
+TEST(RateLimiter, ByDefaultACallerThatComesLateStillReachesAHighRate) {
+  run_test([](TestScope& test) -> Task<> {
+    RateLimiter limiter({.rate = 20'000});
+    for (int count = 0; count < 20'000; ++count) {
+      co_await limiter.acquire();
+      if (count % 100 == 0) co_await delay(2ms);
+    }
+    EXPECT_THAT(test.elapsed(), testing::AllOf(testing::Ge(990ms), testing::Le(1s)));
+  });
+}
+
 TEST(RateLimiter, ACenturyAtAHighRateDoesNotOverflow) {
   run_test([](TestScope& test) -> Task<> {
     RateLimiter limiter({.rate = 1'000'000'007, .burst = 1'000'000'007});

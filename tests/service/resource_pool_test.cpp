@@ -209,6 +209,112 @@ TEST(ResourcePool, TheSameHoldsForAParameterACaptureAndAnObjectOfAScope) {
   }
 }
 
+Task<> use_reference(Resource& /*resource*/, Use use) { return use_resource(use); }
+
+TEST(ResourcePool, AnInterruptionThatTheLeaseOutlivesRetiresTheResourceToo) {
+  using Work = Task<> (*)(const Lease<Resource>&, Use);
+  const Work caught = [](const Lease<Resource>& lease, Use use) -> Task<> {
+    const Use ending = use == Use::is_cancelled ? Use::throws : use;
+    (void)co_await outcome_of(use_reference(*lease, ending));
+  };
+  const Work limited = [](const Lease<Resource>& lease, Use use) -> Task<> {
+    (void)co_await outcome_of(with_timeout_or_null(1s, use_reference(*lease, use)));
+  };
+  const Work used_inside = [](const Lease<Resource>& lease, Use use) -> Task<> {
+    const auto body = [&] { return use_reference(*lease, use); };
+    (void)co_await outcome_of(with_timeout_or_null(1s, body));
+  };
+  const Work in_children = [](const Lease<Resource>& lease, Use use) -> Task<> {
+    (void)co_await outcome_of(with_timeout(1s, when_all(use_reference(*lease, use), yield())));
+  };
+  for (const Work work : {caught, limited, used_inside, in_children}) {
+    for (const Use use : {Use::finishes, Use::throws, Use::is_cancelled}) {
+      run_test([&]() -> Task<> {
+        Factory factory;
+        Pool pool({.capacity = 1}, factory.maker());
+        {
+          const auto lease = co_await pool.acquire();
+          co_await work(lease, use);
+        }
+        EXPECT_EQ(pool.status(), PoolStatus{.idle = use == Use::finishes ? 1U : 0U})
+            << "use " << static_cast<int>(use);
+      });
+    }
+  }
+}
+
+TEST(ResourcePool, SeesTheLoserOfARaceButNotWhatCameBeforeTheLeaseOrBesideIt) {
+  run_test([](TestScope& test) -> Task<> {
+    Factory factory;
+    Pool pool({.capacity = 1}, factory.maker());
+    {
+      const auto lease = co_await pool.acquire();
+      co_await race(use_reference(*lease, Use::is_cancelled), delay(1ms));
+    }
+    EXPECT_EQ(pool.status(), PoolStatus{});
+    const Job user = test.launch([&]() -> Task<> {
+      (void)co_await with_timeout_or_null(1ms, await_cancellation());
+      const auto lease = co_await pool.acquire();
+      EXPECT_EQ(lease->number, 2);
+      co_await delay(1s);
+    });
+    (void)co_await with_timeout_or_null(5ms, await_cancellation());
+    co_await user.join();
+    EXPECT_EQ(pool.status(), PoolStatus{.idle = 1});
+  });
+}
+
+TEST(ResourcePool, ALeaseInAResultThatNobodyTakesGoesBack) {
+  Factory factory;
+  Pool pool({.capacity = 1}, factory.maker());
+  run_test([&](TestScope& test) {
+    (void)test.async([&]() -> Task<Lease<Resource>> {
+      auto lease = co_await pool.acquire();
+      EXPECT_EQ(lease->number, 1);
+      co_return lease;
+    });
+  });
+  EXPECT_EQ(pool.status(), PoolStatus{.idle = 1});
+}
+
+// There is room for 800 requests a second, and 400 come. Queries stall once, in the first second.
+TEST(ResourcePool, RecoversFromABacklogOfRequestsThatTimeOut) {
+  Factory factory{.limit = 4, .time_to_make = 20ms};
+  Pool pool({.capacity = 4}, factory.maker());
+  std::vector<int> served(2);
+  const auto query = [&](std::size_t request) -> Task<> {
+    const auto lease = co_await pool.acquire();
+    co_await delay(request >= 100 && request < 160 ? 150ms : 5ms);
+    ++served[request / 400];
+  };
+  run_test([&](TestScope& test) -> Task<> {
+    for (std::size_t request = 0; request < 800; ++request) {
+      test.launch(with_timeout_or_null(100ms, query(request)));
+      co_await delay(2500us);
+    }
+  });
+  EXPECT_GT(served[0], 250);
+  EXPECT_EQ(served[1], 400);
+}
+
+TEST(ResourcePool, KeepsTheOrderOfALongQueueInWhichNobodyTimesOut) {
+  Factory factory;
+  Pool pool({.capacity = 1}, factory.maker());
+  int next = 0;
+  const auto query = [&](int request) -> Task<> {
+    const auto lease = co_await pool.acquire();
+    EXPECT_EQ(request, next++);
+    co_await delay(10ms);
+  };
+  run_test([&](TestScope& test) -> Task<> {
+    for (int request = 0; request < 200; ++request) {
+      test.launch(with_timeout(1s, query(request)));
+      if (request >= 80) co_await delay(10ms);
+    }
+  });
+  EXPECT_EQ(next, 200);
+}
+
 TEST(ResourcePool, ACancelledBorrowerThatFinishesGivesTheResourceBack) {
   run_test([]() -> Task<> {
     Factory factory;

@@ -274,5 +274,25 @@ TEST(SingleFlight, LeavesNothingBehindOnThreads) {
   EXPECT_EQ(flights.size(), 0U);
 }
 
+TEST(SingleFlight, ACallThatHasOutlastedItsStartersDeadlineTakesNoNewcomers) {
+  int calls = 0;
+  int timeouts = 0;
+  SingleFlight<int, int> flights([&](int key) -> Task<int> {
+    if (++calls == 1) co_await await_cancellation();
+    co_return key;
+  });
+  const auto ask = [&]() -> Task<> {
+    const std::optional<int> answer = co_await with_timeout_or_null(95ms, flights.get(1));
+    if (!answer) ++timeouts;
+  };
+  run_test([&](TestScope& test) -> Task<> {
+    for (int request = 0; request < 100; ++request) {
+      test.launch(ask);
+      co_await delay(10ms);
+    }
+  });
+  EXPECT_EQ(timeouts, 10);
+}
+
 }  // namespace
 }  // namespace galpi

@@ -130,6 +130,13 @@ TEST(Retry, ATestOfTheResultJudgesErrorsToo) {
   });
 }
 
+TEST(Retry, ATimeoutAroundItNamesTheLastError) {
+  const auto refuse = [] { throw std::runtime_error("connection refused"); };
+  EXPECT_THAT([&] { run_test(with_timeout(250ms, retry({.attempts = 99}, refuse))); },
+              testing::ThrowsMessage<Timeout>(testing::HasSubstr(
+                  "the next attempt of a retry (after std::runtime_error: connection refused)")));
+}
+
 TEST(Retry, ARejectedValueIsGoneBeforeTheWaitInAnySchedule) {
   explore({.schedules = 50, .has_failed = testing::Test::HasFailure},
           [](TestScope& test) -> Task<> {

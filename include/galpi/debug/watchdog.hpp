@@ -40,7 +40,8 @@ class GALPI_API Watchdog {
   /// Without a reporter, it prints to standard error. What one throws is reported as unhandled.
   ///
   /// Throws: Misuse if `limit` is under a millisecond, or if another Watchdog is alive.
-  explicit Watchdog(Duration limit, Reporter reporter = {});
+  [[nodiscard("it watches only while a variable keeps it")]] explicit Watchdog(
+      Duration limit, Reporter reporter = {});
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
   ~Watchdog();

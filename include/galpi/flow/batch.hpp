@@ -1,13 +1,14 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <optional>
+#include <mutex>
 #include <utility>
 #include <vector>
 
 #include <galpi/flow/timing.hpp>
 #include <galpi/flow/transform.hpp>
+#include <galpi/sync/event.hpp>
+#include <galpi/sync/wait_clauses.hpp>
 #include <galpi/time/clock.hpp>
 
 namespace galpi {
@@ -19,48 +20,115 @@ struct BatchLimits {
   Duration age;
 };
 
+/// The batch that the upstream fills in a coroutine of its own. The upstream stands still while the
+/// downstream has a batch, so that a downstream which stops there has left nothing half taken.
 template <class T>
-struct Arrival {
-  T element;
-  Instant time;
-};
+class Gathering {
+ public:
+  Gathering(BatchLimits limits, const TimerQueue& clock) noexcept
+      : limits_(limits), clock_(clock) {}
 
-template <class T>
-struct ArrivalSink {
-  Task<> push(T&& element) const { return next.push({std::move(element), clock.now()}); }
+  /// However the upstream ends, that takes effect only after the last batch.
+  Task<> gather(const Flow<T>& upstream) {
+    Result<> outcome = co_await outcome_of(upstream.feed(Sink{*this}));
+    {
+      const std::lock_guard lock(mutex_);
+      has_ended_ = true;
+    }
+    news_.set();
+    (void)co_await outcome_of(all_passed_on_.wait());
+    co_await unwrap(std::move(outcome));
+  }
 
-  SendSink<Arrival<T>> next;
-  const TimerQueue& clock;
+  Task<> pass_on(FlowCollector<std::vector<T>>& out) {
+    for (;;) {
+      std::vector<T> batch;
+      const Duration pause = take(batch);
+      if (!pause.is_zero()) {
+        co_await select(on_wait(news_, [] {}), on_timeout(pause, [] {}));
+        continue;
+      }
+      if (batch.empty()) break;
+      co_await out.emit(std::move(batch));
+      {
+        const std::lock_guard lock(mutex_);
+        is_paused_ = false;
+      }
+      room_.set();
+    }
+    all_passed_on_.set();
+  }
+
+ private:
+  struct Sink {
+    Task<> push(T&& element) const { return gathering.add(std::move(element)); }
+
+    Gathering& gathering;
+  };
+
+  /// As a sink does, gives an empty task if it need not wait.
+  Task<> add(T&& element) {
+    std::unique_lock lock(mutex_);
+    if (is_paused_) return add_when_there_is_room(std::move(element));
+    batch_.push_back(std::move(element));
+    const bool is_first = batch_.size() == 1;
+    const bool is_full = batch_.size() == limits_.size;
+    if (is_first) due_ = clock_.now() + limits_.age;
+    is_paused_ = is_full;
+    lock.unlock();
+    if (is_first || is_full) news_.set();
+    return is_full ? wait_for_room() : Task<>();
+  }
+
+  Task<> add_when_there_is_room(T element) {
+    co_await wait_for_room();
+    Task<> rest = add(std::move(element));
+    if (rest.valid()) co_await rest;
+  }
+
+  Task<> wait_for_room() {
+    for (;;) {
+      {
+        const std::lock_guard lock(mutex_);
+        if (!is_paused_) co_return;
+        room_.reset();
+      }
+      co_await room_.wait();
+    }
+  }
+
+  /// Gives zero if it has taken the batch, which is empty at the end, or else how long to wait.
+  [[nodiscard]] Duration take(std::vector<T>& batch) {
+    const std::lock_guard lock(mutex_);
+    news_.reset();
+    if (!has_ended_ && !is_paused_) {
+      if (batch_.empty() || due_ == Instant::max()) return Duration::forever();
+      if (const Duration left = due_ - clock_.now(); !left.is_zero()) return left;
+    }
+    is_paused_ = true;
+    batch.swap(batch_);
+    return {};
+  }
+
+  const BatchLimits limits_;
+  const TimerQueue& clock_;
+  Event news_;
+  Event room_;
+  Event all_passed_on_;
+
+  std::mutex mutex_;
+  std::vector<T> batch_;
+  Instant due_;
+  bool is_paused_ = false;  // The batch is full, or the downstream has it.
+  bool has_ended_ = false;
 };
 
 template <class T>
 Task<> run_batches(Scope& scope, InputScope& inputs, const Flow<T>& upstream, BatchLimits limits,
                    FlowCollector<std::vector<T>>& out) {
-  const TimerQueue& clock = scope.context().executor()->timers();
-  // With the one that waits to be sent, the next batch can fill while the downstream is busy.
-  const Channel<Arrival<T>> input(limits.size - 1);
-  const auto feed = [&upstream, &clock](ProducerScope<Arrival<T>>& producer) {
-    return upstream.feed(ArrivalSink<T>{{producer}, clock});
-  };
-  inputs.watch(scope,
-               launch_producer<Arrival<T>>(scope, {}, CoroutineStart::dispatched, input, feed));
-  for (;;) {
-    std::optional<Arrival<T>> first = co_await input.next();
-    if (!first) co_return;
-    // A batch that is overdue still takes all that has come.
-    const Instant end = std::max(first->time + limits.age, clock.now());
-    std::vector<T> batch;
-    batch.push_back(std::move(first->element));
-    for (Instant latest = first->time; batch.size() < limits.size && latest <= end;) {
-      const Duration left = end == Instant::max() ? Duration::forever() : end - clock.now();
-      std::optional<Arrival<T>> next;
-      co_await next_within(input, left, next);
-      if (!next) break;
-      batch.push_back(std::move(next->element));
-      latest = next->time;
-    }
-    co_await out.emit(std::move(batch));
-  }
+  auto& gathering = scope.make<Gathering<T>>(limits, scope.context().executor()->timers());
+  inputs.watch(scope, scope.launch(gathering.gather(upstream)).observer());
+  return gathering.pass_on(out);
 }
 
 }  // namespace detail
@@ -68,9 +136,10 @@ Task<> run_batches(Scope& scope, InputScope& inputs, const Flow<T>& upstream, Ba
 namespace flows {
 
 /// Gathers the elements into vectors, and passes one on when it has `size` elements, when its first
-/// is `age` old, or when the upstream completes. None is empty. While the downstream is busy, the
-/// upstream runs on until it has filled the next. An error loses those that are not passed on, so
-/// put catch_error before this to keep them.
+/// is `age` old, or when the upstream ends, even with an error. None is empty. The upstream waits
+/// while the downstream is busy.
+///
+/// Cancellation: drops the batch that is being gathered.
 ///
 /// Throws: Misuse if `size` is 0.
 inline auto chunked(std::size_t size, Duration age) {

@@ -26,11 +26,6 @@ class [[nodiscard]] Ask {
 inline Context context_of(Caller caller) { return caller.context(); }
 GALPI_API Scope scope_of(Caller caller);
 
-/// For a destructor: whether it runs because work has failed or was cancelled, where
-/// std::uncaught_exceptions() does not tell. That is so for the parameters of a coroutine that has
-/// thrown, and for the captures and the objects of a job.
-[[nodiscard]] GALPI_API bool is_clearing_up_after_failure() noexcept;
-
 }  // namespace detail
 
 /// `co_await current_context()` gives the caller's Context. It neither suspends nor checks.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -13,13 +14,24 @@
 
 namespace galpi {
 
+namespace detail {
+
+constexpr std::size_t default_burst(std::size_t rate, Duration per) {
+  constexpr Duration slack = std::chrono::milliseconds(10);
+  const auto parts = static_cast<std::uint64_t>(std::max<std::int64_t>(per / slack, 1));
+  return static_cast<std::size_t>(std::max<std::uint64_t>(rate / parts, 1));
+}
+
+}  // namespace detail
+
 /// `{.rate = 100, .burst = 20}` is 100 tokens a second, of which 20 may be taken at once.
 struct RateLimit {
   /// How many tokens come in each `per`, evenly spaced. At least 1.
   std::size_t rate = 0;
   Duration per = std::chrono::seconds(1);
-  /// How many unused tokens are kept. At least 1.
-  std::size_t burst = 1;
+  /// How many unused tokens are kept. At least 1. By default, those of 10 ms, since with fewer a
+  /// caller whose timers are a little late could not reach the rate.
+  std::size_t burst = detail::default_burst(rate, per);
 };
 
 /// Limits how often something is done: a token bucket, which begins full. It keeps time by its

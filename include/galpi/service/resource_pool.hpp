@@ -2,14 +2,12 @@
 
 #include <concepts>
 #include <cstddef>
-#include <exception>
 #include <memory>
 #include <type_traits>
 #include <utility>
 
 #include <galpi/core/duration.hpp>
 #include <galpi/job/body.hpp>
-#include <galpi/job/current.hpp>
 #include <galpi/job/returnable.hpp>
 #include <galpi/service/detail/pool_core.hpp>
 
@@ -39,8 +37,9 @@ class ResourcePool;
 
 /// A resource that is borrowed from a ResourcePool, and goes back when this is destroyed.
 ///
-/// If an error or a cancellation destroys the lease, the resource may be halfway through something,
-/// so the pool retires it and frees its place. keep() prevents that.
+/// After an error or a cancellation the resource may be halfway through something, so the pool
+/// retires it and frees its place. That holds if one destroys the lease, and if one interrupts a
+/// coroutine that has dereferenced it; see InterruptionWatch. keep() and release() prevent that.
 ///
 /// Lifetime: it may be moved to another coroutine or thread, and may outlive the pool.
 template <class T>
@@ -52,18 +51,17 @@ class [[nodiscard("it goes back at once unless a variable keeps it")]] Lease {
   Lease& operator=(Lease&& other) noexcept {
     Lease old(std::move(other));
     std::swap(slot_, old.slot_);
-    std::swap(errors_at_start_, old.errors_at_start_);
     std::swap(is_kept_, old.is_kept_);
     return *this;
   }
   ~Lease() {
-    if (*this && (is_kept_ || !is_cut_short())) release();
+    if (*this && (is_kept_ || !slot_.was_interrupted())) release();
   }
 
   explicit operator bool() const noexcept { return !slot_.is_empty(); }
 
   /// Throws: Misuse if it holds nothing.
-  T& operator*() const& { return static_cast<detail::PoolEntryOf<T>&>(slot_.entry()).resource; }
+  T& operator*() const& { return static_cast<detail::PoolEntryOf<T>&>(slot_.use()).resource; }
   T* operator->() const { return std::addressof(**this); }
 
   /// Refused, since in `auto& resource = *co_await pool.acquire();` it would go back at once.
@@ -75,31 +73,25 @@ class [[nodiscard("it goes back at once unless a variable keeps it")]] Lease {
   /// Gives the resource back now, as fit for the next borrower.
   void release() noexcept { slot_.put_back(); }
 
-  /// Destroys the resource now, and frees its place: for one that is broken, or in an unknown state
-  /// after an error that was caught or a timeout inside the lease.
+  /// Destroys the resource now, and frees its place: for one that is broken.
   void discard() noexcept { slot_.retire(); }
 
-  /// Says that the resource stays fit even if an error or a cancellation destroys this lease.
+  /// Says that the resource stays fit even after an error or a cancellation.
   void keep() noexcept { is_kept_ = true; }
 
  private:
   friend ResourcePool<T>;
 
-  explicit Lease(detail::PoolSlot slot) noexcept
-      : slot_(std::move(slot)), errors_at_start_(std::uncaught_exceptions()) {}
-
-  [[nodiscard]] bool is_cut_short() const noexcept {
-    return std::uncaught_exceptions() > errors_at_start_ || detail::is_clearing_up_after_failure();
-  }
+  explicit Lease(detail::PoolSlot slot) noexcept : slot_(std::move(slot)) {}
 
   detail::PoolSlot slot_;
-  int errors_at_start_ = 0;
   bool is_kept_ = false;
 };
 
 /// Lends a bounded number of resources, such as connections, and makes them when they are needed.
 /// T need only be movable. To retire a resource is to destroy it. It is fair: waiters are served in
-/// order of arrival, and nobody can get in ahead of them.
+/// order of arrival, and nobody can get in ahead of them. Only under overload, once borrowers have
+/// begun to time out, does a waiter that has used half of its time give way to the newest.
 ///
 /// With a max_age or max_idle, a coroutine on a borrower's dispatcher retires idle resources when
 /// their time comes. It lasts until the pool is empty or closed.

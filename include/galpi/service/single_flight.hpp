@@ -20,6 +20,7 @@
 #include <galpi/job/scopes.hpp>
 #include <galpi/service/detail/flight.hpp>
 #include <galpi/support/copyable.hpp>
+#include <galpi/time/clock.hpp>
 
 namespace galpi {
 
@@ -29,6 +30,7 @@ namespace galpi {
 /// The call belongs to none of its callers, since any of them may leave first. So the function is
 /// given to the constructor, where it cannot refer to a caller's locals, and it gets a copy of the
 /// key. It has the dispatcher and the context of the caller who started it, but nobody's deadline.
+/// Once it has outlasted the deadline of its starter it may be hung, so newcomers start another.
 ///
 /// Threading: every member is callable from any thread. Calls for several keys may run at once.
 /// Lifetime: callers may outlive it. What the function refers to must outlive the callers.
@@ -106,6 +108,7 @@ class SingleFlight {
 
     const K key;
     std::optional<Result<V>> result;
+    bool has_starter_left = false;  // Under the lock.
   };
 
   /// One caller's part in a call.
@@ -133,10 +136,12 @@ class SingleFlight {
     }
 
     /// Returns true to the last caller. From then on, nobody can find the call.
-    bool leave(Call& call) {
+    bool leave(const Membership& caller, bool has_timed_out) {
+      Call& call = *caller.call;
       const std::lock_guard lock(mutex);
+      call.has_starter_left = call.has_starter_left || caller.has_started;
       const bool is_last = --call.callers == 0;
-      if (is_last || !call.can_be_joined()) {
+      if (is_last || !call.can_be_joined() || (has_timed_out && call.has_starter_left)) {
         const auto found = calls.find(call.key);
         if (found != calls.end() && found->second.get() == &call) calls.erase(found);
       }
@@ -151,13 +156,15 @@ class SingleFlight {
 
   static Task<V> share(std::shared_ptr<State> state, K key, std::source_location where) {
     const Context context = co_await current_context();
+    const std::optional<Instant> deadline = co_await current_deadline();
     for (;;) {
       co_await ensure_active();
       Membership membership;
       state->enter(membership, key, context, where);
       Call& call = *membership.call;
       const Result<> waited = co_await outcome_of(call.start().join());
-      if (state->leave(call)) {
+      const Instant now = co_await current_time();
+      if (state->leave(membership, deadline && *deadline <= now)) {
         co_await call.cancel_and_wait();
         if (call.result && call.result->is_failure()) std::rethrow_exception(call.result->error());
       }

@@ -23,7 +23,8 @@ class GALPI_API TimedWait : protected Waiter, protected Timer {
   TimedWait(TimedWait&&) noexcept = default;
   ~TimedWait() = default;
 
-  /// Returns what suspend() must.
+  // These return what suspend() must.
+  [[nodiscard]] bool wait_for(Caller caller, Duration length);
   [[nodiscard]] bool wait_until(Caller caller, Instant end);
 
  private:
@@ -35,7 +36,7 @@ class [[nodiscard("nothing happens without co_await")]] GALPI_API Delay final : 
  public:
   explicit Delay(Duration length) noexcept : length_(length) {}
 
-  bool suspend(Caller caller);
+  bool suspend(Caller caller) { return wait_for(caller, length_); }
 
  private:
   [[nodiscard]] std::string describe() const override;

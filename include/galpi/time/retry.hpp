@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -40,6 +41,9 @@ class GALPI_API Backoff {
     return attempts_made_ + 1 == policy_.attempts;
   }
 
+  /// The type and message of the error of the last attempt. Empty if it had none.
+  [[nodiscard]] const std::string& last_error() const noexcept { return last_error_; }
+
   /// Gives the wait before the next attempt, after one that was not the last.
   [[nodiscard]] Duration next_wait();
 
@@ -51,6 +55,23 @@ class GALPI_API Backoff {
   std::size_t attempts_made_ = 0;
   std::chrono::duration<double, std::nano> next_delay_;
   std::vector<std::exception_ptr> earlier_errors_;
+  std::string last_error_;
+};
+
+/// A delay that names the error before it, which a Timeout around the retry would otherwise hide.
+class GALPI_API RetryPause final : public TimedWait {
+ public:
+  RetryPause(Duration length, const Backoff& backoff) noexcept
+      : length_(length), backoff_(backoff) {}
+
+  bool suspend(Caller caller) { return wait_for(caller, length_); }
+
+ private:
+  [[nodiscard]] std::string describe() const override;
+  [[nodiscard]] bool is_timed() const noexcept override { return !length_.is_forever(); }
+
+  Duration length_;
+  const Backoff& backoff_;
 };
 
 /// What the test of a retry is shown.
@@ -92,7 +113,7 @@ Task<BodyResult<B>> run_retry(RetryPolicy policy, B body, Test is_worth_retrying
       wait = error ? backoff.after_failure(result.error(), retries) : backoff.next_wait();
     }
     co_await ensure_active();
-    co_await delay(wait);
+    co_await RetryPause(wait, backoff);
   }
 }
 

@@ -287,6 +287,8 @@ class GALPI_API Coroutine : public Runnable {
   /// Inner frames are about to go, perhaps with the handles of an outer one's children.
   virtual void keep_children_held() noexcept {}
   virtual void pass_loans_to_caller(const Frame& /*ending*/) noexcept {}
+  /// An error is leaving the innermost frame, or the body has been unwound.
+  virtual void note_interruption() noexcept {}
 
   void enqueue(DispatchReason reason) noexcept {
     Executor& target = executor();

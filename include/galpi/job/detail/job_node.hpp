@@ -346,6 +346,7 @@ class GALPI_API JobNode : public Coroutine,
   JobNode* next_child_to_cancel() noexcept;
   void stop_body() noexcept;
 
+  void note_interruption() noexcept final;
   void take_body_failure(Ending ending) noexcept;
   Coroutine* end_body(bool with_value) noexcept;
   Coroutine* end_body_locked(bool with_value) noexcept;

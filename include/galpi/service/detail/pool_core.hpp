@@ -9,6 +9,7 @@
 #include <galpi/core/dispatcher.hpp>
 #include <galpi/core/duration.hpp>
 #include <galpi/core/task.hpp>
+#include <galpi/job/interruption_watch.hpp>
 #include <galpi/platform/compiler.hpp>
 #include <galpi/support/intrusive_list.hpp>
 
@@ -27,7 +28,8 @@ struct PoolEntry : ListLink<PoolEntry> {
   virtual ~PoolEntry() = default;
 
   Instant too_old_at = Instant::max();
-  Instant expires_at = Instant::max();  // While it is idle.
+  Instant expires_at = Instant::max();     // While it is idle.
+  std::optional<InterruptionWatch> watch;  // Of its latest lease.
 };
 
 template <class T>
@@ -46,8 +48,9 @@ class GALPI_API PoolSlot {
   ~PoolSlot() { retire(); }
 
   [[nodiscard]] bool is_empty() const noexcept { return !entry_; }
-  /// Throws: Misuse if it is empty.
-  [[nodiscard]] PoolEntry& entry() const;
+  /// Notes that the calling coroutine uses it. Throws: Misuse if it is empty.
+  [[nodiscard]] PoolEntry& use() const;
+  [[nodiscard]] bool was_interrupted() const noexcept;
 
   void put_back() noexcept;
   void retire() noexcept;
