@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include <galpi/core/detail/activation.hpp>
 #include <galpi/core/waiter.hpp>
 
 namespace galpi {
@@ -22,5 +23,7 @@ bool detail::JobNode::delays_unwinding_of(const void* id) noexcept {
 bool delays_unwinding_of(const Job& job, const void* id) {
   return node_of(job).delays_unwinding_of(id);
 }
+
+const void* running_caller_id() noexcept { return detail::Activation::running_here(); }
 
 }  // namespace galpi

@@ -18,16 +18,6 @@ class Notification final : public QueuedWaiter {
   Notification(const Notification&) = delete;
   ~Notification() { pass_on(); }
 
-  static void notify_first(WaitQueue& waiters) noexcept {
-    WaitQueue::Woken woken;
-    waiters.lock();
-    while (woken.empty() && !waiters.empty()) waiters.claim_front(woken);
-    if (QueuedWaiter* const first = woken.front()) {
-      static_cast<Notification*>(first)->has_sole_notification_ = true;
-    }
-    waiters.unlock_and_wake(woken);
-  }
-
   bool suspend(Caller caller) noexcept {
     if (caller.check()) return true;
     waiters_.lock();
@@ -38,6 +28,8 @@ class Notification final : public QueuedWaiter {
   }
   void resume() const noexcept {}
 
+  [[nodiscard]] bool is_sole() const noexcept { return has_sole_notification_; }
+  void make_sole() noexcept { has_sole_notification_ = true; }
   void consume() noexcept { has_sole_notification_ = false; }
   void pass_on() noexcept {
     if (std::exchange(has_sole_notification_, false)) notify_first(waiters_);
@@ -60,6 +52,14 @@ class Notification final : public QueuedWaiter {
 
 }  // namespace
 
+void notify_first(WaitQueue& waiters) noexcept {
+  WaitQueue::Woken woken;
+  waiters.lock();
+  while (woken.empty() && !waiters.empty()) waiters.claim_front(woken);
+  if (QueuedWaiter* const first = woken.front()) static_cast<Notification*>(first)->make_sole();
+  waiters.unlock_and_wake(woken);
+}
+
 void require_held(const Permit& guard) {
   if (guard) return;
   throw Misuse(
@@ -75,7 +75,7 @@ Task<> wait_for_notification(std::shared_ptr<WaitQueue> waiters, Permit& guard) 
   const Result<> notified = co_await outcome_of(notification);
   if (!guard) co_await retaking;
   co_await unwrap(notified);
-  notification.consume();
+  if (notification.is_sole() && lock.keep_notification(waiters)) notification.consume();
 }
 
 }  // namespace detail
@@ -89,7 +89,7 @@ ConditionVariable::~ConditionVariable() {
       "whose coroutines use it");
 }
 
-void ConditionVariable::notify_one() noexcept { detail::Notification::notify_first(*waiters_); }
+void ConditionVariable::notify_one() noexcept { detail::notify_first(*waiters_); }
 
 void ConditionVariable::notify_all() noexcept {
   detail::WaitQueue& waiters = *waiters_;

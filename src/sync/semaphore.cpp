@@ -1,12 +1,16 @@
 #include <galpi/sync/semaphore.hpp>
 
 #include <cstddef>
+#include <exception>
+#include <memory>
 #include <mutex>
 #include <new>
 #include <string>
+#include <utility>
 
 #include <galpi/core/errors.hpp>
 #include <galpi/job/cancellation.hpp>
+#include <galpi/job/delays_unwinding.hpp>
 
 namespace galpi {
 
@@ -54,9 +58,11 @@ Permit Semaphore::try_acquire(std::size_t count) {
 
 Permit Semaphore::try_take(std::size_t count) noexcept {
   if (count == 0) return {*this, 0};
-  const std::lock_guard lock(waiters_);
+  const void* const taker = count == permits_ ? running_caller_id() : nullptr;
+  std::unique_lock lock(waiters_);
   if (!can_take(count)) return {};
-  take(count, nullptr);
+  take(count, taker);
+  lock.unlock();
   return {*this, count};
 }
 
@@ -92,6 +98,9 @@ std::size_t Semaphore::available_permits() const noexcept {
 void Semaphore::give_back(std::size_t count) noexcept {
   waiters_.lock();
   available_ += count;
+  if (has_lent_readers_ && count == permits_) [[unlikely]] {
+    end_readers_loans();
+  }
   if (waiters_.empty()) return waiters_.unlock();
   // One waiter that takes all, as at a Mutex, needs no list of those to wake.
   auto& first = static_cast<Acquire&>(waiters_.front());
@@ -100,6 +109,54 @@ void Semaphore::give_back(std::size_t count) noexcept {
   take(first.count_, first.caller_id_);
   waiters_.unlock();
   first.commit();
+}
+
+void Semaphore::give_back_noted(Permit& guard) noexcept {
+  const std::unique_ptr<detail::GuardNote> note = std::move(guard.note_);
+  const std::size_t count = guard.count_;
+  guard.source_ = nullptr;
+  if (note->other_waiters && std::uncaught_exceptions() > 0) {
+    detail::notify_first(*note->other_waiters);
+  }
+  if (!is_reader(count)) return give_back(count);
+  waiters_.lock();
+  readers_.remove(*note);
+  if (!note->is_lent) ++available_;
+  unlock_and_admit();
+}
+
+void Semaphore::list_reader(Permit& guard) noexcept try {
+  guard.note_ = std::make_unique<detail::GuardNote>();
+  guard.note_->reader = running_caller_id();
+  const std::lock_guard lock(waiters_);
+  readers_.push_back(*guard.note_);
+} catch (const std::bad_alloc&) {
+  // It cannot be lent.
+}
+
+void Semaphore::note_move(const Permit& guard) noexcept {
+  if (guard.count_ == permits_ || guard.note_) set_holder(guard, running_caller_id());
+}
+
+void Semaphore::set_holder(const Permit& guard, const void* holder) noexcept {
+  if (guard.count_ == permits_) {
+    holder_.store(holder, std::memory_order_relaxed);
+  } else if (guard.note_) {
+    const std::lock_guard lock(waiters_);
+    guard.note_->reader = holder;
+  }
+}
+
+const void* Semaphore::holder_of(const Permit& guard) const noexcept {
+  if (guard.count_ == permits_) return holder_.load(std::memory_order_relaxed);
+  return guard.note_ ? guard.note_->reader : nullptr;
+}
+
+void Semaphore::end_readers_loans() noexcept {
+  has_lent_readers_ = false;
+  for (detail::GuardNote* note = readers_.front(); note; note = readers_.after(*note)) {
+    if (std::exchange(note->is_lent, false)) --available_;
+  }
 }
 
 void Semaphore::unlock_and_admit() noexcept {
@@ -116,6 +173,10 @@ Task<> Semaphore::take_after_yield(std::size_t count) {
   co_await yield();
   Permit permit = co_await acquire(count);
   permit.source_ = nullptr;  // The Acquire that has called this makes the Permit.
+  if (const auto note = std::move(permit.note_)) {
+    const std::lock_guard lock(waiters_);
+    readers_.remove(*note);
+  }
 }
 
 // It gives way before it takes the permit. Otherwise the coroutines that it lets in would queue up

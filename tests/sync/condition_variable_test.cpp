@@ -1,3 +1,5 @@
+#include <array>
+#include <atomic>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -110,6 +112,93 @@ TEST(ConditionVariable, ACancelledParentThatHoldsTheLockDoesNotDeadlockItsChild)
   EXPECT_FALSE(stock.mutex.is_locked());
 }
 
+TEST(ConditionVariable, AGuardIsLentHoweverItWasTaken) {
+  for (const int way : {0, 1, 2}) {
+    Stock stock;
+    run_test(with_timeout_or_null(2s, [&](Scope& scope) -> Task<> {
+      const Job child = scope.launch(stock.take());
+      co_await delay(1s);
+      Permit guard;
+      if (way == 0) guard = stock.mutex.try_lock();
+      if (way == 1) guard = co_await with_timeout(1s, stock.mutex.lock());
+      if (way == 2) guard = co_await scope.async(stock.mutex.lock()).take();
+      EXPECT_TRUE(guard);
+      co_await await_cancellation();
+    }));
+    EXPECT_EQ(stock.takers, 0);
+    EXPECT_FALSE(stock.mutex.is_locked());
+  }
+}
+
+/// Readers and writers that wait for ever, and check in their destructors that the lock keeps
+/// them apart.
+struct Board {
+  /// Each letter of `roles` is a generation: `r` reads and `w` writes.
+  Task<> wait_with_children(std::string roles) {
+    co_await coroutine_scope([&](Scope& scope) -> Task<> {
+      Job child;
+      if (roles.size() > 1) child = scope.launch(wait_with_children(roles.substr(1)));
+      const bool writes = roles.front() == 'w';
+      Permit guard;
+      if (writes) guard = co_await mutex.lock();
+      if (!writes) guard = co_await mutex.lock_shared();
+      const OnExit leave([&] {
+        EXPECT_TRUE(guard);
+        EXPECT_FALSE(is_written);
+        if (writes) ++version;
+        seen += version;
+      });
+      co_await changed.wait(guard, [] { return false; });
+    });
+  }
+
+  Task<> write() {
+    const Permit guard = co_await mutex.lock();
+    is_written = true;
+    const OnExit leave([&] { is_written = false; });
+    ++version;
+    co_await yield();
+  }
+
+  SharedMutex mutex;
+  ConditionVariable changed;
+  bool is_written = false;
+  int version = 0;
+  std::atomic<int> seen = 0;
+};
+
+constexpr std::array generations{"www", "rw", "wr", "rr", "rww", "wrw", "rwr", "rrw"};
+
+TEST(ConditionVariable, GenerationsOfReadersAndWritersAllUnwind) {
+  for (const char* const roles : generations) {
+    SCOPED_TRACE(roles);
+    Board board;
+    run_test(with_timeout_or_null(1s, board.wait_with_children(roles)));
+    EXPECT_TRUE(board.mutex.try_lock());
+  }
+}
+
+TEST(ConditionVariable, ANotificationThatABuilderCannotPassOnGoesToTheNextWaiter) {
+  Stock stock;
+  run_test([&](TestScope& test) -> Task<> {
+    const Job first = test.launch([&]() -> Task<> {
+      Permit guard = co_await stock.mutex.lock();
+      const Job self = co_await current_job();
+      const auto has_item = [&] {
+        if (stock.items > 0) self.cancel();  // As another thread might at this moment.
+        return stock.items > 0;
+      };
+      co_await with_timeout(1h, stock.changed.wait(guard, has_item));
+      ADD_FAILURE() << "it was not cancelled";
+    });
+    co_await delay(1s);
+    test.launch(stock.take());
+    co_await delay(1s);
+    co_await stock.add();
+  });
+  EXPECT_EQ(stock.taken, 1);
+}
+
 TEST(ConditionVariable, JoiningAWaiterUnderTheLockIsReportedAsADeadlock) {
   Stock stock;
   const std::string report = thrown_by([&] {
@@ -187,6 +276,37 @@ TEST(ConditionVariableExplored, TheWholeTreeUnwindsFromAnywhere) {
     co_await second.join();
     EXPECT_EQ(stock.taken, 2);
   });
+}
+
+Task<> cancel_families_among_writers(Board& board, const char* roles, Duration pause) {
+  co_await coroutine_scope([&](Scope& scope) -> Task<> {
+    const Job one = scope.launch(board.wait_with_children(roles));
+    const Job other = scope.launch(board.wait_with_children(roles));
+    co_await delay(pause);
+    scope.launch(board.write());
+    one.cancel();
+    other.cancel();
+    scope.launch(board.write());
+  });
+  EXPECT_TRUE(board.mutex.try_lock());
+}
+
+TEST(ConditionVariableExplored, FamiliesOfReadersAndWritersUnwindAmongOtherWriters) {
+  for (const char* const roles : generations) {
+    SCOPED_TRACE(roles);
+    explore({.schedules = 40}, [&](TestScope& test) {
+      return cancel_families_among_writers(test.make<Board>(), roles, 1s);
+    });
+  }
+}
+
+TEST(ConditionVariableStress, ALentLockStillKeepsReadersAndWritersApart) {
+  Board board;
+  for (int round = stress_rounds(5); round > 0; --round) {
+    for (const char* const roles : generations) {
+      run_blocking(dispatchers::cpu(), cancel_families_among_writers(board, roles, 1ms));
+    }
+  }
 }
 
 TEST(ConditionVariableStress, NoNotificationIsLostToACancellation) {

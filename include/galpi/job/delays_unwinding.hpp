@@ -12,4 +12,7 @@ namespace galpi {
 /// Threading: callable from any thread. That coroutine need not be alive.
 [[nodiscard]] GALPI_API bool delays_unwinding_of(const Job& job, const void* id);
 
+/// The Caller::id() of the coroutine that the calling code is part of, or null in plain code.
+[[nodiscard]] GALPI_API const void* running_caller_id() noexcept;
+
 }  // namespace galpi

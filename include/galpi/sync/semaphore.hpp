@@ -12,6 +12,7 @@
 #include <galpi/core/waiter.hpp>
 #include <galpi/platform/compiler.hpp>
 #include <galpi/sync/detail/await_check.hpp>
+#include <galpi/sync/detail/guard_note.hpp>
 #include <galpi/sync/detail/wait_queue.hpp>
 
 namespace galpi {
@@ -30,11 +31,11 @@ class [[nodiscard("it is released at once unless a variable keeps it")]] Permit 
  public:
   /// Holds nothing.
   Permit() = default;
-  Permit(Permit&& other) noexcept
-      : source_(std::exchange(other.source_, nullptr)), count_(other.count_) {}
+  Permit(Permit&& other) noexcept;
   Permit& operator=(Permit other) noexcept {
     std::swap(source_, other.source_);
     std::swap(count_, other.count_);
+    std::swap(note_, other.note_);
     return *this;
   }
   ~Permit() { release(); }
@@ -53,10 +54,11 @@ class [[nodiscard("it is released at once unless a variable keeps it")]] Permit 
   friend Semaphore;
   friend detail::ReleasedLock;
 
-  Permit(Semaphore& source, std::size_t count) noexcept : source_(&source), count_(count) {}
+  Permit(Semaphore& source, std::size_t count) noexcept;
 
   Semaphore* source_ = nullptr;
   std::size_t count_ = 0;
+  std::unique_ptr<detail::GuardNote> note_;
 };
 
 /// Limits how many coroutines do something at once. It is fair: waiters are served in order of
@@ -156,29 +158,56 @@ class GALPI_API Semaphore {
   [[nodiscard]] Permit try_take(std::size_t count) noexcept;
   void detach(std::size_t count);
   void give_back(std::size_t count) noexcept;
+  void give_back_noted(Permit& guard) noexcept;
   Task<> take_after_yield(std::size_t count);
 
-  // These three are called under the lock of waiters_.
+  // A guard is taken to be with the coroutine that has made it, or has moved it last.
+  [[nodiscard]] bool is_reader(std::size_t count) const noexcept {
+    return kind_ == Kind::shared_mutex && count == 1;
+  }
+  void list_reader(Permit& guard) noexcept;
+  void note_move(const Permit& guard) noexcept;
+  void set_holder(const Permit& guard, const void* holder) noexcept;
+  [[nodiscard]] const void* holder_of(const Permit& guard) const noexcept;
+
+  // These four are called under the lock of waiters_.
   [[nodiscard]] bool can_take(std::size_t count) const noexcept;
   void take(std::size_t count, const void* taker) noexcept;
+  void end_readers_loans() noexcept;
   void unlock_and_admit() noexcept;
 
   detail::WaitQueue waiters_;
   const Kind kind_ = Kind::semaphore;
+  bool has_lent_readers_ = false;
   const std::size_t permits_;
   std::size_t available_;
   std::size_t detached_ = 0;                  // Taken, but held by no Permit.
-  std::atomic<const void*> holder_{nullptr};  // The last taker, if it took all the permits.
-  std::unique_ptr<Semaphore> on_loan_;        // See ReleasedLock.
+  std::atomic<const void*> holder_{nullptr};  // Of the last guard that had all the permits.
+  detail::IntrusiveList<detail::GuardNote> readers_;
+  std::unique_ptr<Semaphore> on_loan_;  // See ReleasedLock.
 };
 
+inline Permit::Permit(Semaphore& source, std::size_t count) noexcept
+    : source_(&source), count_(count) {
+  if (source.is_reader(count)) source.list_reader(*this);
+}
+
+inline Permit::Permit(Permit&& other) noexcept
+    : source_(std::exchange(other.source_, nullptr)),
+      count_(other.count_),
+      note_(std::move(other.note_)) {
+  if (source_) source_->note_move(*this);
+}
+
 inline void Permit::release() noexcept {
+  if (note_) return source_->give_back_noted(*this);
   if (source_) std::exchange(source_, nullptr)->give_back(count_);
 }
 
 inline void Permit::detach() {
   if (source_) source_->detach(count_);
   source_ = nullptr;
+  note_.reset();
 }
 
 }  // namespace galpi
