@@ -5,7 +5,10 @@
 #include <functional>
 #include <string_view>
 
+#include <galpi/core/dispatcher.hpp>
 #include <galpi/flow/sources.hpp>
+#include <galpi/job/current.hpp>
+#include <galpi/job/scopes.hpp>
 #include <galpi/job/try_finally.hpp>
 #include <galpi/select/race.hpp>
 #include <galpi/time/delay.hpp>
@@ -172,7 +175,13 @@ class ProgramRun {
       scope.launch(pump(errors_, discard, until));
       return exited();
     };
-    static_cast<void>(co_await with_timeout_or_null(command_.grace, wind_down));
+    const Context context = co_await current_context();
+    if (context.executor()->timers().is_virtual()) {
+      // A program needs real time to clean up, and unconfined() keeps that even in a test.
+      co_await race(wind_down, with_context(dispatchers::unconfined(), delay(command_.grace)));
+    } else {
+      static_cast<void>(co_await with_timeout_or_null(command_.grace, wind_down));
+    }
     child_.force_to_end();
     co_await exited();
   }

@@ -146,13 +146,20 @@ TEST_F(Process, GivesItsChildrenTheGraceToCleanUp) {
   Command wrapper("sh", "-c", "sh -c \"$0\"; :", inner);
   EXPECT_EQ(run_blocking(first_line_of(wrapper.directory(folder).grace(24h))), "ready");
   EXPECT_TRUE(has_file("cleaned"));
+
+  std::filesystem::remove(folder + "/cleaned");
+  run_test([&](TestScope& test) -> Task<> {
+    co_await first_line_of(wrapper);
+    EXPECT_EQ(test.elapsed(), 0s);
+  });
+  EXPECT_TRUE(has_file("cleaned"));
 }
 
 TEST_F(Process, IsKilledWhenTheGraceIsOver) {
   run_test([](TestScope& test) -> Task<> {
     const std::string id =
-        co_await first_line_of(shell("trap '' TERM; echo $$; exec sleep 200").grace(1h));
-    EXPECT_EQ(test.elapsed(), 1h);
+        co_await first_line_of(shell("trap '' TERM; echo $$; exec sleep 200").grace(10ms));
+    EXPECT_EQ(test.elapsed(), 0s);
     EXPECT_EQ(kill(std::stoi(id), 0), -1);
   });
 }
