@@ -176,6 +176,15 @@ TEST(AsyncGenerator, GivesAFlowsErrorAfterItsElements) {
   EXPECT_EQ(endings, (Texts{"1", "broken", "end"}));
 }
 
+TEST(AsyncGenerator, SaysWhenAFlowNeedsADispatcherThatLasts) {
+  AsyncGenerator<int> numbers = as_flow(count_at_once(3)) | flows::to_generator();
+  EXPECT_EQ(run_blocking(ending_of_next(numbers)), "1");
+  EXPECT_THAT(run_blocking(ending_of_next(numbers)), HasSubstr("give it a dispatcher that lasts"));
+  numbers = as_flow(count_at_once(3)) | flows::to_generator(dispatchers::cpu());
+  EXPECT_EQ(run_blocking(ending_of_next(numbers)), "1");
+  EXPECT_EQ(run_blocking(ending_of_next(numbers)), "2");
+}
+
 TEST(AsyncGeneratorExplored, ACancelledPullerLeavesNoFrameBehind) {
   explore({.schedules = 200}, [](TestScope& test) -> Task<> {
     auto& log = test.make<EventLog>();

@@ -7,6 +7,7 @@
 
 #include <galpi/channel/channel.hpp>
 #include <galpi/core/async_generator.hpp>
+#include <galpi/core/errors.hpp>
 #include <galpi/flow/detail/producer.hpp>
 #include <galpi/flow/detail/stage.hpp>
 #include <galpi/flow/flow.hpp>
@@ -73,6 +74,12 @@ AsyncGenerator<T> pull_from(Flow<T> upstream, Context extra) {
     co_yield std::move(*element);
     static_cast<void>(demand.try_send(Signal()));
   }
+  if (const auto ending = collection.outcome(); ending && ending->is_cancelled()) {
+    throw_abandoned(
+        "the flow behind this AsyncGenerator was cancelled, as happens when the dispatcher of the "
+        "first next() closes. To pull it in several calls of run_blocking, give it a dispatcher "
+        "that lasts: `flows::to_generator(dispatchers::cpu())`");
+  }
   co_await collection.await();
 }
 
@@ -97,6 +104,7 @@ namespace flows {
 /// Cancellation: a next() that is cancelled cancels the collection, and waits for it to end.
 /// Lifetime: the generator owns the collection, as a CoroutineScope would. Dropping it cancels the
 ///   collection, and blocks until that and its cleanups have ended.
+/// Throws: Abandoned from next() if the collection's dispatcher has closed.
 inline auto to_generator(Context context = {}) {
   return detail::Pipeable([context = std::move(context)]<class Up>(Up upstream) {
     return detail::pull_from<FlowElement<Up>>(std::move(upstream), context);
