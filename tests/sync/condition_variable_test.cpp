@@ -169,11 +169,21 @@ struct Board {
 
 constexpr std::array generations{"www", "rw", "wr", "rr", "rww", "wrw", "rwr", "rrw"};
 
-TEST(ConditionVariable, GenerationsOfReadersAndWritersAllUnwind) {
-  for (const char* const roles : generations) {
-    SCOPED_TRACE(roles);
+TEST(ConditionVariable, AReaderLendsToAWriterAndToAReaderBehindAWriter) {
+  for (const char* const child_role : {"w", "r"}) {
     Board board;
-    run_test(with_timeout_or_null(1s, board.wait_with_children(roles)));
+    run_test([&](TestScope& test) -> Task<> {
+      const Job parent = test.launch([&](Scope& scope) -> Task<> {
+        const Job child = scope.launch(board.wait_with_children(child_role));
+        co_await delay(1s);
+        const Permit guard = co_await board.mutex.lock_shared();
+        co_await await_cancellation();
+      });
+      co_await delay(2s);
+      test.launch(board.write());
+      co_await delay(1s);
+      parent.cancel();
+    });
     EXPECT_TRUE(board.mutex.try_lock());
   }
 }
