@@ -170,9 +170,9 @@ TEST(Watchdog, ReportsACoroutineThatBlocksOnWorkOfIo) {
 }
 
 TEST(Watchdog, RefusesATinyLimitAndASecondWatchdog) {
-  EXPECT_THROW(Watchdog(10us), Misuse);
+  EXPECT_THROW(static_cast<void>(Watchdog(10us)), Misuse);
   const Watchdog first(Duration::forever());
-  EXPECT_THROW(Watchdog(1s), Misuse);
+  EXPECT_THROW(static_cast<void>(Watchdog(1s)), Misuse);
 }
 
 }  // namespace
