@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <functional>
 #include <string_view>
 
 #include <galpi/core/dispatcher.hpp>
 #include <galpi/flow/sources.hpp>
+#include <galpi/job/cancellation.hpp>
 #include <galpi/job/current.hpp>
 #include <galpi/job/scopes.hpp>
 #include <galpi/job/try_finally.hpp>
@@ -46,7 +48,6 @@ void validate(const CommandSettings& command) {
 }
 
 detail::ProgramStart start_of(const CommandSettings& command, std::array<int, 3> streams) {
-  validate(command);
   detail::ProgramStart start{.arguments = command.arguments,
                              .environment = {},
                              .search_path = "/usr/local/bin:/usr/bin:/bin",
@@ -79,6 +80,27 @@ void keep(std::string& kept, std::string_view piece, const CommandSettings& comm
   kept += piece;
 }
 
+// Never inlined, since a coroutine that changes threads would keep the old one's count.
+GALPI_NOINLINE unsigned count_starts(unsigned more) noexcept {
+  static constinit thread_local unsigned on_this_thread = 0;
+  return on_this_thread += more;
+}
+
+// A start holds the thread for a millisecond or so. Of the callers that are queued together, one
+// starts its program and the others queue again, so other work waits for one start and not for all.
+// A lock would do that too, but would be held by a queued caller while its thread is blocked.
+Task<> wait_for_turn_to_start() {
+  constexpr int most_rounds = 1000;
+  const Context context = co_await current_context();
+  if (context.executor()->timers().is_virtual()) co_return;
+  for (int round = 0; round < most_rounds; ++round) {
+    const unsigned starts_before = count_starts(0);
+    co_await yield();
+    if (count_starts(0) == starts_before) break;
+  }
+  count_starts(1);
+}
+
 /// One run of a program.
 class ProgramRun {
  public:
@@ -88,17 +110,18 @@ class ProgramRun {
       : command_(command),
         child_(start_of(command, {input_.read_end.get(), output_.write_end.get(),
                                   (command.merges_errors ? output_ : errors_).write_end.get()})) {
-    // The read end of its input stays open here, so that no write can raise SIGPIPE.
+    // Otherwise the read end stays open while there is input, so that no write can raise SIGPIPE.
+    if (command.input.empty()) input_ = {};
     output_.write_end = {};
     errors_.write_end = {};
     for (const auto* end : {&input_.write_end, &output_.read_end, &errors_.read_end}) {
-      detail::make_nonblocking(end->get());
+      if (*end) detail::make_nonblocking(end->get());
     }
     const std::string name =
         "process " + std::to_string(child_.id()) + " (" + command.arguments.front() + ")";
     for_exit_ = name + " to exit";
     for_input_ = name + " to read its input";
-    for_output_ = name + " to write";
+    for_end_of_file_ = name + " and its children to close their output";
   }
 
   /// Gives a result without the two streams. `on_output` runs in the calling coroutine.
@@ -125,9 +148,13 @@ class ProgramRun {
   /// Where reading ends, if programs that the child has started keep a pipe open.
   enum class Until : std::uint8_t { exit, end_of_file };
 
+  Task<> wait_for(int fd, IoDirection direction, const std::string& purpose) const {
+    return detail::wait_for_own_descriptor(fd, direction, purpose, phase_began_);
+  }
+
   Task<> exited() const {
     if (child_.exit_descriptor() >= 0) {
-      co_await detail::wait_until_ready(child_.exit_descriptor(), IoDirection::read, &for_exit_);
+      co_await wait_for(child_.exit_descriptor(), IoDirection::read, for_exit_);
     }
     // Without such a descriptor it has to ask, since SIGCHLD is the application's.
     constexpr std::chrono::microseconds longest_pause{20'000};
@@ -141,13 +168,14 @@ class ProgramRun {
     while (!rest.empty() && !child_.has_exited()) {
       rest.remove_prefix(detail::write_some(fd, rest));
       if (rest.empty()) break;
-      co_await race(detail::wait_until_ready(fd, IoDirection::write, &for_input_), exited());
+      co_await race(wait_for(fd, IoDirection::write, for_input_), exited());
     }
-    input_.write_end = {};
+    input_ = {};
   }
 
   Task<> pump(const detail::Pipe& stream, const Sink& sink, Until until) const {
     const int fd = stream.read_end.get();
+    if (fd < 0) co_return;
     // Once the child has exited, all that it wrote is in the pipe.
     for (bool is_last = false; !is_last;) {
       co_await ensure_active();
@@ -157,9 +185,9 @@ class ProgramRun {
       if (!piece->empty()) {
         co_await sink(std::move(*piece));
       } else if (until == Until::end_of_file) {
-        co_await detail::wait_until_ready(fd, IoDirection::read, &for_output_);
+        co_await wait_for(fd, IoDirection::read, for_end_of_file_);
       } else if (!is_last) {
-        co_await race(detail::wait_until_ready(fd, IoDirection::read, &for_output_), exited());
+        co_await race(wait_for(fd, IoDirection::read, for_exit_), exited());
       }
     }
   }
@@ -168,6 +196,7 @@ class ProgramRun {
   // holds the pipes, so the grace lasts until they close.
   Task<> stop() {
     child_.ask_to_end();
+    phase_began_ = std::chrono::steady_clock::now();
     const Until until = command_.has_own_group ? Until::end_of_file : Until::exit;
     const Sink discard = [](const std::string& /*piece*/) -> Task<> { co_return; };
     const auto wind_down = [&](Scope& scope) {
@@ -183,20 +212,26 @@ class ProgramRun {
       static_cast<void>(co_await with_timeout_or_null(command_.grace, wind_down));
     }
     child_.force_to_end();
+    phase_began_ = std::chrono::steady_clock::now();
     co_await exited();
   }
 
   const CommandSettings& command_;
-  detail::Pipe input_ = detail::make_pipe();
-  detail::Pipe output_ = detail::make_pipe();
-  detail::Pipe errors_ = detail::make_pipe();
+  detail::Pipe input_ = detail::make_pipe_for(command_.arguments.front());
+  detail::Pipe output_ = detail::make_pipe_for(command_.arguments.front());
+  detail::Pipe errors_ =
+      command_.merges_errors ? detail::Pipe() : detail::make_pipe_for(command_.arguments.front());
   detail::ChildProcess child_;  // Its destructor reaps one that stop() has ended.
-  std::string for_exit_, for_input_, for_output_;
+  std::string for_exit_, for_input_, for_end_of_file_;
+  // A test's clock gives the program real time to run, and again to end after each signal.
+  Instant phase_began_ = std::chrono::steady_clock::now();
 };
 
 Task<ProcessResult> run_program(const CommandSettings& command, const ProgramRun::Sink& on_output,
                                 const ProgramRun::Sink& on_errors) {
   co_await ensure_active();
+  validate(command);
+  co_await wait_for_turn_to_start();
   ProgramRun run(command);
   co_return co_await run.finish(on_output, on_errors);
 }

@@ -70,10 +70,12 @@ class Exploration {
     Schedule schedule(seed, has_failed_);
     std::exception_ptr error;
     try {
-      run_test_under(
-          schedule,
-          {.context = options_.context, .timeout = options_.timeout, .virtual_dispatchers = true},
-          body_, where_);
+      run_test_under(schedule,
+                     {.context = options_.context,
+                      .timeout = options_.timeout,
+                      .virtual_dispatchers = true,
+                      .outside_time = options_.outside_time},
+                     body_, where_);
     } catch (const Cancelled&) {
       if (!schedule.has_cancelled_test()) error = current_error();
     } catch (...) {

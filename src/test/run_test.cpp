@@ -30,7 +30,8 @@ class TestRun final : private VirtualLoop::Watch {
           std::source_location where)
       : options_(options),
         failures_(std::move(failures)),
-        loop_(std::make_shared<VirtualLoop>(static_cast<VirtualLoop::Watch&>(*this), schedule)),
+        loop_(std::make_shared<VirtualLoop>(static_cast<VirtualLoop::Watch&>(*this), schedule,
+                                            options.outside_time)),
         dispatchers_(*loop_, options.virtual_dispatchers),
         foreground_(supervising, make_context(), where),
         background_(supervising, foreground_.context() + BackgroundWork(), where),

@@ -16,6 +16,9 @@ namespace {
 // Who waits can change while other threads work, so an idle loop asks again this often.
 constexpr auto idle_poll = std::chrono::milliseconds(20);
 
+// Nobody tells the loop when an outside wait is over, so a pause for one is no longer than this.
+constexpr auto outside_poll = std::chrono::milliseconds(1);
+
 Instant real_now() { return std::chrono::steady_clock::now(); }
 
 bool is_in_foreground(const Runnable& runnable) noexcept {
@@ -25,10 +28,11 @@ bool is_in_foreground(const Runnable& runnable) noexcept {
 
 }  // namespace
 
-VirtualLoop::VirtualLoop(Watch& watch, Schedule* schedule)
+VirtualLoop::VirtualLoop(Watch& watch, Schedule* schedule, Duration outside_time)
     : watch_(watch),
       schedule_(schedule),
-      unconfined_(std::make_unique<UnconfinedTestExecutor>(*this)) {
+      unconfined_(std::make_unique<UnconfinedTestExecutor>(*this)),
+      outside_(outside_time) {
   knows_background_ = true;
   if (schedule) enable_preemption();
 }
@@ -55,7 +59,8 @@ void VirtualLoop::enqueue(Runnable& runnable, DispatchReason reason, Order order
 
 void VirtualLoop::run_until(const bool& done) {
   while (!done) {
-    if (!step() && !jump_to_next_timer(Instant::max())) wait_for_other_threads();
+    if (step() || pause_before_jump(peek_deadline())) continue;
+    if (!jump_to_next_timer(Instant::max())) wait_for_other_threads();
   }
 }
 
@@ -75,7 +80,8 @@ void VirtualLoop::advance_time_by(Duration length) {
 
 void VirtualLoop::advance_until_idle() {
   while (has_foreground_work()) {
-    if (!step() && !jump_to_next_timer(Instant::max())) return;
+    if (step() || pause_before_jump(peek_deadline())) continue;
+    if (!jump_to_next_timer(Instant::max())) return;
   }
 }
 
@@ -117,7 +123,7 @@ bool VirtualLoop::has_foreground_work() noexcept {
 
 void VirtualLoop::skip_to(Instant time) {
   refuse_overtime();
-  now_ = std::max(now(), time);
+  if (!pause_before_jump(time)) now_ = std::max(now(), time);
 }
 
 // There is one error for each deadline, since a later dump would show what the first has unwound.
@@ -201,6 +207,26 @@ void VirtualLoop::end_pauses() noexcept {
     Pause& pause = pauses_[pauses_ended_++];
     if (pause.claim()) pause.commit(Resumption::unchecked);
   }
+}
+
+// Returns true if the caller must look for work again, and not yet jump to `time`. The pauses add
+// up, so that a descriptor that keeps waking its reader does not put a timer off for ever.
+bool VirtualLoop::pause_before_jump(Instant time) {
+  if (outside_.empty()) return false;
+  if (outside_.forget_ended()) return true;
+  if (time == Instant::max() || time <= now()) return false;
+  std::unique_lock timers_lock(lock_);
+  const std::pair moment(now(), created_);
+  timers_lock.unlock();
+  if (std::exchange(paused_at_, moment) != moment) paused_ = {};
+
+  const Instant began = real_now();
+  const bool gives_time = paused_ < Duration(time - now()) && outside_.has_time_left(began);
+  if (!gives_time && !outside_.is_any_ending()) return false;
+  std::unique_lock lock(mutex_);
+  changed_.wait_for(lock, outside_poll);
+  paused_ += real_now() - began;
+  return true;
 }
 
 bool VirtualLoop::jump_to_next_timer(Instant before) noexcept {

@@ -11,10 +11,13 @@
 #include <mutex>
 #include <string>
 #include <thread>
+#include <utility>
 
 #include <galpi/core/thread_loop.hpp>
 #include <galpi/core/timers.hpp>
 #include <galpi/core/waiter.hpp>
+
+#include "outside_waits.hpp"
 
 namespace galpi::detail {
 
@@ -49,7 +52,7 @@ class VirtualLoop final : public Executor,
   enum class Order : std::uint8_t { any, of_arrival };
 
   /// `schedule` may be null. It must last until close_and_drain().
-  VirtualLoop(Watch& watch, Schedule* schedule);
+  VirtualLoop(Watch& watch, Schedule* schedule, Duration outside_time);
   ~VirtualLoop() override;
 
   [[nodiscard]] bool is_serial() const noexcept override { return true; }
@@ -105,6 +108,7 @@ class VirtualLoop final : public Executor,
 
   [[nodiscard]] bool is_virtual() const noexcept override { return true; }
   void skip_to(Instant time) override;
+  void hold_back_for(const std::weak_ptr<const OutsideWait>& wait) override { outside_.add(wait); }
 
   void refuse_overtime();
   [[nodiscard]] bool has_foreground_work() noexcept;
@@ -112,6 +116,7 @@ class VirtualLoop final : public Executor,
   bool step_as_scheduled();
   Runnable* take_ready(std::size_t position) noexcept;
   void end_pauses() noexcept;
+  bool pause_before_jump(Instant time);
   bool jump_to_next_timer(Instant before) noexcept;
   void jump_to(Instant time) noexcept;
   void wait_for_other_threads();
@@ -127,6 +132,10 @@ class VirtualLoop final : public Executor,
   Duration timeout_;
   Instant real_deadline_ = Instant::max();
   std::exception_ptr overtime_;  // The TestStuck of that deadline, once it has passed.
+
+  OutsideWaits outside_;
+  Duration paused_;  // The real time given to those since the last jump or new timer.
+  std::pair<Instant, std::uint32_t> paused_at_;  // The time, and the number of timers started.
 
   std::deque<Pause> pauses_;  // A coroutine reads its pause when its turn comes, so they all stay.
   std::size_t pauses_ended_ = 0;

@@ -6,6 +6,8 @@
 #include <fstream>
 #include <system_error>
 
+#include <boost/asio/steady_timer.hpp>
+
 #include <galpi/test.hpp>
 
 #include "descriptors.hpp"
@@ -72,6 +74,19 @@ TEST_F(Process, PassesArgumentsAsTheyAre) {
             "[a b][][$HOME;*][\"q\"]");
 }
 
+TEST_F(Process, TakesItsWordsInAnyUsualForm) {
+  const std::string_view word = "ab";
+  const Texts words{"echo", "ab"};
+  EXPECT_EQ(run_blocking(run_process(words)).output, "ab\n");
+  EXPECT_EQ(run_blocking(run_process({"echo", "ab"})).output, "ab\n");
+  EXPECT_EQ(run_blocking(run_process(std::filesystem::path("echo"), word)).output, "ab\n");
+  EXPECT_EQ(run_blocking(process_lines("echo", word) | flows::first()), "ab");
+  EXPECT_EQ(run_blocking(process_output(words) | flows::first()), "ab\n");
+  Command command = shell("cat; echo $0 $ab");
+  command.argument(word).input(word).environment(word, word).directory(std::string_view("/"));
+  EXPECT_EQ(result_of(command).output, "abab ab\n");
+}
+
 TEST_F(Process, SetsTheDirectoryAndTheEnvironment) {
   std::filesystem::create_symlink("/bin/sh", folder + "/own");
   EXPECT_EQ(result_of(Command("./own", "-c", "ls").directory(folder)).output, "own\n");
@@ -87,8 +102,14 @@ TEST_F(Process, SaysWhyItCannotStart) {
               HasSubstr("cannot run 'galpi-absent', which is in no folder of PATH"));
   EXPECT_THAT(error_of_running(Command(folder + "/absent")), HasSubstr("No such file"));
   EXPECT_THAT(error_of_running(Command(folder)), HasSubstr("Permission denied"));
-  EXPECT_THAT(error_of_running(Command("true").directory(folder + "/absent")),
-              HasSubstr("in the directory"));
+  EXPECT_THAT(
+      error_of_running(Command("true").directory(folder + "/absent")),
+      HasSubstr("cannot enter the working directory '" + folder + "/absent' to run 'true'"));
+  EXPECT_THAT(error_of_running(Command("ls -l")), HasSubstr("give each argument apart"));
+  EXPECT_THAT(error_of_running(Command("/bin/ls -l")), HasSubstr("give each argument apart"));
+  std::ofstream(folder + "/script") << "#!" << folder << "/absent\n";
+  std::filesystem::permissions(folder + "/script", std::filesystem::perms::owner_all);
+  EXPECT_THAT(error_of_running(Command("./script").directory(folder)), HasSubstr("interpreter"));
   std::ofstream(folder + "/text") << "echo no shell reads this\n";
   std::filesystem::permissions(folder + "/text", std::filesystem::perms::owner_all);
   EXPECT_THROW(result_of(Command(folder + "/text")), std::system_error);
@@ -234,6 +255,73 @@ TEST_F(Process, TimesOutThoughItNeverStopsWriting) {
   const auto discard = [](const std::string& /*piece*/) {};
   EXPECT_FALSE(run_blocking(
       with_timeout_or_null(20ms, process_output(Command("yes")) | flows::collect(discard))));
+}
+
+TEST_F(Process, IsNamedByATimeoutAsAwaitedToExit) {
+  const std::string error =
+      thrown_by([] { run_test([] { return with_timeout(1ms, run_process("sleep", "200")); }); });
+  EXPECT_THAT(error, HasSubstr("(sleep) to exit"));
+  EXPECT_THAT(error, testing::Not(HasSubstr("to write")));
+}
+
+TEST_F(Process, HoldsBackTheClockOfATest) {
+  const auto brief = [] { return with_timeout(1h, run_process("sleep", "0.005")); };
+  const auto body = [&](TestScope& test) -> Task<> {
+    co_await brief();
+    test.launch(brief());
+    test.advance_until_idle();
+    run_blocking(brief());
+    EXPECT_EQ(test.elapsed(), 0s);
+  };
+  run_test({.outside_time = 24h}, body);
+  explore({.schedules = 10, .inject_cancellation = false, .outside_time = 24h}, body);
+  run_test({.unconfined = true, .outside_time = 24h}, brief);
+}
+
+TEST_F(Process, HoldsItBackOnlyForItsOutsideTime) {
+  run_test({.outside_time = 10ms}, [](TestScope& test) -> Task<> {
+    const auto result = co_await with_timeout_or_null(1h, run_process("sleep", "200"));
+    EXPECT_FALSE(result);
+    EXPECT_EQ(test.elapsed(), 1h);
+  });
+}
+
+TEST_F(Process, TakesThreeDescriptorsAndGivesWayBetweenStarts) {
+  constexpr int programs = 10;
+  asio::io_context io;
+  const asio::steady_timer makes_the_reactor(io);
+  const auto body = [](Scope& scope) -> Task<> {
+    const Job first = scope.launch(run_process("sleep", "200"));
+    co_await until_dump_shows("(sleep) to exit");
+    const int before = count_open_now();
+    std::vector<Job> jobs{first};
+    for (int more = 0; more < programs; ++more)
+      jobs.push_back(scope.launch(run_process("sleep", "200")));
+    for (int turn = 0, last = before; turn < 3 * programs; ++turn) {
+      co_await yield();
+      const int open = count_open_now();
+      EXPECT_LE(open - std::exchange(last, open), 3);
+    }
+    EXPECT_EQ(count_open_now(), before + 3 * programs);
+    for (const Job& job : jobs) job.cancel();
+  };
+  run_blocking(io, body);
+  run_blocking(body);
+}
+
+TEST_F(Process, SaysSoAndLeavesNoChildWhereverDescriptorsRunOut) {
+  const auto run_many = [](Scope& scope) {
+    for (int more = 0; more < 10; ++more) scope.launch(run_process("sleep", "200"));
+  };
+  EXPECT_FALSE(run_blocking(with_timeout_or_null(20ms, run_many)));
+  EXPECT_THROW(result_of(Command("galpi-absent")), std::system_error);
+  for (int spare = 2; spare < 16; ++spare) {
+    shutdown();
+    const DescriptorShortage shortage(spare);
+    EXPECT_THAT(thrown_by([&] { run_blocking(run_many); }),
+                testing::AllOf(HasSubstr("sleep"), HasSubstr("has reached its limit of")));
+    EXPECT_EQ(waitpid(-1, nullptr, WNOHANG), -1);
+  }
 }
 
 TEST_F(Process, LeavesNothingWhenCancelledAnywhere) {

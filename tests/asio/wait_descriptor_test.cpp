@@ -2,9 +2,11 @@
 #include <sys/wait.h>
 
 #include <array>
+#include <atomic>
 #include <cstdio>
 #include <memory>
 #include <system_error>
+#include <thread>
 
 #include <boost/asio/strand.hpp>
 #include <boost/asio/thread_pool.hpp>
@@ -123,7 +125,7 @@ TEST(WaitDescriptor, EndsWhileTheContextsThreadIsBlockedOnIt) {
 TEST(WaitDescriptor, ServesReadersAndAWriterOfOneDescriptor) {
   const Ends ends;
   fill_socket(ends.near);
-  run_test([&](TestScope& test) -> Task<> {
+  run_test({.outside_time = 0s}, [&](TestScope& test) -> Task<> {
     const Job first = test.launch(wait_readable(ends.near));
     const Job second = test.launch(wait_readable(ends.near));
     const Job leaving = test.launch(wait_readable(ends.near));
@@ -158,7 +160,7 @@ TEST(WaitDescriptor, WakesOnAHangUpAtEitherEnd) {
   Ends unwritten(Ends::of_pipe);
   Ends unread;
   fill_socket(unread.near);
-  run_test([&](TestScope& test) -> Task<> {
+  run_test({.outside_time = 0s}, [&](TestScope& test) -> Task<> {
     const Job reader = test.launch(wait_readable(unwritten.near));
     const Job writer = test.launch(wait_writable(unread.near));
     co_await delay(1s);
@@ -193,11 +195,105 @@ TEST(WaitDescriptor, NamesADescriptorThatCannotBeWaitedFor) {
 
 TEST(WaitDescriptor, TimesOutInVirtualTime) {
   const Ends ends;
-  run_test([&](TestScope& test) -> Task<> {
+  run_test({.outside_time = 10ms}, [&](TestScope& test) -> Task<> {
     const auto ready = co_await with_timeout_or_null(1h, wait_readable(ends.near));
     EXPECT_FALSE(ready);
     EXPECT_EQ(test.elapsed(), 1h);
   });
+}
+
+TEST(WaitDescriptor, HoldsTheClockBackForNoLongerThanItsJump) {
+  const Ends ends;
+  run_test({.outside_time = 24h}, [&](TestScope& test) -> Task<> {
+    const auto ready = co_await with_timeout_or_null(5ms, wait_readable(ends.near));
+    EXPECT_FALSE(ready);
+    const Job reader = test.launch(wait_readable(ends.near));
+    test.advance_time_by(1h);
+    co_await reader.cancel_and_join();
+    co_await delay(1h);
+    EXPECT_EQ(test.elapsed(), 2h + 5ms);
+  });
+}
+
+TEST(WaitDescriptor, SeesWhatTheTestHasWrittenBeforeTheClockJumps) {
+  const auto body = [](TestScope& test) -> Task<> {
+    const Ends ends;
+    const Job reader = test.launch(with_timeout(1s + 1ns, wait_readable(ends.near)));
+    co_await delay(1s);
+    put_byte(ends.far);
+    co_await reader.join();
+    EXPECT_EQ(ending_of(reader), "success");
+    EXPECT_EQ(test.elapsed(), 1s);
+  };
+  run_test({.outside_time = 0s}, body);
+  run_test({.unconfined = true, .outside_time = 0s}, body);
+  explore({.schedules = 30, .inject_cancellation = false, .outside_time = 0s}, body);
+}
+
+TEST(WaitDescriptor, TimesOutInATestThoughAThreadKeepsWakingIt) {
+  const Ends ends;
+  std::atomic<bool> is_done = false;
+  std::thread writer([&] {
+    for (; !is_done; std::this_thread::sleep_for(1ms)) send(ends.far, "x", 1, MSG_DONTWAIT);
+  });
+  const auto read_all = [&]() -> Task<> {
+    for (;; drain_socket(ends.near)) co_await wait_readable(ends.near);
+  };
+  EXPECT_NO_THROW(run_test([&](TestScope& test) -> Task<> {
+    co_await with_timeout_or_null(50ms, read_all);
+    EXPECT_EQ(test.elapsed(), 50ms);
+  }));
+  is_done = true;
+  writer.join();
+}
+
+TEST(WaitDescriptor, SharesOneDuplicateAmongTheWaitersOfAPipe) {
+  const Ends ends(Ends::of_pipe);
+  run_test([&](TestScope& test) {
+    const Job first = test.launch(wait_readable(ends.near));
+    test.run_current();
+    const int with_one = count_open_now();
+    for (int more = 0; more < 100; ++more) test.launch(wait_readable(ends.near));
+    test.run_current();
+    EXPECT_EQ(count_open_now(), with_one);
+    first.cancel();
+    put_byte(ends.far);
+  });
+}
+
+TEST(WaitDescriptor, SharesNothingWithAWaitForTheNumbersEarlierFile) {
+  const Ends first;
+  const Ends second;
+  run_test([&](TestScope& test) -> Task<> {
+    const Job stale = test.launch(wait_readable(first.near));
+    test.run_current();
+    dup2(second.near, first.near);
+    const Job fresh = test.launch(wait_readable(first.near));
+    test.run_current();
+    put_byte(second.far);
+    co_await fresh.join();
+    EXPECT_EQ(ending_of(stale), "unfinished");
+    stale.cancel();
+  });
+}
+
+TEST(WaitDescriptor, NamesTheLimitWhenNoDescriptorIsLeft) {
+  const Ends ends;
+  asio::io_context io;
+  const auto error_of_wait = [&](int fd, int spare) {
+    const DescriptorShortage shortage(spare);
+    try {
+      run_blocking(io, with_timeout_or_null(1ms, wait_readable(fd)));
+    } catch (const std::system_error& error) {
+      return std::string(error.what());
+    }
+    return std::string();
+  };
+  EXPECT_EQ(error_of_wait(ends.near, 20), "");
+  EXPECT_THAT(error_of_wait(-1, 20), HasSubstr("not open"));
+  EXPECT_THAT(error_of_wait(ends.near, 0),
+              HasSubstr("readable, since this process has reached its limit of"));
+  EXPECT_EQ(error_of_wait(ends.near, 20), "");
 }
 
 TEST(WaitDescriptor, IsEndedByShutdown) {

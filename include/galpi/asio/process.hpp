@@ -3,11 +3,14 @@
 #include <chrono>
 #include <concepts>
 #include <cstddef>
+#include <initializer_list>
 #include <map>
 #include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -19,6 +22,10 @@
 namespace galpi {
 
 namespace detail {
+
+template <class T>
+concept CommandText =
+    std::convertible_to<T, std::string> || std::convertible_to<T, std::string_view>;
 
 struct CommandSettings {
   std::vector<std::string> arguments;
@@ -39,9 +46,9 @@ struct CommandSettings {
 /// this process's. A relative path starts from the command's directory().
 class Command {
  public:
-  template <std::convertible_to<std::string>... Arguments>
-  explicit Command(std::string program, Arguments&&... arguments)
-      : Command(std::vector<std::string>{std::move(program),
+  template <detail::CommandText Program, detail::CommandText... Arguments>
+  explicit Command(Program&& program, Arguments&&... arguments)
+      : Command(std::vector<std::string>{std::string(std::forward<Program>(program)),
                                          std::string(std::forward<Arguments>(arguments))...}) {}
 
   /// The first element is the program.
@@ -49,28 +56,38 @@ class Command {
     settings_.arguments = std::move(arguments);
   }
 
+  Command(std::initializer_list<std::string_view> arguments)
+      : Command(std::vector<std::string>(arguments.begin(), arguments.end())) {}
+
   /// Adds an argument.
-  Command& argument(std::string text) {
-    settings_.arguments.push_back(std::move(text));
+  template <detail::CommandText Text>
+  Command& argument(Text&& text) {
+    settings_.arguments.emplace_back(std::forward<Text>(text));
     return *this;
   }
 
   /// What its standard input gives, which is nothing by default. It need not read it all.
-  Command& input(std::string bytes) {
-    settings_.input = std::move(bytes);
+  template <detail::CommandText Text>
+  Command& input(Text&& bytes) {
+    settings_.input = std::string(std::forward<Text>(bytes));
     return *this;
   }
 
   /// Its working directory, in place of this process's.
-  Command& directory(std::string path) {
-    settings_.directory = std::move(path);
+  template <detail::CommandText Text>
+  Command& directory(Text&& path) {
+    settings_.directory = std::string(std::forward<Text>(path));
     return *this;
   }
 
   /// Sets a variable of its environment, or removes it if `value` is std::nullopt.
-  Command& environment(const std::string& name, std::optional<std::string> value) {
-    settings_.environment[name] = std::move(value);
+  Command& environment(std::string_view name, std::optional<std::string> value) {
+    settings_.environment[std::string(name)] = std::move(value);
     return *this;
+  }
+  template <detail::CommandText Text>
+  Command& environment(std::string_view name, Text&& value) {
+    return environment(name, std::optional<std::string>(std::forward<Text>(value)));
   }
 
   /// Gives it only the variables from environment(), and none of this process's.
@@ -112,6 +129,14 @@ class Command {
   detail::CommandSettings settings_;
 };
 
+namespace detail {
+
+template <class... Parts>
+concept CommandParts = (!std::same_as<std::remove_cvref_t<Parts>, Command> && ...) &&
+                       std::constructible_from<Command, Parts...>;
+
+}  // namespace detail
+
 /// How a program has ended, and what it wrote.
 struct GALPI_API ProcessResult {
   std::string program;
@@ -151,14 +176,18 @@ class GALPI_EXCEPTION OutputLimitExceeded : public std::runtime_error {
 ///   and SIGKILL once they have ended or the grace is over. The caller unwinds when the program has
 ///   been reaped. An error of this call stops it in the same way.
 /// Threading: callable on any dispatcher. It waits as wait_readable() does, and keeps no thread.
-/// Throws: std::system_error if the program is not found or cannot be started; OutputLimitExceeded;
-///   std::invalid_argument if there is no program, or a text of the command holds a NUL.
+///   It yields before it starts the program, except in virtual time.
+/// Throws: std::system_error if the program is not found or cannot be started, as when descriptors
+/// have
+///   run out; OutputLimitExceeded; std::invalid_argument if there is no program, or a text of the
+///   command holds a NUL.
 [[nodiscard]] GALPI_API Task<ProcessResult> run_process(Command command);
 
-/// Short for `run_process(Command(program, arguments...))`.
-template <std::convertible_to<std::string>... Arguments>
-[[nodiscard]] Task<ProcessResult> run_process(std::string program, Arguments&&... arguments) {
-  return run_process(Command(std::move(program), std::forward<Arguments>(arguments)...));
+/// Short for `run_process(Command(parts...))`.
+template <class... Parts>
+  requires detail::CommandParts<Parts...>
+[[nodiscard]] Task<ProcessResult> run_process(Parts&&... parts) {
+  return run_process(Command(std::forward<Parts>(parts)...));
 }
 
 /// A flow that runs the program for each collection, and gives its standard output in pieces, as
@@ -169,7 +198,21 @@ template <std::convertible_to<std::string>... Arguments>
 ///   That has the last 64 KiB of its standard error.
 [[nodiscard]] GALPI_API Flow<std::string> process_output(Command command);
 
+/// Short for `process_output(Command(parts...))`.
+template <class... Parts>
+  requires detail::CommandParts<Parts...>
+[[nodiscard]] Flow<std::string> process_output(Parts&&... parts) {
+  return process_output(Command(std::forward<Parts>(parts)...));
+}
+
 /// As process_output(), but gives each line, without its '\n'.
 [[nodiscard]] GALPI_API Flow<std::string> process_lines(Command command);
+
+/// Short for `process_lines(Command(parts...))`.
+template <class... Parts>
+  requires detail::CommandParts<Parts...>
+[[nodiscard]] Flow<std::string> process_lines(Parts&&... parts) {
+  return process_lines(Command(std::forward<Parts>(parts)...));
+}
 
 }  // namespace galpi

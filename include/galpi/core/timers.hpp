@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <thread>
 #include <vector>
@@ -69,6 +70,21 @@ class GALPI_API Timer {
   std::uint32_t position_ = not_queued;
 };
 
+/// A wait for something that takes real time even in a test, such as another program.
+///
+/// Threading: every member is called from any thread.
+class GALPI_API OutsideWait {
+ public:
+  /// When what it waits for began, in real time.
+  [[nodiscard]] virtual Instant began() const noexcept = 0;
+
+  /// True if that has happened, so that the wake-up is on its way.
+  [[nodiscard]] virtual bool is_ending() const noexcept = 0;
+
+ protected:
+  ~OutsideWait() = default;
+};
+
 /// A clock and its pending timers, which fire by deadline and then in order of creation. A loop
 /// that keeps its own time derives from this, and sleeps until next_deadline().
 ///
@@ -85,6 +101,9 @@ class GALPI_API TimerQueue {
   /// True if the clock moves only when it is told to, as by skip_to().
   [[nodiscard]] virtual bool is_virtual() const noexcept { return false; }
   virtual void skip_to(Instant /*time*/) {}
+
+  /// Asks a virtual clock to give `wait` real time before it jumps, for as long as that lives.
+  virtual void hold_back_for(const std::weak_ptr<const OutsideWait>& /*wait*/) {}
 
   /// The thread that does nothing but fire these timers, if there is one. Otherwise their
   /// executor's loop fires them, or a blocked thread that keeps that loop from running.

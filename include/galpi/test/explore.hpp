@@ -34,6 +34,7 @@ struct ExploreOptions {
   /// As in TestOptions, for each schedule.
   Context context = {};
   Duration timeout = std::chrono::seconds(60);
+  Duration outside_time = std::chrono::seconds(3);
 };
 
 /// A schedule has failed. The message has its seed, the cause, the steps and a dump.

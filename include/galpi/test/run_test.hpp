@@ -45,6 +45,10 @@ struct GALPI_API TestOptions {
   /// Whether the test runs on TestScope::unconfined_dispatcher(), so that what its body launches
   /// starts at once. The body itself stays on the test's thread.
   bool unconfined = false;
+
+  /// The real time for which each descriptor wait or program keeps the clock from jumping ahead of
+  /// real time. Even with zero, the clock waits for a descriptor that is ready.
+  Duration outside_time = std::chrono::seconds(3);
 };
 
 /// The Scope of a test, and its virtual clock.
@@ -65,7 +69,8 @@ class GALPI_API TestScope : public Scope {
   void advance_time_by(Duration length);
 
   /// Runs coroutines and moves the clock, until nothing is ready or in a timer but the work of
-  /// background_scope(). It does not wait for other threads.
+  /// background_scope(). It does not wait for other threads, but a jump of the clock waits for
+  /// descriptors and programs as usual.
   void advance_until_idle();
 
   /// For work that never ends by itself. It is cancelled when the test's body and children have
@@ -93,7 +98,8 @@ GALPI_API void run_test_body(const TestOptions& options, const Callback<Task<>(T
 }
 
 /// Runs `body(TestScope&)` and its children on the calling thread, first in first out, in virtual
-/// time: whenever all of them wait, the clock jumps to the next timer.
+/// time: whenever all of them wait, the clock jumps to the next timer. Descriptor waits and
+/// programs get TestOptions::outside_time first.
 ///
 /// Throws: TestStuck, at once, if nothing is left that could end the test; else the body's error,
 ///   or the first that reached no handler, with the others suppressed; else Cancelled if the test's

@@ -6,6 +6,17 @@
 #include <cerrno>
 #include <system_error>
 
+namespace galpi::detail {
+
+Pipe make_pipe_for(const std::string& program) try {
+  return make_pipe();
+} catch (const std::system_error& error) {
+  throw std::system_error(error.code(),
+                          "cannot run '" + program + "'" + explain_shortage(error.code().value()));
+}
+
+}  // namespace galpi::detail
+
 #ifndef _WIN32
 
 #include <fcntl.h>
@@ -46,6 +57,16 @@ namespace process = boost::process;
                           "cannot run '" + start.arguments.front() + "'" + detail);
 }
 
+std::string hint_at_arguments(const std::string& name) {
+  if (name.find_first_of(" \t") == std::string::npos) return "";
+  return ". No shell splits the name, so give each argument apart, as in Command(\"ls\", \"-l\")";
+}
+
+/// Where this process finds what the child finds at `path`.
+std::string seen_from_here(const std::string& path, const ProgramStart& start) {
+  return path.starts_with('/') || start.directory.empty() ? path : start.directory + '/' + path;
+}
+
 /// The path that the child executes, after it has changed its directory.
 std::string find_program(const ProgramStart& start) {
   const std::string& name = start.arguments.front();
@@ -54,14 +75,14 @@ std::string find_program(const ProgramStart& start) {
   std::istringstream folders(start.search_path);
   for (std::string folder; std::getline(folders, folder, ':');) {
     std::string path = (folder.empty() ? "." : folder) + '/' + name;
-    const bool is_moved = !path.starts_with('/') && !start.directory.empty();
-    const std::string from_here = is_moved ? start.directory + '/' + path : path;
+    const std::string from_here = seen_from_here(path, start);
     struct stat file = {};
     if (stat(from_here.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) continue;
     if (access(from_here.c_str(), X_OK) == 0) return path;
     error = EACCES;
   }
-  throw_cannot_run(error, start, error == ENOENT ? ", which is in no folder of PATH" : "");
+  if (error != ENOENT) throw_cannot_run(error, start);
+  throw_cannot_run(error, start, ", which is in no folder of PATH" + hint_at_arguments(name));
 }
 
 std::vector<char*> pointers_to(std::vector<std::string>& texts) {
@@ -77,6 +98,19 @@ struct StartFailure {
   int error;
   int was_at_directory;
 };
+
+[[noreturn]] void throw_start_failure(StartFailure failure, const ProgramStart& start) {
+  const std::string& name = start.arguments.front();
+  if (failure.was_at_directory) {
+    throw std::system_error(
+        failure.error, std::generic_category(),
+        "cannot enter the working directory '" + start.directory + "' to run '" + name + "'");
+  }
+  if (failure.error != ENOENT) throw_cannot_run(failure.error, start);
+  const bool exists = access(seen_from_here(find_program(start), start).c_str(), F_OK) == 0;
+  throw_cannot_run(ENOENT, start,
+                   exists ? ", whose interpreter or loader is missing" : hint_at_arguments(name));
+}
 
 /// Boost.Process's hooks. Those for the child run in the parent's memory, so they only make system
 /// calls.
@@ -203,7 +237,7 @@ std::vector<std::string> current_environment() {
 }
 
 ChildProcess::ChildProcess(ProgramStart start) : has_own_group_(start.has_own_group) {
-  Pipe failures = make_pipe();
+  Pipe failures = make_pipe_for(start.arguments.front());
   id_ = launch(start, failures.write_end.get());
   failures.write_end = {};
 
@@ -215,9 +249,9 @@ ChildProcess::ChildProcess(ProgramStart start) : has_own_group_(start.has_own_gr
   if (size > 0) {
     int status = 0;
     wait_for_status(id_, status);
-    throw_cannot_run(failure.error, start,
-                     failure.was_at_directory ? " in the directory '" + start.directory + "'" : "");
+    throw_start_failure(failure, start);
   }
+  failures.read_end = {};
 #ifdef SYS_pidfd_open
   exit_descriptor_ = UniqueDescriptor(static_cast<int>(syscall(SYS_pidfd_open, id_, 0)));
 #endif

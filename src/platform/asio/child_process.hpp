@@ -21,6 +21,9 @@ struct ProgramStart {
 /// This process's, as NAME=VALUE.
 [[nodiscard]] std::vector<std::string> current_environment();
 
+/// As make_pipe(), with an error that names the program.
+[[nodiscard]] Pipe make_pipe_for(const std::string& program);
+
 /// A child of this process. Until it is reaped its number stays taken, so no signal can go astray.
 ///
 /// Threading: the const members are callable from any thread.

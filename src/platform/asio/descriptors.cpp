@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #endif
 
@@ -28,6 +29,11 @@ namespace {
   throw std::system_error(errno, std::generic_category(), what);
 }
 
+pollfd poll_request(int fd, IoDirection direction) noexcept {
+  const int events = direction == IoDirection::read ? POLLIN : POLLOUT;
+  return {.fd = fd, .events = static_cast<short>(events), .revents = 0};
+}
+
 }  // namespace
 
 UniqueDescriptor::~UniqueDescriptor() {
@@ -36,7 +42,7 @@ UniqueDescriptor::~UniqueDescriptor() {
 
 bool is_ready(int fd, IoDirection direction) {
   const bool reads = direction == IoDirection::read;
-  pollfd request{.fd = fd, .events = static_cast<short>(reads ? POLLIN : POLLOUT), .revents = 0};
+  pollfd request = poll_request(fd, direction);
   while (poll(&request, 1, 0) < 0) {
     if (errno != EINTR) throw_cannot_wait(errno, fd);
   }
@@ -52,6 +58,26 @@ bool is_ready(int fd, IoDirection direction) {
   return false;
 }
 
+bool reports_event(int fd, IoDirection direction) noexcept {
+  pollfd request = poll_request(fd, direction);
+  return poll(&request, 1, 0) > 0;
+}
+
+bool is_same_pipe_or_socket(int fd, int other) noexcept {
+  struct stat first = {};
+  struct stat second = {};
+  if (fstat(fd, &first) != 0 || fstat(other, &second) != 0) return false;
+  if (!S_ISFIFO(first.st_mode) && !S_ISSOCK(first.st_mode)) return false;
+  return first.st_ino != 0 && first.st_ino == second.st_ino && first.st_dev == second.st_dev;
+}
+
+std::string explain_shortage(int error) {
+  if (error == ENFILE) return ", since the system has no descriptor left";
+  if (error != EMFILE) return "";
+  return ", since this process has reached its limit of " + std::to_string(sysconf(_SC_OPEN_MAX)) +
+         " descriptors. Do less at once, or raise the limit (ulimit -n)";
+}
+
 UniqueDescriptor duplicate(int fd) {
   UniqueDescriptor copy(fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
   if (!copy) {
@@ -65,17 +91,18 @@ UniqueDescriptor duplicate(int fd) {
 Pipe make_pipe() {
   std::array<int, 2> ends{};
 #ifdef __linux__
+  constexpr bool closes_at_exec = true;
   const int failed = pipe2(ends.data(), O_CLOEXEC);
 #else
+  constexpr bool closes_at_exec = false;
   const int failed = pipe(ends.data());
 #endif
   if (failed) throw_last_error("cannot make a pipe");
-  const UniqueDescriptor read_end(ends[0]);
-  const UniqueDescriptor write_end(ends[1]);
-  Pipe copy;
-  copy.read_end = duplicate(read_end.get());
-  copy.write_end = duplicate(write_end.get());
-  return copy;
+  Pipe made{.read_end = UniqueDescriptor(ends[0]), .write_end = UniqueDescriptor(ends[1])};
+  for (UniqueDescriptor* end : {&made.read_end, &made.write_end}) {
+    if (!closes_at_exec || end->get() <= STDERR_FILENO) *end = duplicate(end->get());
+  }
+  return made;
 }
 
 void make_nonblocking(int fd) {
@@ -116,6 +143,12 @@ namespace {
 UniqueDescriptor::~UniqueDescriptor() = default;
 
 bool is_ready(int /*fd*/, IoDirection /*direction*/) { throw_no_descriptors(); }
+
+bool reports_event(int /*fd*/, IoDirection /*direction*/) noexcept { return false; }
+
+bool is_same_pipe_or_socket(int /*fd*/, int /*other*/) noexcept { return false; }
+
+std::string explain_shortage(int /*error*/) { return ""; }
 
 UniqueDescriptor duplicate(int /*fd*/) { throw_no_descriptors(); }
 

@@ -38,6 +38,15 @@ class UniqueDescriptor {
 /// Throws: std::system_error if `fd` is not open in that direction.
 [[nodiscard]] bool is_ready(int fd, IoDirection direction);
 
+/// The same for a descriptor that is known to be open, and false if it cannot be asked.
+[[nodiscard]] bool reports_event(int fd, IoDirection direction) noexcept;
+
+/// False for all other files, which cannot be told apart: every eventfd has the same inode.
+[[nodiscard]] bool is_same_pipe_or_socket(int fd, int other) noexcept;
+
+/// A clause for the end of a message, if `error` means that descriptors have run out. Else empty.
+[[nodiscard]] std::string explain_shortage(int error);
+
 /// A copy above the standard streams, which programs that this one starts do not inherit.
 ///
 /// Throws: std::system_error.
