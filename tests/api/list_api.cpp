@@ -164,10 +164,11 @@ void add_namespace(CXCursor space, const std::string& scope, Headers& headers) {
 
 void print_lines(std::span<const Declaration> declarations) {
   static const std::regex remark(R"(//.*|/\*[^*]*\*[^/]*?/|\[\[[^\]]*\]\])");
+  static const std::regex wrap(R"(\(\s+)");
   static const std::regex space(R"(\s+)");
   for (const Declaration& each : declarations) {
     const std::string line = each.scope + ": " + std::regex_replace(each.text, remark, "");
-    std::cout << std::regex_replace(line, space, " ") << '\n';
+    std::cout << std::regex_replace(std::regex_replace(line, wrap, "("), space, " ") << '\n';
     print_lines(each.members);
   }
 }
