@@ -249,6 +249,7 @@ GALPI_NOINLINE Step Coroutine::unwind(Activation& activation) noexcept {
     // Guards that commit or roll back must take cancellation for a failure.
     destroy_as_failed(frame.handle(), activation.exceptions());
   }
+  if (top_) note_interruption();
   unwound_ = true;
   return Step::resume;
 }
@@ -268,6 +269,10 @@ void Coroutine::capture_exception() noexcept {
   set_error(current_error());
   CallTrail::note_leaving(top_, error_);
   if (is_cancelling()) step_ = Step::deliver_error;
+}
+
+void Coroutine::note_failed_operation() noexcept {
+  if (Coroutine* const running = Activation::running_here()) running->note_interruption();
 }
 
 std::exception_ptr Coroutine::take_error() noexcept {

@@ -36,7 +36,6 @@ void JobNode::note_interruption() noexcept {
     if (existing && existing->counts_interruptions.load(std::memory_order_acquire)) {
       ++*existing->interruptions;
     }
-    if (job != this && !job->is_scope && !job->is_in_group) return;
   }
 }
 

@@ -217,6 +217,14 @@ TEST(ResourcePool, AnInterruptionThatTheLeaseOutlivesRetiresTheResourceToo) {
     const Use ending = use == Use::is_cancelled ? Use::throws : use;
     (void)co_await outcome_of(use_reference(*lease, ending));
   };
+  const Work in_grandchild = [](const Lease<Resource>& lease, Use use) -> Task<> {
+    Resource& resource = *lease;
+    const auto limit = [&]() -> Task<> {
+      (void)co_await outcome_of(with_timeout_or_null(1s, use_reference(resource, use)));
+    };
+    co_await coroutine_scope(
+        [&](Scope& scope) { scope.launch([&](Scope& child) { child.launch(limit); }); });
+  };
   const Work limited = [](const Lease<Resource>& lease, Use use) -> Task<> {
     (void)co_await outcome_of(with_timeout_or_null(1s, use_reference(*lease, use)));
   };
@@ -227,7 +235,7 @@ TEST(ResourcePool, AnInterruptionThatTheLeaseOutlivesRetiresTheResourceToo) {
   const Work in_children = [](const Lease<Resource>& lease, Use use) -> Task<> {
     (void)co_await outcome_of(with_timeout(1s, when_all(use_reference(*lease, use), yield())));
   };
-  for (const Work work : {caught, limited, used_inside, in_children}) {
+  for (const Work work : {caught, in_grandchild, limited, used_inside, in_children}) {
     for (const Use use : {Use::finishes, Use::throws, Use::is_cancelled}) {
       run_test([&]() -> Task<> {
         Factory factory;
@@ -241,6 +249,37 @@ TEST(ResourcePool, AnInterruptionThatTheLeaseOutlivesRetiresTheResourceToo) {
       });
     }
   }
+}
+
+TEST(ResourcePool, RetiresAfterACancellationThatTheBorrowerStops) {
+  run_test([]() -> Task<> {
+    Factory factory;
+    Pool pool({.capacity = 1}, factory.maker());
+    (void)co_await with_timeout_or_null(1s, [&]() -> Task<> {
+      const auto lease = co_await pool.acquire();
+      EXPECT_TRUE((co_await outcome_of(use_reference(*lease, Use::is_cancelled))).is_cancelled());
+    });
+    EXPECT_EQ(pool.status(), PoolStatus{});
+  });
+}
+
+TEST(ResourcePool, RetiresAfterTheCaughtErrorOfAnOperationThatIsNoTask) {
+  run_test([]() -> Task<> {
+    Factory factory;
+    Pool pool({.capacity = 1}, factory.maker());
+    const Channel<int> replies;
+    replies.close();
+    for (const int number : {1, 2}) {
+      auto lease = co_await pool.acquire();
+      EXPECT_EQ(lease->number, number);
+      if (number == 1) {
+        EXPECT_THROW(co_await replies.receive(), ChannelClosed);
+      } else {
+        EXPECT_TRUE((co_await outcome_of(replies.receive())).is_failure());
+      }
+    }
+    EXPECT_EQ(pool.status(), PoolStatus{});
+  });
 }
 
 TEST(ResourcePool, SeesTheLoserOfARaceButNotWhatCameBeforeTheLeaseOrBesideIt) {

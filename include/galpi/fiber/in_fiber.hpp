@@ -102,11 +102,11 @@ GALPI_ALWAYS_INLINE inline detail::Outliving<AwaitResult<A>> await(
   detail::TaskFiber& fiber = detail::TaskFiber::awaiting();
   if constexpr (Operation<A>) {
     fiber.wait_for(awaitable, where);
-    return awaitable.resume();
+    return detail::end_operation(awaitable);
   } else {
     typename detail::OperationFor<A>::Type operation(std::forward<A>(awaitable));
     fiber.wait_for(operation, where);
-    return operation.resume();
+    return detail::end_operation(operation);
   }
 }
 

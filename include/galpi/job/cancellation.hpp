@@ -102,6 +102,7 @@ class [[nodiscard]] OutcomeOf {
     } catch (const Cancelled&) {
       return Result<T>::cancelled();
     } catch (...) {
+      Coroutine::note_failed_operation();
       return Result<T>::failure(current_error());
     }
   }

@@ -13,13 +13,13 @@ namespace galpi {
 
 /// Tells the owner of something that coroutines use, such as a connection, whether work on it may
 /// have stopped halfway. Work is interrupted when an error leaves a suspending call, even if the
-/// caller catches it, and when a cancellation unwinds a scope or a child.
+/// caller catches it, and when a cancellation unwinds a call, a scope or a child.
 ///
 /// Threading: every member is callable from any thread.
 class GALPI_API InterruptionWatch {
  public:
-  /// From now on it watches the coroutine or scope that is running, with the scopes that it awaits
-  /// and its direct children. Outside a job it does nothing.
+  /// From now on it watches the coroutine or scope that is running, with the scopes and children
+  /// below it, 15 levels deep. Outside a job it does nothing.
   void add_caller();
 
   /// Whether any of those has been interrupted since. It is also true in a destructor that runs

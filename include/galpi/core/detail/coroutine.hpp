@@ -125,6 +125,8 @@ class GALPI_API Coroutine : public Runnable {
   [[nodiscard]] bool has_error() const noexcept { return has_error_; }
   [[nodiscard]] std::exception_ptr take_error() noexcept;
   [[noreturn]] void rethrow();
+  /// The running coroutine is getting an error that has left no frame.
+  static void note_failed_operation() noexcept;
 
   /// True once, for a boundary that was resumed because the frames inside it were unwound.
   [[nodiscard]] bool take_unwound() noexcept {
@@ -287,7 +289,7 @@ class GALPI_API Coroutine : public Runnable {
   /// Inner frames are about to go, perhaps with the handles of an outer one's children.
   virtual void keep_children_held() noexcept {}
   virtual void pass_loans_to_caller(const Frame& /*ending*/) noexcept {}
-  /// An error is leaving the innermost frame, or the body has been unwound.
+  /// An error is leaving an operation or the innermost frame, or frames have been unwound.
   virtual void note_interruption() noexcept {}
 
   void enqueue(DispatchReason reason) noexcept {

@@ -40,6 +40,26 @@ struct OperationFor<Task<T>> {
 template <class T>
 struct OperationFor<Task<T>&> : OperationFor<Task<T>> {};
 
+template <class T>
+inline constexpr bool is_task_call = false;
+template <class T>
+inline constexpr bool is_task_call<TaskCall<T>> = true;
+
+/// Calls resume(), and notes its error as a frame notes its own.
+template <class Awaited>
+GALPI_ALWAYS_INLINE inline decltype(auto) end_operation(Awaited& operation) {
+  if constexpr (is_task_call<Awaited> || noexcept(operation.resume())) {
+    return operation.resume();
+  } else {
+    try {
+      return operation.resume();
+    } catch (...) {
+      Coroutine::note_failed_operation();
+      throw;
+    }
+  }
+}
+
 /// What the compiler sees of an operation. All the work is done in await_ready, which is safe
 /// because only the resume loop gives a coroutine away, and which spares a call that does not
 /// suspend the cost of saving the frame.
@@ -52,7 +72,7 @@ class Awaiter {
 
   GALPI_ALWAYS_INLINE bool await_ready() { return !operation_.suspend(Caller(frame_)); }
   void await_suspend(std::coroutine_handle<> /*self*/) const noexcept {}
-  decltype(auto) await_resume() { return operation_.resume(); }
+  decltype(auto) await_resume() { return end_operation(operation_); }
 
  private:
   Frame& frame_;
