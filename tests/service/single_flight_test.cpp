@@ -294,5 +294,24 @@ TEST(SingleFlight, ACallThatHasOutlastedItsStartersDeadlineTakesNoNewcomers) {
   EXPECT_EQ(timeouts, 10);
 }
 
+TEST(SingleFlight, ThatHoldsThoughTheStarterLeftBeforeItsDeadline) {
+  int calls = 0;
+  SingleFlight<int, int> flights([&](int key) -> Task<int> {
+    if (++calls == 1) co_await await_cancellation();
+    co_return key;
+  });
+  run_test([&](TestScope& test) -> Task<> {
+    const Job starter = test.launch(with_timeout_or_null(100ms, flights.get(1)));
+    co_await delay(1ms);
+    const Job joiner = test.launch(flights.get(1));
+    co_await delay(1ms);
+    starter.cancel();
+    co_await delay(1s);
+    EXPECT_EQ(co_await flights.get(1), 1);
+    joiner.cancel();
+  });
+  EXPECT_EQ(calls, 2);
+}
+
 }  // namespace
 }  // namespace galpi

@@ -106,29 +106,37 @@ class SingleFlight {
       }
     }
 
+    [[nodiscard]] bool takes_newcomers(Instant now) const {
+      return can_be_joined() && (!starters_deadline || now < *starters_deadline);
+    }
+
     const K key;
     std::optional<Result<V>> result;
-    bool has_starter_left = false;  // Under the lock.
+    // Under the lock.
+    std::optional<Instant> starters_deadline;
+    bool has_starter_left = false;
   };
 
   /// One caller's part in a call.
   struct Membership {
     std::shared_ptr<Call> call;
     std::optional<detail::Flight::Dependency> dependency;
+    std::optional<Instant> deadline;
     bool has_started = false;
   };
 
   struct State {
     State(Context extra, Function call) : context(std::move(extra)), function(std::move(call)) {}
 
-    void enter(Membership& caller, const K& key, const Context& inherited,
+    void enter(Membership& caller, const K& key, const Context& inherited, Instant now,
                std::source_location where) {
       const std::lock_guard lock(mutex);
       const auto found = calls.find(key);
-      caller.has_started = found == calls.end() || !found->second->can_be_joined();
+      caller.has_started = found == calls.end() || !found->second->takes_newcomers(now);
       caller.call = caller.has_started ? std::make_shared<Call>(key) : found->second;
       caller.dependency.emplace(inherited, caller.call);
       if (caller.has_started) {
+        caller.call->starters_deadline = caller.deadline;
         caller.call->prepare(inherited + context, caller.call->run(function), where);
         calls.insert_or_assign(key, caller.call);
       }
@@ -159,8 +167,10 @@ class SingleFlight {
     const std::optional<Instant> deadline = co_await current_deadline();
     for (;;) {
       co_await ensure_active();
+      const Instant arrival = co_await current_time();
       Membership membership;
-      state->enter(membership, key, context, where);
+      membership.deadline = deadline;
+      state->enter(membership, key, context, arrival, where);
       Call& call = *membership.call;
       const Result<> waited = co_await outcome_of(call.start().join());
       const Instant now = co_await current_time();
