@@ -26,4 +26,10 @@ bool delays_unwinding_of(const Job& job, const void* id) {
 
 const void* running_caller_id() noexcept { return detail::Activation::running_here(); }
 
+const void* outermost_caller_id() noexcept {
+  const detail::Coroutine* running = detail::Activation::running_here();
+  while (running && running->scope_caller()) running = running->scope_caller();
+  return running;
+}
+
 }  // namespace galpi

@@ -138,6 +138,11 @@ void Semaphore::note_move(const Permit& guard) noexcept {
   if (guard.count_ == permits_ || guard.note_) set_holder(guard, running_caller_id());
 }
 
+// The variable may be declared outside the scopes that are running, and outlive them.
+void Semaphore::note_assignment(const Permit& guard) noexcept {
+  if (guard.count_ == permits_ || guard.note_) set_holder(guard, outermost_caller_id());
+}
+
 void Semaphore::set_holder(const Permit& guard, const void* holder) noexcept {
   if (guard.count_ == permits_) {
     holder_.store(holder, std::memory_order_relaxed);

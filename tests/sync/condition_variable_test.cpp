@@ -113,7 +113,7 @@ TEST(ConditionVariable, ACancelledParentThatHoldsTheLockDoesNotDeadlockItsChild)
 }
 
 TEST(ConditionVariable, AGuardIsLentHoweverItWasTaken) {
-  for (const int way : {0, 1, 2}) {
+  for (const int way : {0, 1, 2, 3}) {
     Stock stock;
     run_test(with_timeout_or_null(2s, [&](Scope& scope) -> Task<> {
       const Job child = scope.launch(stock.take());
@@ -122,6 +122,9 @@ TEST(ConditionVariable, AGuardIsLentHoweverItWasTaken) {
       if (way == 0) guard = stock.mutex.try_lock();
       if (way == 1) guard = co_await with_timeout(1s, stock.mutex.lock());
       if (way == 2) guard = co_await scope.async(stock.mutex.lock()).take();
+      if (way == 3) {
+        co_await with_timeout(1s, [&]() -> Task<> { guard = co_await stock.mutex.lock(); });
+      }
       EXPECT_TRUE(guard);
       co_await await_cancellation();
     }));

@@ -15,4 +15,7 @@ namespace galpi {
 /// The Caller::id() of the coroutine that the calling code is part of, or null in plain code.
 [[nodiscard]] GALPI_API const void* running_caller_id() noexcept;
 
+/// The same, but inside scopes it is that of the coroutine which awaits the outermost of them.
+[[nodiscard]] GALPI_API const void* outermost_caller_id() noexcept;
+
 }  // namespace galpi

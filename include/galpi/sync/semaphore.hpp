@@ -32,12 +32,7 @@ class [[nodiscard("it is released at once unless a variable keeps it")]] Permit 
   /// Holds nothing.
   Permit() = default;
   Permit(Permit&& other) noexcept;
-  Permit& operator=(Permit other) noexcept {
-    std::swap(source_, other.source_);
-    std::swap(count_, other.count_);
-    std::swap(note_, other.note_);
-    return *this;
-  }
+  Permit& operator=(Permit other) noexcept;
   ~Permit() { release(); }
 
   explicit operator bool() const noexcept { return source_ != nullptr; }
@@ -167,6 +162,7 @@ class GALPI_API Semaphore {
   }
   void list_reader(Permit& guard) noexcept;
   void note_move(const Permit& guard) noexcept;
+  void note_assignment(const Permit& guard) noexcept;
   void set_holder(const Permit& guard, const void* holder) noexcept;
   [[nodiscard]] const void* holder_of(const Permit& guard) const noexcept;
 
@@ -197,6 +193,14 @@ inline Permit::Permit(Permit&& other) noexcept
       count_(other.count_),
       note_(std::move(other.note_)) {
   if (source_) source_->note_move(*this);
+}
+
+inline Permit& Permit::operator=(Permit other) noexcept {
+  std::swap(source_, other.source_);
+  std::swap(count_, other.count_);
+  std::swap(note_, other.note_);
+  if (source_) source_->note_assignment(*this);
+  return *this;
 }
 
 inline void Permit::release() noexcept {
