@@ -216,7 +216,9 @@ bool VirtualLoop::pause_before_jump(Instant time) {
   if (outside_.forget_ended()) return true;
   if (time == Instant::max() || time <= now()) return false;
   std::unique_lock timers_lock(lock_);
-  const std::pair moment(now(), created_);
+  if (heap_.empty()) return false;
+  const std::uint32_t first_timer = heap_.front().timer->creation_order_;
+  const std::pair moment(now(), first_timer);
   timers_lock.unlock();
   if (std::exchange(paused_at_, moment) != moment) paused_ = {};
 

@@ -134,8 +134,8 @@ class VirtualLoop final : public Executor,
   std::exception_ptr overtime_;  // The TestStuck of that deadline, once it has passed.
 
   OutsideWaits outside_;
-  Duration paused_;  // The real time given to those since the last jump or new timer.
-  std::pair<Instant, std::uint32_t> paused_at_;  // The time, and the number of timers started.
+  Duration paused_;  // The real time given to those since paused_at_ last changed.
+  std::pair<Instant, std::uint32_t> paused_at_;  // The time, and which timer is the next to fire.
 
   std::deque<Pause> pauses_;  // A coroutine reads its pause when its turn comes, so they all stay.
   std::size_t pauses_ended_ = 0;

@@ -242,6 +242,10 @@ TEST(WaitDescriptor, TimesOutInATestThoughAThreadKeepsWakingIt) {
   EXPECT_NO_THROW(run_test([&](TestScope& test) -> Task<> {
     co_await with_timeout_or_null(50ms, read_all);
     EXPECT_EQ(test.elapsed(), 50ms);
+    co_await with_timeout_or_null(50ms, [&]() -> Task<> {
+      for (;; drain_socket(ends.near)) co_await with_timeout(1h, wait_readable(ends.near));
+    });
+    EXPECT_EQ(test.elapsed(), 100ms);
   }));
   is_done = true;
   writer.join();

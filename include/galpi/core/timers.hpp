@@ -60,6 +60,7 @@ class GALPI_API Timer {
 
  private:
   friend TimerQueue;
+  friend detail::VirtualLoop;
   static constexpr std::uint32_t not_queued = UINT32_MAX;
 
   std::atomic<TimerQueue*> queue_{nullptr};  // Changes under the locks of both queues.
