@@ -63,6 +63,29 @@ TEST(ChunkedByTime, TakingOneBatchAtATimeFromAChannelLosesNothing) {
   });
 }
 
+TEST(ChunkedByTime, WhatArrivesWhileTheLastBatchIsInUseStaysInTheChannel) {
+  run_test([](TestScope& test) -> Task<> {
+    const Channel<int> channel(64);
+    test.launch([&]() -> Task<> {
+      co_await channel.send(1);
+      co_await delay(15ms);
+      co_await channel.send(2);
+      co_await channel.send(3);
+      channel.close(std::make_exception_ptr(std::runtime_error("cut")));
+    });
+    std::vector<Ints> seen;
+    const auto use = [&](const Ints& batch) -> Task<> {
+      seen.push_back(batch);
+      co_await delay(10ms);
+    };
+    const auto batches = as_flow(channel) | flows::chunked(10, 10ms);
+    co_await (batches | flows::take(1) | flows::collect(use));
+    EXPECT_EQ(test.elapsed(), 20ms);
+    EXPECT_THROW(co_await (batches | flows::collect(use)), std::runtime_error);
+    EXPECT_EQ(seen, (std::vector<Ints>{{1}, {2, 3}}));
+  });
+}
+
 TEST(ChunkedByTime, AnErrorComesAfterTheElementsBeforeIt) {
   const auto source = flow<int>([](Out out) -> Task<> {
     for (int next = 1; next <= 3; ++next) co_await out.emit(next);

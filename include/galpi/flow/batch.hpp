@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <mutex>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -20,8 +21,8 @@ struct BatchLimits {
   Duration age;
 };
 
-/// The batch that the upstream fills in a coroutine of its own. The upstream stands still while the
-/// downstream has a batch, so that a downstream which stops there has left nothing half taken.
+/// The batch that the upstream fills in a coroutine of its own. While the downstream has a batch,
+/// the upstream gets no further than its next element.
 template <class T>
 class Gathering {
  public:
@@ -131,13 +132,54 @@ Task<> run_batches(Scope& scope, InputScope& inputs, const Flow<T>& upstream, Ba
   return gathering.pass_on(out);
 }
 
+/// Takes an element only into the batch, so a downstream that stops leaves the rest in the channel.
+template <class T>
+Task<> receive_batches(const ReceiveChannel<T>& channel, BatchLimits limits,
+                       FlowCollector<std::vector<T>>& out) {
+  for (;;) {
+    co_await ensure_active();
+    std::optional<T> first = co_await channel.next();
+    if (!first) co_return;
+    std::vector<T> batch;
+    batch.push_back(std::move(*first));
+    const auto add = [&](ChannelResult<T> result) {
+      if (result) batch.push_back(std::move(*result));
+      return static_cast<bool>(result);
+    };
+    const Instant began = co_await current_time();
+    const Instant due = began + limits.age;
+    for (bool goes_on = true; goes_on && batch.size() < limits.size;) {
+      const Instant now = co_await current_time();
+      const Duration left = due == Instant::max() ? Duration::forever() : Duration(due - now);
+      goes_on = co_await select(on_receive_catching(channel, add),
+                                on_timeout(left, [] { return false; }));
+    }
+    co_await out.emit(std::move(batch));
+  }
+}
+
+template <class T>
+Flow<std::vector<T>> batches_of(Flow<T> upstream, BatchLimits limits) {
+  if (upstream.source().kind() == FlowKind::channel_reader) {
+    const auto& reader = static_cast<const ReaderSource<T>&>(upstream.source());
+    if (!reader.consumes()) {
+      return flow<std::vector<T>>(
+          [channel = reader.claim_channel(), limits](FlowCollector<std::vector<T>>& out) {
+            return receive_batches(channel, limits, out);
+          });
+    }
+  }
+  return time_flow<T, std::vector<T>>(std::move(upstream), limits, run_batches<T>);
+}
+
 }  // namespace detail
 
 namespace flows {
 
 /// Gathers the elements into vectors, and passes one on when it has `size` elements, when its first
 /// is `age` old, or when the upstream ends, even with an error. None is empty. The upstream waits
-/// while the downstream is busy.
+/// while the downstream is busy. Straight after as_flow(channel), it takes nothing from the channel
+/// meanwhile, so a downstream that stops after a batch loses no element.
 ///
 /// Cancellation: drops the batch that is being gathered.
 ///
@@ -145,9 +187,7 @@ namespace flows {
 inline auto chunked(std::size_t size, Duration age) {
   detail::require_positive(size, "the size given to flows::chunked");
   return detail::Pipeable([limits = detail::BatchLimits{size, age}]<class Up>(Up upstream) {
-    using T = FlowElement<Up>;
-    return detail::time_flow<T, std::vector<T>>(std::move(upstream), limits,
-                                                detail::run_batches<T>);
+    return detail::batches_of<FlowElement<Up>>(std::move(upstream), limits);
   });
 }
 

@@ -20,6 +20,7 @@ class ReaderSource : public FlowSource<T> {
   [[nodiscard]] virtual const ReceiveChannel<T>& claim_channel() const = 0;
   /// Claims the channel now, for a collection that begins later.
   [[nodiscard]] virtual Flow<T> claim() const = 0;
+  [[nodiscard]] virtual bool consumes() const noexcept = 0;
 };
 
 /// A flow of what somebody else's channel gives. One that consumes it cancels it afterwards.
@@ -37,6 +38,7 @@ class ChannelReader final : public ReaderSource<T> {
   }
 
   [[nodiscard]] Flow<T> claim() const override { return of(claim_channel(), consumes_); }
+  [[nodiscard]] bool consumes() const noexcept override { return consumes_; }
 
   Task<> feed(AnySink<T>& sink) const override {
     const Reading reading(claim_channel(), consumes_);
