@@ -1,8 +1,10 @@
 #include <galpi/channel/detail/channel_core.hpp>
 
 #include <algorithm>
+#include <cstddef>
 #include <mutex>
 #include <new>
+#include <string>
 
 #include <galpi/channel/channel_clauses.hpp>
 #include <galpi/channel/channel_status.hpp>
@@ -219,6 +221,12 @@ Clause::Entry entry_after(Attempt attempt, const ChannelRequest& request) noexce
 
 void throw_empty_channel() {
   throw Misuse("this channel handle has been moved from; copy it instead");
+}
+
+void refuse_negative(std::size_t count, const char* what) {
+  const auto as_written = static_cast<std::ptrdiff_t>(count);
+  if (as_written >= 0 || count == unlimited) return;
+  throw Misuse(std::string(what) + " cannot be negative, but is " + std::to_string(as_written));
 }
 
 void throw_negative_capacity() {

@@ -102,6 +102,7 @@ Task<> run_then_complete(Task<> upstream, Callback<Task<>(const Result<>&)> acti
 }
 
 void require_positive(std::size_t count, const char* what) {
+  refuse_negative(count, what);
   if (count == 0) throw Misuse(std::string(what) + " must be at least 1, but is 0");
 }
 

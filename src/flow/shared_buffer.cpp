@@ -227,6 +227,8 @@ class SharedBuffer {
 
 std::shared_ptr<SharedBuffer> make_shared_buffer(std::size_t replay, std::size_t extra,
                                                  BufferOverflow overflow) {
+  refuse_negative(replay, "a shared flow's replay");
+  refuse_negative(extra, "a shared flow's extra capacity");
   if (overflow != BufferOverflow::suspend && replay == 0 && extra == 0) {
     throw Misuse(
         "a MutableSharedFlow that drops elements needs a buffer; give it a replay or an extra "

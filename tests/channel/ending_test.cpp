@@ -120,6 +120,12 @@ TEST(ChannelIsEmpty, OnlyWhileAReceiveWouldWait) {
 
 TEST(ChannelCapacity, ANegativeOneIsNamed) {
   EXPECT_THAT(thrown_by([] { return Channel<int>(-1); }), names_misuse("cannot be negative"));
+  run_test([](TestScope& test) {
+    const auto start = [&] {
+      return produce<int>(test, static_cast<std::size_t>(-3), [](ProducerScope<int>& /*out*/) {});
+    };
+    EXPECT_THAT(thrown_by(start), names_misuse("cannot be negative, but is -3"));
+  });
 }
 
 TEST(Consume, ToVectorGivesAllOrTheError) {

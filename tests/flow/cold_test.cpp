@@ -52,6 +52,17 @@ TEST(FlowSource, EndlessRangeCanBeCancelled) {
   });
 }
 
+TEST(FlowOperators, RefuseANegativeCount) {
+  const auto negative = static_cast<std::size_t>(-3);
+  EXPECT_THROW(static_cast<void>(flows::buffer(negative)), Misuse);
+  EXPECT_THROW(static_cast<void>(flows::take(negative)), Misuse);
+  EXPECT_THROW(static_cast<void>(flows::drop(negative)), Misuse);
+  EXPECT_THROW(static_cast<void>(flows::chunked(negative)), Misuse);
+  EXPECT_THROW(static_cast<void>(MutableSharedFlow<int>(negative)), Misuse);
+  EXPECT_THROW(static_cast<void>(MutableSharedFlow<int>(0, negative)), Misuse);
+  EXPECT_NO_THROW(static_cast<void>(flows::buffer(unlimited)));
+}
+
 TEST(FlowSource, FlowWithoutAValueIsAMisuse) {
   EXPECT_THAT(story(Flow<int>()), HasSubstr("never given a value"));
 }

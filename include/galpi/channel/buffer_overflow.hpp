@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <galpi/platform/compiler.hpp>
+
 namespace galpi {
 
 /// What happens to an element that meets a full buffer.
@@ -14,5 +16,13 @@ enum class BufferOverflow : std::uint8_t {
 
 /// The capacity of a buffer that grows as needed.
 inline constexpr std::size_t unlimited = SIZE_MAX;
+
+namespace detail {
+
+/// Throws: Misuse if `count` was converted from a negative number other than -1, which is
+///   `unlimited`.
+GALPI_API void refuse_negative(std::size_t count, const char* what);
+
+}  // namespace detail
 
 }  // namespace galpi

@@ -62,6 +62,7 @@ template <class T, std::invocable<ProducerScope<T>&> B>
 [[nodiscard]] ReceiveChannel<T> produce(
     Scope& scope, const Context& context, std::size_t capacity, B body,
     std::source_location where = std::source_location::current()) {
+  detail::refuse_negative(capacity, "the capacity given to produce");
   return produce<T>(scope, context, Channel<T>(capacity), std::move(body), where);
 }
 

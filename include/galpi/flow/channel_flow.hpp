@@ -116,6 +116,9 @@ namespace flows {
 /// that drops elements replaces those before it.
 inline auto buffer(std::size_t capacity = detail::default_flow_buffer,
                    BufferOverflow overflow = BufferOverflow::suspend) {
+  if (capacity != detail::default_flow_buffer) {
+    detail::refuse_negative(capacity, "the capacity given to flows::buffer");
+  }
   return detail::Pipeable([capacity, overflow]<class Up>(Up upstream) {
     return detail::ChannelSource<FlowElement<Up>>::around(
         std::move(upstream), {.capacity = capacity, .overflow = overflow});

@@ -218,6 +218,7 @@ auto distinct_until_changed_by(F key) {
 
 /// Drops the first `count` elements.
 inline auto drop(std::size_t count) {
+  detail::refuse_negative(count, "the count given to flows::drop");
   return detail::Pipeable([count]<class Up>(Up upstream) {
     return detail::add_stage<FlowElement<Up>>(
         std::move(upstream),

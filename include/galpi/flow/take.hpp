@@ -106,6 +106,7 @@ namespace flows {
 ///
 /// Cancellation: it unwinds the upstream as cancelled, and waits for that to clean up.
 inline auto take(std::size_t count) {
+  detail::refuse_negative(count, "the count given to flows::take");
   return detail::Pipeable([count]<class Up>(Up upstream) {
     return detail::add_stage<FlowElement<Up>>(std::move(upstream), detail::TakeStage{count});
   });

@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <galpi/channel/buffer_overflow.hpp>
 #include <galpi/flow/flow.hpp>
 #include <galpi/platform/compiler.hpp>
 
