@@ -10,6 +10,7 @@
 #include <galpi/test.hpp>
 
 #include "support/error_reports.hpp"
+#include "support/portable.hpp"
 
 namespace {
 
@@ -132,9 +133,10 @@ TEST(Retry, ATestOfTheResultJudgesErrorsToo) {
 
 TEST(Retry, ATimeoutAroundItNamesTheLastError) {
   const auto refuse = [] { throw std::runtime_error("connection refused"); };
+  const std::string type = testing_support::name_of_type<std::runtime_error>("std::runtime_error");
   EXPECT_THAT([&] { run_test(with_timeout(250ms, retry({.attempts = 99}, refuse))); },
               testing::ThrowsMessage<Timeout>(testing::HasSubstr(
-                  "the next attempt of a retry (after std::runtime_error: connection refused)")));
+                  "the next attempt of a retry (after " + type + ": connection refused)")));
 }
 
 TEST(Retry, ARejectedValueIsGoneBeforeTheWaitInAnySchedule) {
