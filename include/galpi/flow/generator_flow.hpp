@@ -45,8 +45,9 @@ class UncollectedGenerator {
 };
 
 /// Collects `upstream` into `elements`, and goes on after each only when that is asked for.
-template <class T>
-Task<> feed_on_demand(Flow<T> upstream, SendChannel<T> elements, ReceiveChannel<Signal> demand) {
+/// `Demand` is a parameter so that only a program which uses this compiles its channel.
+template <class T, class Demand>
+Task<> feed_on_demand(Flow<T> upstream, SendChannel<T> elements, ReceiveChannel<Demand> demand) {
   const auto hand_over = [&](T element) -> Task<> {
     co_await elements.send(std::move(element));
     co_await demand.receive();
@@ -56,14 +57,14 @@ Task<> feed_on_demand(Flow<T> upstream, SendChannel<T> elements, ReceiveChannel<
 
 // A flow may emit from inside scopes, which cannot be set aside between two pulls as one frame can.
 // So it runs as a job, which this frame owns.
-template <class T>
+template <class T, class Demand = Signal>
 AsyncGenerator<T> pull_from(Flow<T> upstream, Context extra) {
   const Channel<T> elements(1);
-  const Channel<Signal> demand(1);
+  const Channel<Demand> demand(1);
   const Context pullers = co_await current_context();
   CoroutineScope scope(pullers + extra);
   const Deferred<> collection =
-      scope.async(feed_on_demand<T>(std::move(upstream), elements, demand));
+      scope.async(feed_on_demand<T, Demand>(std::move(upstream), elements, demand));
   scope.close().invoke_on_completion([elements](const Result<>& /*outcome*/) { elements.close(); });
   for (;;) {
     Result<std::optional<T>> pulled = co_await outcome_of(elements.next());
@@ -72,7 +73,7 @@ AsyncGenerator<T> pull_from(Flow<T> upstream, Context extra) {
     std::optional<T> element = co_await unwrap(std::move(pulled));
     if (!element) break;
     co_yield std::move(*element);
-    static_cast<void>(demand.try_send(Signal()));
+    static_cast<void>(demand.try_send(Demand()));
   }
   if (const auto ending = collection.outcome(); ending && ending->is_cancelled()) {
     throw_abandoned(
