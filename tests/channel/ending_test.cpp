@@ -5,6 +5,8 @@
 
 #include <galpi/channel/channel_clauses.hpp>
 #include <galpi/channel/produce.hpp>
+#include <galpi/job/exception_handler.hpp>
+#include <galpi/job/owned_scope.hpp>
 #include <galpi/select/race.hpp>
 #include <galpi/select/select.hpp>
 #include <galpi/time/timeout.hpp>
@@ -116,6 +118,21 @@ TEST(ChannelIsEmpty, OnlyWhileAReceiveWouldWait) {
   channel.close();
   seen.push_back(channel.is_empty());
   EXPECT_EQ(seen, (std::vector{true, false, true, false}));
+}
+
+TEST(Produce, AnErrorThatNoParentTakesReachesTheHandlerAndTheReceiver) {
+  std::vector<std::string> handled;
+  run_test([&](TestScope& test) -> Task<> {
+    const CoroutineExceptionHandler handler(
+        [&](const Context& /*context*/, const std::exception_ptr& error) {
+          handled.push_back(message_of(error));
+        });
+    CoroutineScope owner(test.context() + handler);
+    const auto channel =
+        produce<int>(owner, [](ProducerScope<int>& /*out*/) { throw std::runtime_error("bad"); });
+    EXPECT_EQ(text_of(co_await channel.receive_catching()), "bad");
+  });
+  EXPECT_EQ(handled, std::vector<std::string>{"bad"});
 }
 
 TEST(ChannelCapacity, ANegativeOneIsNamed) {

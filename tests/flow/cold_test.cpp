@@ -52,6 +52,14 @@ TEST(FlowSource, EndlessRangeCanBeCancelled) {
   });
 }
 
+TEST(FlowOperators, ABufferOfZeroThatDropsAddsNothingToALaterOne) {
+  run_test([]() -> Task<> {
+    const auto kept =
+        as_flow(Ints(100)) | flows::buffer(0, BufferOverflow::drop_latest) | flows::buffer(7);
+    EXPECT_EQ(co_await (kept | flows::count()), 8U);  // One goes straight to the collector.
+  });
+}
+
 TEST(FlowOperators, RefuseANegativeCount) {
   const auto negative = static_cast<std::size_t>(-3);
   EXPECT_THROW(static_cast<void>(flows::buffer(negative)), Misuse);

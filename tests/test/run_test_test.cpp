@@ -37,6 +37,17 @@ TEST(RunTest, AdvancingLeavesWhatIsDueExactlyThenToRunCurrent) {
   });
 }
 
+TEST(RunTest, OneInsideAnotherHasAClockOfItsOwn) {
+  run_test([](TestScope& outer) -> Task<> {
+    co_await delay(1s);
+    run_test([](TestScope& inner) -> Task<> {
+      co_await delay(1h);
+      EXPECT_EQ(inner.elapsed(), 1h);
+    });
+    EXPECT_EQ(outer.elapsed(), 1s);
+  });
+}
+
 TEST(RunTest, CancelsTheBackgroundAfterTheBody) {
   EventLog log;
   run_test([&](TestScope& test) -> Task<> {
