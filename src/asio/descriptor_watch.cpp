@@ -12,6 +12,7 @@
 #include <galpi/support/lifetime.hpp>
 
 #include "nested_poll.hpp"
+#include "platform/process.hpp"
 
 namespace galpi::detail {
 
@@ -78,8 +79,7 @@ struct DescriptorWatch::Directory {
   std::map<Key, Ref<DescriptorWatch>> watches;
 };
 
-DescriptorWatch::DescriptorWatch(Key key, IoDirection direction) noexcept
-    : key_(std::move(key)), direction_(direction) {}
+DescriptorWatch::DescriptorWatch(const Key& key) noexcept : key_(key) {}
 
 DescriptorWatch::~DescriptorWatch() = default;
 
@@ -88,11 +88,11 @@ DescriptorWatch::Directory& DescriptorWatch::directory() noexcept {
   return *directory;
 }
 
-Ref<DescriptorWatch> DescriptorWatch::find_or_make(const Key& key, IoDirection direction) {
+Ref<DescriptorWatch> DescriptorWatch::find_or_make(const Key& key) {
   Directory& all = directory();
   const std::lock_guard lock(all.mutex);
   if (const auto found = all.watches.find(key); found != all.watches.end()) return found->second;
-  auto fresh = Ref<DescriptorWatch>::adopt(new DescriptorWatch(key, direction));
+  auto fresh = Ref<DescriptorWatch>::adopt(new DescriptorWatch(key));
   all.watches.emplace(key, fresh);
   return fresh;
 }
@@ -101,10 +101,13 @@ DescriptorWatch::Place DescriptorWatch::join(const asio::any_io_executor& execut
                                              const WatchRequest& request, Waiter& waiter,
                                              TimerQueue& clock) {
   const asio::execution_context& context = asio::query(executor, asio::execution::context);
-  const Key key(this_process(), reinterpret_cast<std::uintptr_t>(&context), request.fd,
-                request.direction, request.is_own);
+  const Key key{.process = process_id(),
+                .context = reinterpret_cast<std::uintptr_t>(&context),
+                .fd = request.fd,
+                .direction = request.direction,
+                .is_own = request.is_own};
   for (;;) {
-    Ref<DescriptorWatch> watch = find_or_make(key, request.direction);
+    Ref<DescriptorWatch> watch = find_or_make(key);
     if (const auto ticket = watch->admit(executor, request, waiter, clock)) {
       return {.watch = std::move(watch), .ticket = *ticket};
     }
@@ -124,7 +127,7 @@ std::optional<DescriptorWatch::Ticket> DescriptorWatch::admit(const asio::any_io
   try {
     if (!file_) {
       file_ = std::make_unique<File>(executor, request);
-      file_->async_wait(direction_ == IoDirection::read ? File::wait_read : File::wait_write,
+      file_->async_wait(key_.direction == IoDirection::read ? File::wait_read : File::wait_write,
                         Handler(*this));
     }
     Entry entry{.waiter = &waiter, .hold = nullptr};
@@ -144,7 +147,7 @@ void DescriptorWatch::leave(Ticket ticket) noexcept {
   const std::lock_guard lock(mutex_);
   waiters_.erase(ticket);
   // The child of a fork shares the reactor, and would take the parent's wait out of it.
-  if (waiters_.empty() && process_ == this_process()) close();
+  if (waiters_.empty() && key_.process == process_id()) close();
 }
 
 void DescriptorWatch::unlist() noexcept {
@@ -184,7 +187,7 @@ void DescriptorWatch::wake_all() noexcept {
 
 bool DescriptorWatch::is_ending() noexcept {
   const std::lock_guard lock(mutex_);
-  return !file_ || reports_event(file_->fd(), direction_);
+  return !file_ || reports_event(file_->fd(), key_.direction);
 }
 
 bool DescriptorWatch::can_poll_here(BlockingCause cause) noexcept {

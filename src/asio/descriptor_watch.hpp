@@ -1,11 +1,11 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <tuple>
 
 #include <boost/asio/any_io_executor.hpp>
 #include <boost/system/error_code.hpp>
@@ -63,19 +63,26 @@ class DescriptorWatch final : public ThreadWork {
   class ClockHold;
   struct Directory;
 
-  /// The process, the context, and the request but for its time.
-  using Key = std::tuple<long, std::uintptr_t, int, IoDirection, bool>;
+  struct Key {
+    long process;
+    std::uintptr_t context;
+    int fd;
+    IoDirection direction;
+    bool is_own;
+
+    std::strong_ordering operator<=>(const Key&) const = default;
+  };
 
   struct Entry {
     Waiter* waiter;
     std::shared_ptr<const OutsideWait> hold;  // Only in virtual time.
   };
 
-  DescriptorWatch(Key key, IoDirection direction) noexcept;
+  explicit DescriptorWatch(const Key& key) noexcept;
   ~DescriptorWatch() override;
 
   static Directory& directory() noexcept;
-  static Ref<DescriptorWatch> find_or_make(const Key& key, IoDirection direction);
+  static Ref<DescriptorWatch> find_or_make(const Key& key);
   std::optional<Ticket> admit(const boost::asio::any_io_executor& executor,
                               const WatchRequest& request, Waiter& waiter, TimerQueue& clock);
   void unlist() noexcept;
@@ -85,8 +92,6 @@ class DescriptorWatch final : public ThreadWork {
   [[nodiscard]] bool is_ending() noexcept;
 
   const Key key_;
-  const IoDirection direction_;
-  const long process_ = this_process();
   std::recursive_mutex mutex_;  // An async_wait() that throws destroys the handler.
   std::unique_ptr<File> file_;  // From the first waiter until it closes.
   bool is_closed_ = false;

@@ -15,7 +15,7 @@
 #include <galpi/core/unhandled.hpp>
 #include <galpi/support/lifetime.hpp>
 
-#include "platform/asio/descriptors.hpp"
+#include "platform/process.hpp"
 
 namespace galpi::detail {
 namespace {
@@ -28,7 +28,7 @@ class SharedContext final : public Runnable {
  public:
   static void start(const std::function<void(const boost::asio::any_io_executor&)>& start) {
     std::unique_lock lock(mutex());
-    if (current && current->process_ == this_process()) {
+    if (current && current->process_ == process_id()) {
       start(current->io_.get_executor());
       current->has_new_work_ = true;
       return current->work_came_.notify_one();
@@ -65,7 +65,7 @@ class SharedContext final : public Runnable {
 
   static inline constinit SharedContext* current = nullptr;  // Under mutex().
 
-  const long process_ = this_process();
+  const long process_ = process_id();
   boost::asio::io_context io_;
   bool has_thread_ = true;
   bool has_new_work_ = true;  // Under mutex().

@@ -2,10 +2,12 @@
 
 #include <cstdio>
 
+#include <galpi/platform/compiler.hpp>
+
 namespace galpi::detail {
 
 /// 1 where the system does not say.
-[[nodiscard]] long process_id() noexcept;
+[[nodiscard]] GALPI_API long process_id() noexcept;
 
 /// As std::getenv, but null in a setuid program, which must not do as its caller says.
 [[nodiscard]] const char* trusted_environment(const char* name) noexcept;

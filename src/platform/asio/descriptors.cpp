@@ -127,8 +127,6 @@ std::size_t write_some(int fd, std::string_view bytes) {
   return size < 0 ? 0 : static_cast<std::size_t>(size);
 }
 
-long this_process() noexcept { return getpid(); }
-
 #else
 
 namespace {
@@ -159,8 +157,6 @@ void make_nonblocking(int /*fd*/) { throw_no_descriptors(); }
 std::optional<std::string> read_available(int /*fd*/) { throw_no_descriptors(); }
 
 std::size_t write_some(int /*fd*/, std::string_view /*bytes*/) { throw_no_descriptors(); }
-
-long this_process() noexcept { return 1; }
 
 #endif
 

@@ -70,7 +70,4 @@ void make_nonblocking(int fd);
 /// Gives how many bytes a non-blocking pipe has taken.
 [[nodiscard]] std::size_t write_some(int fd, std::string_view bytes);
 
-/// Changes in the child of a fork.
-[[nodiscard]] long this_process() noexcept;
-
 }  // namespace galpi::detail
