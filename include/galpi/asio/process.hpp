@@ -178,9 +178,8 @@ class GALPI_EXCEPTION OutputLimitExceeded : public std::runtime_error {
 /// Threading: callable on any dispatcher. It waits as wait_readable() does, and keeps no thread.
 ///   It yields before it starts the program, except in virtual time.
 /// Throws: std::system_error if the program is not found or cannot be started, as when descriptors
-/// have
-///   run out; OutputLimitExceeded; std::invalid_argument if there is no program, or a text of the
-///   command holds a NUL.
+///   have run out; OutputLimitExceeded; std::invalid_argument if there is no program, or a text of
+///   the command holds a NUL.
 [[nodiscard]] GALPI_API Task<ProcessResult> run_process(Command command);
 
 /// Short for `run_process(Command(parts...))`.
