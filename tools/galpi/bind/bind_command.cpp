@@ -183,7 +183,9 @@ BindCommand::BindCommand()
                llvm::cl::cat(category())),
       depfile_("depfile", llvm::cl::desc("List the headers that were read, for Make or Ninja"),
                llvm::cl::value_desc("FILE"), llvm::cl::sub(subcommand()),
-               llvm::cl::cat(category())) {}
+               llvm::cl::cat(category())) {
+  remove_header_filter();
+}
 
 Status BindCommand::run(const Inputs& inputs) {
   bind::Module module;

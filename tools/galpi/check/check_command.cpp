@@ -24,9 +24,9 @@ namespace {
 
 const char* rule_name(Rule rule) { return rule_texts.at(static_cast<std::size_t>(rule)).name; }
 
-Findings find_faults(ASTContext& context) {
-  std::vector<const FunctionDecl*> functions = find_functions(context);
-  for (const Coroutine& coroutine : find_coroutines(context)) {
+Findings find_faults(ASTContext& context, const HeaderFilter& filter) {
+  std::vector<const FunctionDecl*> functions = find_functions(context, filter);
+  for (const Coroutine& coroutine : find_coroutines(context, filter)) {
     if (coroutine.instances.empty()) functions.push_back(coroutine.written);
   }
   Outlines outlines;
@@ -112,8 +112,9 @@ CheckCommand::CheckCommand()
 
 Status CheckCommand::run(const Inputs& inputs) {
   const std::vector<check::Rule> disabled(disabled_.begin(), disabled_.end());
-  return analyse_files(inputs, [&](clang::CompilerInstance& compiler) {
-    return check::report(check::find_faults(compiler.getASTContext()), disabled, compiler);
+  return analyse_files(inputs, [&](clang::CompilerInstance& compiler, const BuildCompiler&) {
+    return check::report(check::find_faults(compiler.getASTContext(), inputs.header_filter),
+                         disabled, compiler);
   });
 }
 

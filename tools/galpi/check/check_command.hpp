@@ -12,6 +12,7 @@ class CheckCommand final : public Command {
 
  private:
   Status run(const Inputs& inputs) override;
+  [[nodiscard]] bool takes_whole_database() const override { return true; }
 
   llvm::cl::list<check::Rule> disabled_;
 };

@@ -4,6 +4,8 @@
 #include <llvm/Support/WithColor.h>
 #include <llvm/Support/raw_ostream.h>
 
+#include "driver/frontend.hpp"
+
 namespace galpi::tool {
 
 namespace cl = llvm::cl;
@@ -13,7 +15,9 @@ Command::Command(llvm::StringRef name, llvm::StringRef description)
       files_(cl::Positional, cl::desc("FILE... [-- COMPILER_FLAGS]"), cl::sub(subcommand_),
              cl::cat(category())),
       build_dir_("p", cl::desc("The directory that holds compile_commands.json"),
-                 cl::value_desc("BUILD_DIR"), cl::sub(subcommand_), cl::cat(category())) {}
+                 cl::value_desc("BUILD_DIR"), cl::sub(subcommand_), cl::cat(category())),
+      header_filter_("header-filter", cl::desc("Work on the headers whose paths match, too"),
+                     cl::value_desc("REGEX"), cl::sub(subcommand_), cl::cat(category())) {}
 
 cl::OptionCategory& Command::category() {
   static cl::OptionCategory category("galpi options");
@@ -42,10 +46,17 @@ Status Command::dispatch(llvm::ArrayRef<Command*> commands, llvm::ArrayRef<const
     if (!command->subcommand_) continue;
     inputs.files.assign(command->files_.begin(), command->files_.end());
     inputs.build_dir = command->build_dir_;
-    if (inputs.files.empty() && command->needs_files()) return fail("no input file");
     if (inputs.flags && !inputs.build_dir.empty()) {
       return fail("give either -p BUILD_DIR or -- COMPILER_FLAGS, not both");
     }
+    auto filter = HeaderFilter::parse(command->header_filter_);
+    if (!filter) return fail(llvm::toString(filter.takeError()));
+    inputs.header_filter = *filter;
+    if (inputs.files.empty() && !inputs.build_dir.empty() && command->takes_whole_database()) {
+      inputs.files = sources_of_database(inputs.build_dir);
+      if (inputs.files.empty()) return Status::failed;
+    }
+    if (inputs.files.empty() && command->needs_files()) return fail("no input file");
     return command->run(inputs);
   }
   return fail("no subcommand; 'galpi --help' lists them");

@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "driver/header_filter.hpp"
+
 namespace galpi::tool {
 
 /// The exit status of the galpi command.
@@ -24,6 +26,7 @@ struct Inputs {
   std::string build_dir;                          ///< From `-p`; empty if not given.
   std::optional<std::vector<std::string>> flags;  ///< What follows `--`, if it is there.
   bool flags_are_from_build = false;  ///< Then those that Clang does not know are dropped.
+  HeaderFilter header_filter;
 };
 
 /// A subcommand that takes `FILE... -p BUILD_DIR` or `FILE... -- FLAGS`.
@@ -45,14 +48,19 @@ class Command {
  protected:
   llvm::cl::SubCommand& subcommand() { return subcommand_; }
   static llvm::cl::OptionCategory& category();
+  /// Takes `--header-filter` away, from a subcommand that has no use for it.
+  void remove_header_filter() { header_filter_.removeArgument(); }
 
  private:
   virtual Status run(const Inputs& inputs) = 0;
   [[nodiscard]] virtual bool needs_files() const { return true; }
+  /// Whether `-p BUILD_DIR` with no file means every C++ source of the database.
+  [[nodiscard]] virtual bool takes_whole_database() const { return false; }
 
   llvm::cl::SubCommand subcommand_;
   llvm::cl::list<std::string> files_;
   llvm::cl::opt<std::string> build_dir_;
+  llvm::cl::opt<std::string> header_filter_;
 };
 
 /// Prints `galpi: error: MESSAGE` on standard error, and returns Status::failed.

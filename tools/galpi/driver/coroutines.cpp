@@ -16,10 +16,17 @@ namespace {
 
 // Closure types and local classes are members of their enclosing context, so walking the
 // declarations finds every function without visiting a single statement.
-std::vector<const clang::FunctionDecl*> main_file_definitions(clang::ASTContext& context) {
+std::vector<const clang::FunctionDecl*> definitions(
+    clang::ASTContext& context, llvm::function_ref<bool(clang::FileID)> selects) {
   const clang::SourceManager& sources = context.getSourceManager();
   std::vector<const clang::FunctionDecl*> found;
   llvm::DenseSet<const clang::Decl*> seen;
+  llvm::DenseMap<clang::FileID, bool> selected;
+  const auto is_selected = [&](clang::FileID file) {
+    const auto [entry, is_new] = selected.try_emplace(file);
+    if (is_new) entry->second = selects(file);
+    return entry->second;
+  };
   std::vector<const clang::Decl*> pending{context.getTranslationUnitDecl()};
   const auto add_all = [&](auto&& declarations) {
     pending.insert(pending.end(), declarations.begin(), declarations.end());
@@ -39,8 +46,7 @@ std::vector<const clang::FunctionDecl*> main_file_definitions(clang::ASTContext&
     } else if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(decl)) {
       const clang::Stmt* body =
           function->doesThisDeclarationHaveABody() ? function->getBody() : nullptr;
-      if (body != nullptr && sources.getFileID(sources.getExpansionLoc(body_begin(*function))) ==
-                                 sources.getMainFileID()) {
+      if (body != nullptr && body_begin(*function).isValid() && is_selected(file_of(*function))) {
         found.push_back(function);
         add_all(function->decls());
       }
@@ -66,10 +72,22 @@ clang::SourceLocation body_begin(const clang::FunctionDecl& function) {
   return body->getBeginLoc();
 }
 
-std::vector<Coroutine> find_coroutines(clang::ASTContext& context) {
+clang::FileID file_of(const clang::FunctionDecl& function) {
+  const clang::SourceManager& sources = function.getASTContext().getSourceManager();
+  return sources.getFileID(sources.getExpansionLoc(body_begin(function)));
+}
+
+std::vector<Coroutine> find_coroutines(clang::ASTContext& context, const HeaderFilter& filter) {
+  return find_coroutines(context, [&](clang::FileID file) {
+    return filter.selects(context.getSourceManager(), file);
+  });
+}
+
+std::vector<Coroutine> find_coroutines(clang::ASTContext& context,
+                                       llvm::function_ref<bool(clang::FileID)> selects) {
   // An instantiation keeps the source locations of its pattern.
   llvm::MapVector<clang::SourceLocation, Coroutine> by_place;
-  for (const clang::FunctionDecl* function : main_file_definitions(context)) {
+  for (const clang::FunctionDecl* function : definitions(context, selects)) {
     if (!llvm::isa<clang::CoroutineBodyStmt>(function->getBody())) continue;
     Coroutine& coroutine = by_place[body_begin(*function)];
     if (!function->isDependentContext()) coroutine.instances.push_back(function);
@@ -83,8 +101,11 @@ std::vector<Coroutine> find_coroutines(clang::ASTContext& context) {
   return coroutines;
 }
 
-std::vector<const clang::FunctionDecl*> find_functions(clang::ASTContext& context) {
-  auto functions = main_file_definitions(context);
+std::vector<const clang::FunctionDecl*> find_functions(clang::ASTContext& context,
+                                                       const HeaderFilter& filter) {
+  auto functions = definitions(context, [&](clang::FileID file) {
+    return filter.selects(context.getSourceManager(), file);
+  });
   std::erase_if(functions, [](const auto* function) { return function->isDependentContext(); });
   return functions;
 }

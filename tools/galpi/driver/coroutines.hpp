@@ -1,6 +1,10 @@
 #pragma once
 
+#include <llvm/ADT/STLFunctionalExtras.h>
+
 #include <vector>
+
+#include "driver/header_filter.hpp"
 
 namespace clang {
 class ASTContext;
@@ -23,11 +27,19 @@ struct Coroutine {
 /// function-try-block.
 clang::SourceLocation body_begin(const clang::FunctionDecl& function);
 
-/// Returns every coroutine defined in the main file, in source order.
-std::vector<Coroutine> find_coroutines(clang::ASTContext& context);
+/// The file that holds a function's body, or the macro call that made it. A header that is included
+/// twice is two files.
+clang::FileID file_of(const clang::FunctionDecl& function);
 
-/// Returns every function with a body that is defined in the main file and is not dependent:
+/// Returns every coroutine defined in the files that `filter` selects, in source order.
+std::vector<Coroutine> find_coroutines(clang::ASTContext& context, const HeaderFilter& filter);
+/// The same for the files that `selects` accepts.
+std::vector<Coroutine> find_coroutines(clang::ASTContext& context,
+                                       llvm::function_ref<bool(clang::FileID)> selects);
+
+/// Returns every function with a body that is defined in those files and is not dependent:
 /// ordinary functions, lambdas' call operators and instantiations, coroutines or not.
-std::vector<const clang::FunctionDecl*> find_functions(clang::ASTContext& context);
+std::vector<const clang::FunctionDecl*> find_functions(clang::ASTContext& context,
+                                                       const HeaderFilter& filter);
 
 }  // namespace galpi::tool

@@ -4,6 +4,7 @@
 #include <clang/Basic/Diagnostic.h>
 #include <clang/Basic/FileManager.h>
 #include <clang/Driver/Options.h>
+#include <clang/Driver/Types.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Tooling/ArgumentsAdjusters.h>
@@ -126,7 +127,8 @@ bool is_readable(const std::string& file) {
   return false;
 }
 
-std::optional<tooling::CompileCommand> command_for(const Inputs& inputs, const std::string& file) {
+std::optional<tooling::CompileCommand> command_for(const Inputs& inputs, const std::string& file,
+                                                   BuildCompiler& build_compiler) {
   const auto database = load_database(inputs, file);
   if (!database) return std::nullopt;
   const auto commands =
@@ -136,6 +138,7 @@ std::optional<tooling::CompileCommand> command_for(const Inputs& inputs, const s
     return std::nullopt;
   }
   tooling::CompileCommand command = commands.front();
+  if (!inputs.flags) build_compiler = identify_compiler(command.CommandLine.front());
   command.CommandLine = parsing_arguments(command, !inputs.flags || inputs.flags_are_from_build);
   return command;
 }
@@ -162,20 +165,41 @@ Status run_command(const tooling::CompileCommand& command, const std::string& sh
   return status ? *status : fail("'" + shown_name + "' does not compile");
 }
 
-Status analyse_file(const Inputs& inputs, const std::string& file, Hooks hooks) {
+Status analyse_file(const Inputs& inputs, const std::string& file, Analysis analyse,
+                    llvm::function_ref<void(clang::CompilerInstance&)> prepare) {
   if (!is_readable(file)) return Status::failed;
-  const auto command = command_for(inputs, file);
-  return command ? run_command(*command, file, hooks) : Status::failed;
+  BuildCompiler build_compiler;
+  const auto command = command_for(inputs, file, build_compiler);
+  const auto with_compiler = [&](clang::CompilerInstance& compiler) {
+    return analyse(compiler, build_compiler);
+  };
+  return command ? run_command(*command, file, {.analyse = with_compiler, .prepare = prepare})
+                 : Status::failed;
 }
 
 }  // namespace
 
-Status analyse_files(const Inputs& inputs,
-                     llvm::function_ref<Status(clang::CompilerInstance&)> analyse,
+std::vector<std::string> sources_of_database(const std::string& build_dir) {
+  namespace types = clang::driver::types;
+  Inputs inputs;
+  inputs.build_dir = build_dir;
+  const auto database = load_database(inputs, "");
+  if (!database) return {};
+  std::vector<std::string> files = database->getAllFiles();
+  std::erase_if(files, [](const std::string& file) {
+    return types::lookupTypeForExtension(llvm::sys::path::extension(file).substr(1)) !=
+           types::TY_CXX;
+  });
+  llvm::sort(files);
+  if (files.empty()) fail("the compilation database in '" + build_dir + "' has no C++ source");
+  return files;
+}
+
+Status analyse_files(const Inputs& inputs, Analysis analyse,
                      llvm::function_ref<void(clang::CompilerInstance&)> prepare) {
   Status worst = Status::ok;
   for (const std::string& file : inputs.files) {
-    worst = std::max(worst, analyse_file(inputs, file, {.analyse = analyse, .prepare = prepare}));
+    worst = std::max(worst, analyse_file(inputs, file, analyse, prepare));
   }
   return worst;
 }
@@ -192,7 +216,8 @@ Status analyse_headers(const Inputs& inputs, llvm::ArrayRef<std::string> more_fl
   }
   Inputs with_flags = inputs;
   if (!inputs.flags && inputs.build_dir.empty()) with_flags.flags.emplace();
-  auto command = command_for(with_flags, inputs.files.front());
+  BuildCompiler build_compiler;
+  auto command = command_for(with_flags, inputs.files.front(), build_compiler);
   if (!command) return Status::failed;
 
   std::vector<std::string>& arguments = command->CommandLine;

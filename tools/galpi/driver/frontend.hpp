@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 
+#include "driver/build_compiler.hpp"
 #include "driver/command.hpp"
 
 namespace clang {
@@ -9,6 +10,9 @@ class CompilerInstance;
 }
 
 namespace galpi::tool {
+
+/// Is given a parsed file, and the compiler that the build uses for it.
+using Analysis = llvm::function_ref<Status(clang::CompilerInstance&, const BuildCompiler&)>;
 
 /// Parses each input, and calls `analyse` for those that compile.
 ///
@@ -19,13 +23,15 @@ namespace galpi::tool {
 ///
 /// Returns the worst status of any file. A missing file, a missing compilation database and
 /// Clang's errors are printed and give Status::failed; the other files are still analysed.
-Status analyse_files(const Inputs& inputs,
-                     llvm::function_ref<Status(clang::CompilerInstance&)> analyse,
+Status analyse_files(const Inputs& inputs, Analysis analyse,
                      llvm::function_ref<void(clang::CompilerInstance&)> prepare = {});
 
 /// The same for headers, given by absolute paths, which are parsed together as if one source
 /// included them all. It has the flags of the first, if there are any, and then `more_flags`.
 Status analyse_headers(const Inputs& inputs, llvm::ArrayRef<std::string> more_flags,
                        llvm::function_ref<Status(clang::CompilerInstance&)> analyse);
+
+/// Each C++ source of a build's database, once. If there is none, the reason has been printed.
+std::vector<std::string> sources_of_database(const std::string& build_dir);
 
 }  // namespace galpi::tool

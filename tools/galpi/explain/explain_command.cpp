@@ -122,27 +122,25 @@ ExplainCommand::ExplainCommand()
 
 Status ExplainCommand::run(const Inputs& inputs) {
   std::vector<Explanation> all;
-  Tokens tokens;
+  TokenRecorder recorder(inputs.header_filter);
   const Status status = analyse_files(
       inputs,
-      [&](clang::CompilerInstance& compiler) {
-        tokens.finish();
-        const LoweredFile file(compiler.getASTContext(), tokens, false);
-        for (const Outcome& outcome : file.outcomes()) {
-          const clang::FunctionDecl& written = *outcome.coroutine.written;
-          if (outcome.refusal)
-            all.emplace_back(heading(written, written)).refusal = as_utf8(outcome.refusal->text);
-          for (const auto& [machine, function] :
-               llvm::zip(outcome.machines, outcome.coroutine.instances)) {
-            describe(tokens, *function, machine, all.emplace_back(heading(*function, written)));
+      [&](clang::CompilerInstance& compiler, const BuildCompiler&) {
+        for (const LoweredFile& file : lower_files(compiler.getASTContext(), recorder, false)) {
+          for (const Outcome& outcome : file.outcomes()) {
+            const clang::FunctionDecl& written = *outcome.coroutine.written;
+            if (outcome.refusal)
+              all.emplace_back(heading(written, written)).refusal = as_utf8(outcome.refusal->text);
+            for (const auto& [machine, function] :
+                 llvm::zip(outcome.machines, outcome.coroutine.instances)) {
+              describe(file.tokens(), *function, machine,
+                       all.emplace_back(heading(*function, written)));
+            }
           }
         }
         return Status::ok;
       },
-      [&](clang::CompilerInstance& compiler) {
-        tokens = {};
-        tokens.watch(compiler.getPreprocessor());
-      });
+      [&](clang::CompilerInstance& compiler) { recorder.watch(compiler.getPreprocessor()); });
   if (status != Status::ok) return status;
   if (format_ == Format::text) print_text(all, llvm::outs());
   if (format_ == Format::json) print_json(all, llvm::outs());

@@ -13,6 +13,7 @@ class ExplainCommand final : public Command {
   enum class Format { text, json, dot };
 
   Status run(const Inputs& inputs) override;
+  [[nodiscard]] bool takes_whole_database() const override { return true; }
 
   llvm::cl::opt<Format> format_;
 };

@@ -44,19 +44,19 @@ struct Options {
 };
 
 Status lower_file(const Inputs& inputs, const std::string& output, Options options) {
-  Tokens tokens;
+  TokenRecorder recorder(inputs.header_filter);
   std::string text;
   const Status status = analyse_files(
       inputs,
-      [&](clang::CompilerInstance& compiler) {
-        tokens.finish();
-        const LoweredFile file(compiler.getASTContext(), tokens, options.line_directives);
+      [&](clang::CompilerInstance& compiler, const BuildCompiler&) {
+        const auto files = lower_files(compiler.getASTContext(), recorder, options.line_directives);
+        const LoweredFile& file = files.back();
         if (report(file, compiler.getDiagnostics(), options.is_strict) && options.is_strict)
           return Status::findings;
         text = file.text();
         return Status::ok;
       },
-      [&](clang::CompilerInstance& compiler) { tokens.watch(compiler.getPreprocessor()); });
+      [&](clang::CompilerInstance& compiler) { recorder.watch(compiler.getPreprocessor()); });
   if (status != Status::ok) return status;
   // This writes a temporary file and renames it, so no half-written output is ever seen.
   if (llvm::Error error = llvm::writeToOutput(output, [&](llvm::raw_ostream& out) {
@@ -130,7 +130,8 @@ Status CompileCommand::run(const Inputs& inputs) {
   Inputs parsed{.files = {*source},
                 .build_dir = {},
                 .flags = {{command.begin() + 1, source}},
-                .flags_are_from_build = true};
+                .flags_are_from_build = true,
+                .header_filter = inputs.header_filter};
   parsed.flags->insert(parsed.flags->end(), source + 1, command.end());
   const std::string lowered = *object + ".lowered.cpp";
   const Status status =

@@ -1,6 +1,7 @@
 #include "lower/lowered_file.hpp"
 
 #include <clang/Basic/SourceManager.h>
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
 
@@ -81,10 +82,11 @@ std::string with_line_endings(llvm::StringRef text, llvm::StringRef ending) {
 
 }  // namespace
 
-LoweredFile::LoweredFile(clang::ASTContext& context, const Tokens& tokens, bool line_directives)
+LoweredFile::LoweredFile(clang::ASTContext& context, const Tokens& tokens,
+                         std::vector<Coroutine> coroutines, bool line_directives)
     : context_(&context),
       file_{.tokens = &tokens, .line_directives = line_directives, .finished = {}} {
-  for (Coroutine& coroutine : find_coroutines(context)) {
+  for (Coroutine& coroutine : coroutines) {
     outcomes_.push_back({.coroutine = std::move(coroutine), .machines = {}, .refusal = {}});
   }
   // A coroutine begins after any that it is inside.
@@ -107,7 +109,8 @@ LoweredFile::LoweredFile(clang::ASTContext& context, const Tokens& tokens, bool 
 void LoweredFile::lower(Outcome& outcome) {
   const Coroutine& coroutine = outcome.coroutine;
   const clang::FunctionDecl& written = *coroutine.written;
-  if (written.isDependentContext() && is_header(path())) {
+  if (written.isDependentContext() && is_header(path()) &&
+      tokens().file() == context_->getSourceManager().getMainFileID()) {
     refuse(written.getLocation(),
            "it is a template in a header, so its instantiations are unknown");
   }
@@ -151,7 +154,7 @@ std::string LoweredFile::as_written(Span span) const {
 
 std::string LoweredFile::path() const {
   const clang::SourceManager& sources = context_->getSourceManager();
-  return sources.getFileEntryRefForID(sources.getMainFileID())->getName().str();
+  return sources.getFileEntryRefForID(tokens().file())->getName().str();
 }
 
 std::string LoweredFile::text() const {
@@ -203,6 +206,23 @@ std::string LoweredFile::text() const {
     return gap;
   });
   return text + tokens.gap_before(tokens.size()).str();
+}
+
+std::deque<LoweredFile> lower_files(clang::ASTContext& context, TokenRecorder& recorder,
+                                    bool line_directives) {
+  llvm::MapVector<clang::FileID, std::vector<Coroutine>> by_file;
+  for (Coroutine& coroutine : find_coroutines(context, recorder.filter())) {
+    by_file[file_of(*coroutine.written)].push_back(std::move(coroutine));
+  }
+  const clang::FileID main_file = context.getSourceManager().getMainFileID();
+  std::deque<LoweredFile> files;
+  for (auto& [file, coroutines] : by_file) {
+    if (file != main_file)
+      files.emplace_back(context, recorder.tokens_of(file), std::move(coroutines), line_directives);
+  }
+  files.emplace_back(context, recorder.tokens_of(main_file), by_file.lookup(main_file),
+                     line_directives);
+  return files;
 }
 
 std::string display_name(const clang::FunctionDecl& function) {

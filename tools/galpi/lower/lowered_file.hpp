@@ -2,12 +2,14 @@
 
 #include <clang/AST/ASTContext.h>
 
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "driver/coroutines.hpp"
 #include "lower/machine.hpp"
+#include "lower/token_recorder.hpp"
 
 namespace galpi::tool {
 
@@ -18,11 +20,14 @@ struct Outcome {
   std::optional<Remark> refusal;
 };
 
-/// The main file with its coroutines lowered.
+/// The main file or a header, with its coroutines lowered.
 class LoweredFile {
  public:
-  LoweredFile(clang::ASTContext& context, const Tokens& tokens, bool line_directives);
+  /// `coroutines` are those in the file of `tokens`, in source order.
+  LoweredFile(clang::ASTContext& context, const Tokens& tokens, std::vector<Coroutine> coroutines,
+              bool line_directives);
 
+  [[nodiscard]] const Tokens& tokens() const { return *file_.tokens; }
   /// In source order.
   [[nodiscard]] const std::vector<Outcome>& outcomes() const { return outcomes_; }
   /// The new file. Without a lowered coroutine, it is the old one.
@@ -40,6 +45,10 @@ class LoweredFile {
   std::set<Support> support_;
   llvm::DenseSet<unsigned> lowered_bodies_;
 };
+
+/// Lowers each header that `recorder` kept and that has a coroutine, and last the main file.
+std::deque<LoweredFile> lower_files(clang::ASTContext& context, TokenRecorder& recorder,
+                                    bool line_directives);
 
 /// A coroutine's name for people: `Server::accept`, `read<int>` or `lambda`.
 std::string display_name(const clang::FunctionDecl& function);

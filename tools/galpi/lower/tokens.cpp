@@ -18,21 +18,14 @@ int nesting(const clang::Token& token) {
 
 }  // namespace
 
-void Tokens::watch(clang::Preprocessor& preprocessor) {
-  preprocessor_ = &preprocessor;
-  preprocessor.setTokenWatcher([this](const clang::Token& token) {
-    if (token.isAnnotation() || token.is(tok::eof)) return;
-    const clang::SourceManager& sources = preprocessor_->getSourceManager();
-    if (sources.isInFileID(sources.getExpansionLoc(token.getLocation()), sources.getMainFileID())) {
-      tokens_.push_back({.token = token, .call = {}});
-    }
-  });
-}
-
-void Tokens::finish() {
-  preprocessor_->setTokenWatcher(nullptr);
-  const clang::SourceManager& sources = preprocessor_->getSourceManager();
-  source_ = sources.getBufferData(sources.getMainFileID());
+Tokens::Tokens(clang::Preprocessor& preprocessor, clang::FileID file,
+               llvm::ArrayRef<clang::Token> tokens)
+    : preprocessor_(&preprocessor),
+      file_(file),
+      source_(preprocessor.getSourceManager().getBufferData(file)) {
+  const clang::SourceManager& sources = preprocessor.getSourceManager();
+  tokens_.reserve(tokens.size());
+  for (const clang::Token& token : tokens) tokens_.push_back({.token = token, .call = {}});
   for (unsigned i = 0; i < size(); ++i) {
     Entry& entry = tokens_[i];
     const clang::SourceLocation place = entry.token.getLocation();

@@ -35,13 +35,14 @@ struct Edit {
   std::string text;
 };
 
-/// The main file as the parser saw it: its tokens after macro expansion, and what lies between.
+/// A file as the parser saw it: its tokens after macro expansion, and what lies between.
 class Tokens {
  public:
-  /// Starts to record. Call it before the file is parsed, and finish() after.
-  void watch(clang::Preprocessor& preprocessor);
-  void finish();
+  /// TokenRecorder supplies `tokens`.
+  Tokens(clang::Preprocessor& preprocessor, clang::FileID file,
+         llvm::ArrayRef<clang::Token> tokens);
 
+  [[nodiscard]] clang::FileID file() const { return file_; }
   [[nodiscard]] unsigned size() const { return static_cast<unsigned>(tokens_.size()); }
   [[nodiscard]] llvm::StringRef source() const { return source_; }
   [[nodiscard]] std::optional<unsigned> find(clang::SourceLocation location) const;
@@ -85,7 +86,8 @@ class Tokens {
     Span call;
   };
 
-  clang::Preprocessor* preprocessor_ = nullptr;
+  clang::Preprocessor* preprocessor_;
+  clang::FileID file_;
   llvm::StringRef source_;
   std::vector<Entry> tokens_;
   llvm::DenseMap<clang::SourceLocation, unsigned> by_location_;
