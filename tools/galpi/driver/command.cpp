@@ -4,7 +4,7 @@
 #include <llvm/Support/WithColor.h>
 #include <llvm/Support/raw_ostream.h>
 
-#include "driver/frontend.hpp"
+#include "driver/build_command.hpp"
 
 namespace galpi::tool {
 
@@ -12,7 +12,7 @@ namespace cl = llvm::cl;
 
 Command::Command(llvm::StringRef name, llvm::StringRef description)
     : subcommand_(name, description),
-      files_(cl::Positional, cl::desc("FILE... [-- COMPILER_FLAGS]"), cl::sub(subcommand_),
+      files_(cl::Positional, cl::desc("FILE... [-- [COMPILER] FLAG...]"), cl::sub(subcommand_),
              cl::cat(category())),
       build_dir_("p", cl::desc("The directory that holds compile_commands.json"),
                  cl::value_desc("BUILD_DIR"), cl::sub(subcommand_), cl::cat(category())),
@@ -50,11 +50,12 @@ Status Command::dispatch(llvm::ArrayRef<Command*> commands, llvm::ArrayRef<const
       return fail("give either -p BUILD_DIR or -- COMPILER_FLAGS, not both");
     }
     auto filter = HeaderFilter::parse(command->header_filter_);
-    if (!filter) return fail(llvm::toString(filter.takeError()));
+    if (!filter) return fail(filter.takeError());
     inputs.header_filter = *filter;
     if (inputs.files.empty() && !inputs.build_dir.empty() && command->takes_whole_database()) {
-      inputs.files = sources_of_database(inputs.build_dir);
-      if (inputs.files.empty()) return Status::failed;
+      auto sources = sources_of_database(inputs.build_dir);
+      if (!sources) return fail(sources.takeError());
+      inputs.files = std::move(*sources);
     }
     if (inputs.files.empty() && command->needs_files()) return fail("no input file");
     return command->run(inputs);
@@ -66,5 +67,7 @@ Status fail(const llvm::Twine& message) {
   llvm::WithColor::error(llvm::errs(), "galpi") << message << '\n';
   return Status::failed;
 }
+
+Status fail(llvm::Error error) { return fail(llvm::toString(std::move(error))); }
 
 }  // namespace galpi::tool

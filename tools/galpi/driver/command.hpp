@@ -23,9 +23,9 @@ enum class Status : int {  // NOLINT(performance-enum-size): main returns it
 /// The files to work on, and where their compiler flags come from.
 struct Inputs {
   std::vector<std::string> files;
-  std::string build_dir;                          ///< From `-p`; empty if not given.
-  std::optional<std::vector<std::string>> flags;  ///< What follows `--`, if it is there.
-  bool flags_are_from_build = false;  ///< Then those that Clang does not know are dropped.
+  std::string build_dir;  ///< From `-p`; empty if not given.
+  std::optional<std::vector<std::string>>
+      flags;  ///< What follows `--`: perhaps a compiler, then flags.
   HeaderFilter header_filter;
 };
 
@@ -65,5 +65,6 @@ class Command {
 
 /// Prints `galpi: error: MESSAGE` on standard error, and returns Status::failed.
 Status fail(const llvm::Twine& message);
+Status fail(llvm::Error error);
 
 }  // namespace galpi::tool

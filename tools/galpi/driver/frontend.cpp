@@ -1,41 +1,34 @@
 #include "driver/frontend.hpp"
 
 #include <clang/AST/ASTConsumer.h>
-#include <clang/Basic/Diagnostic.h>
-#include <clang/Basic/FileManager.h>
-#include <clang/Driver/Options.h>
-#include <clang/Driver/Types.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
-#include <clang/Tooling/ArgumentsAdjusters.h>
-#include <clang/Tooling/CompilationDatabase.h>
-#include <clang/Tooling/Tooling.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Option/ArgList.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
 #include <algorithm>
 #include <memory>
 
+#include "driver/clang_arguments.hpp"
+#include "driver/imitation.hpp"
+#include "driver/invocation.hpp"
+
 namespace galpi::tool {
 namespace {
 
-namespace tooling = clang::tooling;
-
-struct Hooks {
-  llvm::function_ref<Status(clang::CompilerInstance&)> analyse;
-  llvm::function_ref<void(clang::CompilerInstance&)> prepare;
-};
+using Preparation = llvm::function_ref<void(clang::CompilerInstance&)>;
 
 class AnalysisAction : public clang::ASTFrontendAction {
  public:
-  AnalysisAction(Hooks hooks, std::optional<Status>& status) : hooks_(hooks), status_(&status) {}
+  AnalysisAction(Preparation prepare, llvm::function_ref<void(clang::CompilerInstance&)> analyse)
+      : prepare_(prepare), analyse_(analyse) {}
 
  protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef /*file*/) override {
-    if (hooks_.prepare) hooks_.prepare(compiler);
+    prepare_(compiler);
     return std::make_unique<clang::ASTConsumer>();
   }
 
@@ -46,74 +39,100 @@ class AnalysisAction : public clang::ASTFrontendAction {
     if (diagnostics.hasErrorOccurred()) return;
     diagnostics.setIgnoreAllWarnings(false);
     diagnostics.setWarningsAsErrors(false);
-    *status_ = hooks_.analyse(compiler);
+    // Until now, all was held back.
+    diagnostics.setClient(
+        new clang::TextDiagnosticPrinter(llvm::errs(), &compiler.getDiagnosticOpts()));
+    diagnostics.getClient()->BeginSourceFile(compiler.getLangOpts(), &compiler.getPreprocessor());
+    compiler.setVerboseOutputStream(llvm::errs());
+    analyse_(compiler);
   }
 
  private:
-  Hooks hooks_;
-  std::optional<Status>* status_;
+  Preparation prepare_;
+  llvm::function_ref<void(clang::CompilerInstance&)> analyse_;
 };
 
-std::unique_ptr<tooling::CompilationDatabase> load_database(const Inputs& inputs,
-                                                            llvm::StringRef file) {
-  if (inputs.flags) return std::make_unique<tooling::FixedCompilationDatabase>(".", *inputs.flags);
-  std::string ignored;
-  if (!inputs.build_dir.empty()) {
-    std::string reason;
-    auto database = tooling::CompilationDatabase::loadFromDirectory(inputs.build_dir, reason);
-    if (!database) {
-      fail("no usable compile_commands.json in '" + inputs.build_dir +
-           "'; configure with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON\n" +
-           llvm::StringRef(reason).rtrim());
-    }
-    return database;
+/// One source to parse, and what to do with it.
+struct Job {
+  BuildCommand command;
+  std::string shown_name;
+  Analysis analyse;
+  Preparation prepare;
+  std::string text;  ///< If it is not empty, it stands in for the command's file.
+};
+
+struct Attempt {
+  std::optional<Status> status;  ///< Nothing if the source does not compile.
+  std::string errors;
+};
+
+Attempt parse(const Job& job, const BuildCompiler& build_compiler,
+              const clang::CompilerInvocation& invocation, const FileSystem& file_system) {
+  Attempt attempt;
+  llvm::raw_string_ostream errors(attempt.errors);
+  const bool imitates = build_compiler.toolchain && build_compiler.mismatch.empty();
+  CompilerProbe clang;
+  if (imitates) {
+    BuildCommand same_flags = job.command;
+    same_flags.flags = parse_flags(build_compiler.toolchain->flags);
+    clang = {.directory = job.command.directory,
+             .command = clang_arguments(same_flags, build_compiler)};
   }
-  auto database = tooling::CompilationDatabase::autoDetectFromSource(file, ignored);
-  if (!database) {
-    fail("no compile_commands.json for '" + file + "'; give -p BUILD_DIR or -- COMPILER_FLAGS");
-  }
-  return database;
+  clang::CompilerInstance compiler;
+  compiler.setInvocation(std::make_shared<clang::CompilerInvocation>(invocation));
+  compiler.createDiagnostics(
+      new clang::TextDiagnosticPrinter(errors, &compiler.getDiagnosticOpts()));
+  compiler.setVerboseOutputStream(errors);
+  compiler.createFileManager(
+      clang::createVFSFromCompilerInvocation(invocation, compiler.getDiagnostics(), file_system));
+  const auto prepare = [&](clang::CompilerInstance& /*same*/) {
+    if (imitates) imitate(*build_compiler.toolchain, clang, compiler.getPreprocessor());
+    if (job.prepare) job.prepare(compiler);
+  };
+  const auto analyse = [&](clang::CompilerInstance& /*same*/) {
+    attempt.status = job.analyse(compiler, build_compiler);
+  };
+  AnalysisAction action(prepare, analyse);
+  compiler.ExecuteAction(action);
+  return attempt;
 }
 
-// A build for GCC may have flags that Clang lacks, or knows only to refuse.
-void drop_unknown_flags(std::vector<std::string>& arguments) {
-  namespace options = clang::driver::options;
-  std::vector<const char*> words;
-  words.reserve(arguments.size());
-  for (const std::string& argument : arguments) words.push_back(argument.c_str());
-  unsigned missing_index = 0;
-  unsigned missing_count = 0;
-  const auto parsed = clang::driver::getDriverOptTable().ParseArgs(
-      words, missing_index, missing_count, llvm::opt::Visibility(options::ClangOption));
-  std::vector<unsigned> unknown;
-  for (const llvm::opt::Arg* flag : parsed) {
-    if (flag->getOption().matches(options::OPT_UNKNOWN) ||
-        flag->getOption().hasFlag(options::Unsupported)) {
-      unknown.push_back(flag->getIndex());
-    }
+llvm::StringRef first_error(llvm::StringRef errors) {
+  for (const llvm::StringRef line : llvm::split(errors, '\n')) {
+    if (line.contains("error: ")) return line;
   }
-  for (const unsigned index : llvm::reverse(unknown)) arguments.erase(arguments.begin() + index);
+  return errors;
 }
 
-// Turns a build's command, which may be meant for GCC, into one that only parses.
-std::vector<std::string> parsing_arguments(const tooling::CompileCommand& command,
-                                           bool is_from_build) {
-  std::vector<std::string> arguments = command.CommandLine;
-  for (const auto& adjust :
-       {tooling::getClangStripOutputAdjuster(), tooling::getClangSyntaxOnlyAdjuster(),
-        tooling::getClangStripDependencyFileAdjuster(),
-        // These come first, so that the user's own flags override them.
-        tooling::getInsertArgumentAdjuster(
-            {"-std=c++20", "-resource-dir=" GALPI_CLANG_RESOURCE_DIR},
-            tooling::ArgumentInsertPosition::BEGIN),
-        tooling::getInsertArgumentAdjuster({"-w", "-Qunused-arguments"},
-                                           tooling::ArgumentInsertPosition::END)}) {
-    arguments = adjust(arguments, command.Filename);
+Status run_job(const Job& job) {
+  const auto file_system = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(
+      llvm::vfs::createPhysicalFileSystem());
+  if (!job.text.empty()) {
+    const auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+    memory->addFile(job.command.file, 0, llvm::MemoryBuffer::getMemBuffer(job.text));
+    file_system->pushOverlay(memory);
   }
-  if (is_from_build) drop_unknown_flags(arguments);
-  // Clang finds the standard library from its own place.
-  arguments.front() = GALPI_CLANG_DRIVER;
-  return arguments;
+  if (const std::error_code error =
+          file_system->setCurrentWorkingDirectory(job.command.directory)) {
+    return fail("cannot enter '" + job.command.directory + "': " + error.message());
+  }
+  auto build_compiler = identify_compiler(job.command);
+  if (!build_compiler) return fail(build_compiler.takeError());
+  auto invocation = make_invocation(job.command, *build_compiler, file_system);
+  if (!invocation)
+    return fail("cannot parse '" + job.shown_name + "': " + llvm::toString(invocation.takeError()));
+
+  const Attempt attempt = parse(job, *build_compiler, **invocation, file_system);
+  if (attempt.status) return *attempt.status;
+  if (build_compiler->toolchain) {
+    build_compiler->mismatch = ("Clang cannot parse the code that it has for '" +
+                                job.command.compiler.back() + "': " + first_error(attempt.errors))
+                                   .str();
+    if (const auto status = parse(job, *build_compiler, **invocation, file_system).status)
+      return *status;
+  }
+  llvm::errs() << attempt.errors;
+  return fail("'" + job.shown_name + "' does not compile");
 }
 
 bool is_readable(const std::string& file) {
@@ -127,80 +146,24 @@ bool is_readable(const std::string& file) {
   return false;
 }
 
-std::optional<tooling::CompileCommand> command_for(const Inputs& inputs, const std::string& file,
-                                                   BuildCompiler& build_compiler) {
-  const auto database = load_database(inputs, file);
-  if (!database) return std::nullopt;
-  const auto commands =
-      database->getCompileCommands(inputs.flags ? file : tooling::getAbsolutePath(file));
-  if (commands.empty()) {
-    fail("the compilation database has no command for '" + file + "'");
-    return std::nullopt;
-  }
-  tooling::CompileCommand command = commands.front();
-  if (!inputs.flags) build_compiler = identify_compiler(command.CommandLine.front());
-  command.CommandLine = parsing_arguments(command, !inputs.flags || inputs.flags_are_from_build);
-  return command;
-}
-
-// `text`, if given, stands in for the file of the command.
-Status run_command(const tooling::CompileCommand& command, const std::string& shown_name,
-                   Hooks hooks, llvm::StringRef text = "") {
-  const auto file_system = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(
-      llvm::vfs::createPhysicalFileSystem());
-  if (!text.empty()) {
-    const auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
-    memory->addFile(command.Filename, 0, llvm::MemoryBuffer::getMemBuffer(text));
-    file_system->pushOverlay(memory);
-  }
-  if (const std::error_code error = file_system->setCurrentWorkingDirectory(command.Directory)) {
-    return fail("cannot enter '" + command.Directory + "': " + error.message());
-  }
-  const auto files =
-      llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions(), file_system);
-  std::optional<Status> status;
-  tooling::ToolInvocation(command.CommandLine, std::make_unique<AnalysisAction>(hooks, status),
-                          files.get())
-      .run();
-  return status ? *status : fail("'" + shown_name + "' does not compile");
-}
-
 Status analyse_file(const Inputs& inputs, const std::string& file, Analysis analyse,
-                    llvm::function_ref<void(clang::CompilerInstance&)> prepare) {
+                    Preparation prepare) {
   if (!is_readable(file)) return Status::failed;
-  BuildCompiler build_compiler;
-  const auto command = command_for(inputs, file, build_compiler);
-  const auto with_compiler = [&](clang::CompilerInstance& compiler) {
-    return analyse(compiler, build_compiler);
-  };
-  return command ? run_command(*command, file, {.analyse = with_compiler, .prepare = prepare})
-                 : Status::failed;
+  auto command = find_build_command(inputs, file);
+  if (!command) return fail(command.takeError());
+  return run_job({.command = std::move(*command),
+                  .shown_name = file,
+                  .analyse = analyse,
+                  .prepare = prepare,
+                  .text = ""});
 }
 
 }  // namespace
 
-std::vector<std::string> sources_of_database(const std::string& build_dir) {
-  namespace types = clang::driver::types;
-  Inputs inputs;
-  inputs.build_dir = build_dir;
-  const auto database = load_database(inputs, "");
-  if (!database) return {};
-  std::vector<std::string> files = database->getAllFiles();
-  std::erase_if(files, [](const std::string& file) {
-    return types::lookupTypeForExtension(llvm::sys::path::extension(file).substr(1)) !=
-           types::TY_CXX;
-  });
-  llvm::sort(files);
-  if (files.empty()) fail("the compilation database in '" + build_dir + "' has no C++ source");
-  return files;
-}
-
-Status analyse_files(const Inputs& inputs, Analysis analyse,
-                     llvm::function_ref<void(clang::CompilerInstance&)> prepare) {
+Status analyse_files(const Inputs& inputs, Analysis analyse, Preparation prepare) {
   Status worst = Status::ok;
-  for (const std::string& file : inputs.files) {
+  for (const std::string& file : inputs.files)
     worst = std::max(worst, analyse_file(inputs, file, analyse, prepare));
-  }
   return worst;
 }
 
@@ -216,18 +179,17 @@ Status analyse_headers(const Inputs& inputs, llvm::ArrayRef<std::string> more_fl
   }
   Inputs with_flags = inputs;
   if (!inputs.flags && inputs.build_dir.empty()) with_flags.flags.emplace();
-  BuildCompiler build_compiler;
-  auto command = command_for(with_flags, inputs.files.front(), build_compiler);
-  if (!command) return Status::failed;
-
-  std::vector<std::string>& arguments = command->CommandLine;
-  std::erase(arguments, command->Filename);
-  std::erase(arguments, "--");
-  llvm::append_range(arguments, more_flags);
-  command->Filename = "/galpi-headers";
-  arguments.insert(arguments.end(), {"-x", "c++", command->Filename});
-  return run_command(*command, llvm::join(inputs.files, "' or '"),
-                     {.analyse = analyse, .prepare = {}}, text);
+  auto command = find_build_command(with_flags, inputs.files.front());
+  if (!command) return fail(command.takeError());
+  llvm::append_range(command->flags, parse_flags(more_flags));
+  llvm::append_range(command->flags, parse_flags({"-x", "c++"}));
+  command->file = "/galpi-headers";
+  return run_job({.command = std::move(*command),
+                  .shown_name = llvm::join(inputs.files, "' or '"),
+                  .analyse = [&](clang::CompilerInstance& compiler,
+                                 const BuildCompiler& /*unused*/) { return analyse(compiler); },
+                  .prepare = {},
+                  .text = text});
 }
 
 }  // namespace galpi::tool

@@ -21,6 +21,9 @@ using Analysis = llvm::function_ref<Status(clang::CompilerInstance&, const Build
 /// effect. The working directory is that of the process, not that of the compile command.
 /// `prepare`, if given, runs before each file is parsed, once its preprocessor exists.
 ///
+/// A file is parsed as its compiler would see it. If Clang cannot parse that, `prepare` runs again
+/// and the file is parsed as Clang sees it; BuildCompiler::mismatch then says so.
+///
 /// Returns the worst status of any file. A missing file, a missing compilation database and
 /// Clang's errors are printed and give Status::failed; the other files are still analysed.
 Status analyse_files(const Inputs& inputs, Analysis analyse,
@@ -30,8 +33,5 @@ Status analyse_files(const Inputs& inputs, Analysis analyse,
 /// included them all. It has the flags of the first, if there are any, and then `more_flags`.
 Status analyse_headers(const Inputs& inputs, llvm::ArrayRef<std::string> more_flags,
                        llvm::function_ref<Status(clang::CompilerInstance&)> analyse);
-
-/// Each C++ source of a build's database, once. If there is none, the reason has been printed.
-std::vector<std::string> sources_of_database(const std::string& build_dir);
 
 }  // namespace galpi::tool

@@ -129,8 +129,8 @@ Status CompileCommand::run(const Inputs& inputs) {
   }
   Inputs parsed{.files = {*source},
                 .build_dir = {},
-                .flags = {{command.begin() + 1, source}},
-                .flags_are_from_build = true,
+                .flags = {{command.begin(), source}},
+
                 .header_filter = inputs.header_filter};
   parsed.flags->insert(parsed.flags->end(), source + 1, command.end());
   const std::string lowered = *object + ".lowered.cpp";
