@@ -20,7 +20,7 @@ execute_process(COMMAND "${GALPI_CLANG_DRIVER}" -print-resource-dir
 
 # The code that lowered files begin with goes into the command as text, in the order of `Support`.
 set(support_code "")
-foreach(piece machine by_address lists packs ranges variants)
+foreach(piece machine by_address lists packs ranges variants captures watch)
   set(header "${CMAKE_CURRENT_SOURCE_DIR}/galpi/lower/support/${piece}.hpp")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${header}")
   file(READ "${header}" text)

@@ -27,7 +27,7 @@ BUILDS = {
 }
 SEEDS_PER_FILE = 100
 KEYWORD = re.compile(r"(?<!operator )\bco_(await|yield|return)\b")
-COMMENT_OR_TEXT = re.compile(r'//.*|"(\\.|[^"\\\n])*"|^#\s*define(.*\\\n)*.*', re.MULTILINE)
+TEXT = re.compile(r'"(\\.|[^"\\\n])*"')
 
 
 class Mismatch(Exception):
@@ -62,7 +62,7 @@ def compare(galpi: str, source: Path, builds: list[str]) -> None:
     expected = output_of(source, CLANG)
     lowered = source.with_suffix(".lowered.cpp")
     run(galpi, "lower", "--strict", source, "-o", lowered, "--", *FLAGS)
-    if found := KEYWORD.search(COMMENT_OR_TEXT.sub("", lowered.read_text())):
+    if found := KEYWORD.search(TEXT.sub("", run(*CLANG, *FLAGS, "-w", "-E", lowered))):
         raise Mismatch(f"{lowered} still holds {found[0]}")
     for build in builds:
         actual = output_of(lowered, BUILDS[build])

@@ -126,7 +126,7 @@ Status ExplainCommand::run(const Inputs& inputs) {
   const Status status = analyse_files(
       inputs,
       [&](clang::CompilerInstance& compiler, const BuildCompiler&) {
-        for (const LoweredFile& file : lower_files(compiler.getASTContext(), recorder, false)) {
+        for (const LoweredFile& file : lower_files(compiler.getASTContext(), recorder, {})) {
           for (const Outcome& outcome : file.outcomes()) {
             const clang::FunctionDecl& written = *outcome.coroutine.written;
             if (outcome.refusal)

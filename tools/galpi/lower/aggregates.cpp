@@ -21,7 +21,7 @@ bool is_special(const clang::FieldDecl* field) {
 
 // An aggregate whose early elements can be neither moved into it nor built after the suspension.
 const clang::Expr* Expressions::aggregate_in_parts(const clang::Expr* expr) const {
-  if (!expr->isPRValue() || !work_->has_await(expr)) return nullptr;
+  if (!expr->isPRValue() || !source_->has_await(expr)) return nullptr;
   while (isa<clang::FullExpr, clang::CXXBindTemporaryExpr, clang::ParenExpr>(expr) ||
          (isa<clang::CastExpr>(expr) &&
           llvm::cast<clang::CastExpr>(expr)->getCastKind() == clang::CK_NoOp)) {
@@ -29,33 +29,33 @@ const clang::Expr* Expressions::aggregate_in_parts(const clang::Expr* expr) cons
   }
   if (aggregate_elements(expr).empty()) return nullptr;
   // Clang destroys the elements of an unfinished array later than one statement would.
-  const auto* array = work_->context.getAsConstantArrayType(expr->getType());
+  const auto* array = source_->context.getAsConstantArrayType(expr->getType());
   if (array != nullptr && !is_unobservable(expr->getType()) && array->getZExtSize() > 1 &&
       array->getZExtSize() <= aggregate_elements(expr).size() + most_omitted_elements) {
     return expr;
   }
   bool is_stuck = false;
   for (const Operand& element : operands_of(expr).list) {
-    if (is_stuck && work_->has_await(element.expr)) return expr;
+    if (is_stuck && source_->has_await(element.expr)) return expr;
     if (aggregate_in_parts(element.expr) != nullptr) return expr;
     is_stuck = is_stuck || (element.expr->isPRValue() && !can_pin(element.expr));
   }
   return nullptr;
 }
 
-std::vector<ObjectId> Expressions::add_parts(const std::string& whole, const clang::Expr* list) {
+std::vector<ObjectId> Expressions::add_parts(const Code& whole, const clang::Expr* list) {
   std::vector<ObjectId> parts;
-  const auto add = [&](const std::string& place, clang::QualType type) {
-    auto spelled = work_->is_generic ? std::nullopt : work_->types.spell(type, true);
+  const auto add = [&](const Code& place, clang::QualType type) {
+    auto spelled = source_->is_generic ? std::nullopt : prelude_->types.spell(type, true);
     if (!spelled || as_simple_type(*spelled) != *spelled) {
-      spelled =
-          work_->alias(work_->numbered("part"),
-                       "std::remove_reference_t<decltype(" + work_->in_type(place) + ")>", type);
+      spelled = prelude_->alias(
+          names_->numbered("part"),
+          "std::remove_reference_t<decltype(" + prelude_->in_type(place) + ")>", type);
     }
-    parts.push_back(work_->add(
-        {.kind = Object::Kind::part, .ast_type = type, .name = place, .type = *spelled}));
+    parts.push_back(objects_->add(
+        {.kind = Object::Kind::part, .ast_type = type, .type = *spelled, .place = place}));
   };
-  if (const auto* array = work_->context.getAsConstantArrayType(list->getType())) {
+  if (const auto* array = source_->context.getAsConstantArrayType(list->getType())) {
     if (array->getZExtSize() > aggregate_elements(list).size() + most_omitted_elements) {
       refuse(list->getBeginLoc(), "this array is too long to be built across a suspension point");
     }
@@ -63,7 +63,7 @@ std::vector<ObjectId> Expressions::add_parts(const std::string& whole, const cla
       add(whole + "[" + std::to_string(i) + "]", array->getElementType());
       // Clang destroys an unfinished array's elements after all the temporaries that made them.
       if (list->getType().isDestructedType() != clang::QualType::DK_none) {
-        work_->objects[parts.back()].number = work_->destructible_count++;
+        objects_->number(parts.back());
       }
     }
     return parts;
@@ -82,45 +82,45 @@ std::vector<ObjectId> Expressions::add_parts(const std::string& whole, const cla
 }
 
 // Each element is an object of its own until the last is built. Returns what then keeps the whole.
-std::string Expressions::build_in_parts(ObjectId id, const std::string& whole,
-                                        const clang::Expr* list) {
+Code Expressions::build_in_parts(ObjectId id, const Code& whole, const clang::Expr* list) {
   const std::vector<ObjectId> parts = add_parts(whole, list);
   const auto elements = aggregate_elements(list);
   std::vector<Value> earlier;
   for (const auto& [index, part] : llvm::enumerate(parts)) {
-    std::string code;
+    Code code;
     if (index < elements.size()) {
       const Element element(*this, elements[index], earlier);
       earlier.push_back({.operand = {}, .expansion = element.expansion});
       code = build_part(part, elements[index]);
     } else {
-      code = construction(part, "galpi_lowered::place_of(" + work_->objects[part].name + ")",
-                          nullptr, "");
+      code = construction(part, "galpi_lowered::place_of(" + (*objects_)[part].place + ")", nullptr,
+                          "");
     }
-    if (!code.empty()) work_->emit(code + ";");
+    if (!code.empty()) steps_->add(step::Evaluate{{code}});
   }
   for (const ObjectId part : parts) {
-    if (const auto number = work_->objects[part].number) {
-      work_->emit(work_->frame + ".forget(" + std::to_string(*number) + ");");
+    if (const auto number = (*objects_)[part].number) {
+      steps_->add(
+          step::Evaluate{{names_->own().frame + ".forget(" + std::to_string(*number) + ")"}});
     }
   }
-  if (work_->objects[id].ast_type.isDestructedType() == clang::QualType::DK_none) return "";
+  if ((*objects_)[id].ast_type.isDestructedType() == clang::QualType::DK_none) return "";
   return kept(id, "galpi_lowered::place_of(" + whole + ")");
 }
 
-std::string Expressions::build_part(ObjectId part, const clang::Expr* source) {
-  const std::string place = work_->objects[part].name;
+Code Expressions::build_part(ObjectId part, const clang::Expr* source) {
+  const Code place = (*objects_)[part].place;
   const auto* inner = dyn_cast<clang::InitListExpr>(source);
   const clang::Expr* list = aggregate_in_parts(source);
   if (inner != nullptr && !syntax_.is_written(inner) && inner->getNumInits() > 0) list = inner;
   if (list != nullptr) return build_in_parts(part, place, list);
   if (const auto* preset = dyn_cast<clang::CXXDefaultInitExpr>(source)) {
-    const auto spelled = spell_foreign(*work_, preset->getExpr());
+    const auto spelled = spell_foreign(prelude_->types, preset->getExpr());
     if (!spelled)
       refuse(source->getExprLoc(), "a default member initialiser cannot be spelled here");
     define(source, *spelled);
   }
-  const std::string text = lower(source, {.held = true});
+  const Code text = lower(source, {.held = true});
   return construction(part, "galpi_lowered::place_of(" + place + ")", source, text);
 }
 

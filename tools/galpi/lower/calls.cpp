@@ -32,26 +32,23 @@ bool is_through_pointer(const clang::CallExpr& call) {
   return member != nullptr && member->isArrow();
 }
 
-std::string suspend_code(const Workspace& work, const clang::CoroutineSuspendExpr& suspension,
-                         const std::string& awaiter) {
-  const std::string call = awaiter + ".await_suspend(" + work.frame + ".handle())";
-  const clang::QualType result = suspension.getSuspendExpr()->getType();
-  if (result->isVoidType()) return call + "; return " + work.run + ".suspend();";
-  if (result->isBooleanType()) return "if (" + call + ") return " + work.run + ".suspend();";
-  return "return " + work.run + ".suspend(" + call + ");";
-}
-
 }  // namespace
 
-bool Expressions::is_made_up_call(const clang::Expr* expr) const {
-  if (is_operator(expr, clang::OO_Coawait)) return true;
+const clang::MemberExpr* Expressions::promise_hook(const clang::Expr* expr) const {
   const auto* call = dyn_cast<clang::CallExpr>(expr);
-  const auto* member =
-      call == nullptr ? nullptr : dyn_cast<clang::MemberExpr>(call->getCallee()->IgnoreImplicit());
+  if (call == nullptr) return nullptr;
+  const clang::Expr* callee =
+      is_operator(call, clang::OO_Call) ? call->getArg(0) : call->getCallee();
+  const auto* member = dyn_cast<clang::MemberExpr>(syntax_.written(callee));
   const auto* object = member == nullptr
                            ? nullptr
                            : dyn_cast<clang::DeclRefExpr>(member->getBase()->IgnoreImplicit());
-  return object != nullptr && object->getDecl() == work_->coroutine.getPromiseDecl();
+  return object != nullptr && object->getDecl() == source_->coroutine.getPromiseDecl() ? member
+                                                                                       : nullptr;
+}
+
+bool Expressions::is_made_up_call(const clang::Expr* expr) const {
+  return is_operator(expr, clang::OO_Coawait) || promise_hook(expr) != nullptr;
 }
 
 // Clang destroys a by-value parameter at the end of the caller's full-expression.
@@ -80,8 +77,8 @@ bool Expressions::has_lasting_default(const Operand& argument, const clang::Expr
   return !is_kept_by_nobody || !is_unobservable(omitted->getType());
 }
 
-std::string Expressions::lower_default(const Operand& operand, Mode mode, bool by_address) {
-  const auto text = spell_foreign(*work_, operand.expr);
+Code Expressions::lower_default(const Operand& operand, Mode mode, bool by_address) {
+  const auto text = spell_foreign(prelude_->types, operand.expr);
   if (!text) {
     refuse(operand.expr->getExprLoc(),
            "a default argument of this call makes a temporary; write the argument out");
@@ -90,17 +87,17 @@ std::string Expressions::lower_default(const Operand& operand, Mode mode, bool b
       without_cleanups(llvm::cast<clang::CXXDefaultArgExpr>(operand.expr)->getExpr()));
   const bool is_temporary = mode.held && isa<clang::MaterializeTemporaryExpr>(value);
   if (!is_temporary && !(by_address && is_by_value(operand))) return *text;
-  const std::string name = work_->numbered("argument");
+  const std::string name = names_->numbered("argument");
   const clang::QualType type = value->getType().getUnqualifiedType();
   const ObjectId id =
-      work_->add({.ast_type = type, .name = name, .type = type_for(type, nullptr, "", name)});
+      objects_->add({.ast_type = type, .name = name, .type = type_for(type, nullptr, "", name)});
   temporaries_.push_back(id);
-  const std::string code = construction(id, mark(Mark::slot, id), operand.expr, *text);
-  std::string lvalue = mark(Mark::value, id);
+  const Code code = construction(id, Code::storage(id), operand.expr, *text);
+  Code lvalue = Code::value(id);
   if (mode.is_inline) {
-    lvalue = work_->choice("(" + code + ", " + lvalue + ")", lvalue);
+    lvalue = Code::choice("(" + code + ", " + lvalue + ")", lvalue);
   } else {
-    work_->emit(code + ";");
+    add_construction(id, code, nullptr);
   }
   return is_temporary ? (operand.expr->isLValue() ? "std::as_const(" : "std::move(") + lvalue + ")"
                       : lvalue;
@@ -125,21 +122,24 @@ bool Expressions::wants_address(const clang::Expr* call, Mode mode) {
 bool Expressions::can_call_by_address(const clang::Expr* expr, Mode mode) {
   const auto* call = dyn_cast<clang::CallExpr>(expr);
   if (call == nullptr || call->getNumArgs() > most_parameters ||
-      !work_->context.getTargetInfo().getCXXABI().isItaniumFamily() ||
+      !source_->context.getTargetInfo().getCXXABI().isItaniumFamily() ||
       is_operator(call, clang::OO_PlusPlus) || is_operator(call, clang::OO_MinusMinus)) {
     return false;
   }
+  const clang::MemberExpr* hook = promise_hook(call);
+  if (hook != nullptr && !isa<clang::CXXMethodDecl>(hook->getMemberDecl())) return false;
   for (const Operand& operand : operands_of(call).list) {
-    if (isa<clang::CXXDefaultArgExpr>(operand.expr) && !spell_foreign(*work_, operand.expr))
+    if (isa<clang::CXXDefaultArgExpr>(operand.expr) &&
+        !spell_foreign(prelude_->types, operand.expr))
       return false;
     if (operand.role == Role::callee && mode.is_inline &&
-        !is_stable(operand.expr, work_->context)) {
+        !is_stable(operand.expr, source_->context)) {
       return false;
     }
   }
   const clang::Expr* callee = call->getCallee()->IgnoreParenImpCasts();
   if (call->getDirectCallee() != nullptr && isa<clang::DeclRefExpr, clang::MemberExpr>(callee)) {
-    return spell_function_pointer(*work_, *printer_, *call, "").has_value();
+    return spell_function_pointer(*source_, prelude_->types, *copier_, *call, "").has_value();
   }
   const clang::QualType type = call->getCallee()->getType();
   return type->isFunctionPointerType() && !callee->getType()->isRecordType() &&
@@ -147,83 +147,76 @@ bool Expressions::can_call_by_address(const clang::Expr* expr, Mode mode) {
          !type->getPointeeType()->castAs<clang::FunctionProtoType>()->isVariadic();
 }
 
-std::string Expressions::call_by_address(const clang::CallExpr& call,
-                                         const std::vector<Value>& values) {
-  std::vector<std::string> arguments;
+Code Expressions::call_by_address(const clang::CallExpr& call, const std::vector<Value>& values) {
+  std::vector<Code> arguments;
   std::vector<std::string> built;
-  std::string target;
+  Code target;
   for (const Value& value : values) {
-    if (value.operand.role == Role::callee) target = value.text;
+    if (value.operand.role == Role::callee) target = value.code;
     if (value.operand.role != Role::argument) continue;
     arguments.resize(std::max<std::size_t>(arguments.size(), value.operand.position + 1));
-    arguments[value.operand.position] = value.text;
+    arguments[value.operand.position] = value.code;
     if (is_by_value(value.operand)) built.push_back(std::to_string(value.operand.position));
   }
   if (call.getDirectCallee() != nullptr &&
       isa<clang::DeclRefExpr, clang::MemberExpr>(call.getCallee()->IgnoreParenImpCasts())) {
     if (is_through_pointer(call)) target = "*" + as_postfix(target);
-    const std::string pointer = *spell_function_pointer(*work_, *printer_, call, target);
+    const Code pointer = *spell_function_pointer(*source_, prelude_->types, *copier_, call, target);
     target = target.empty() ? pointer : pointer + ", " + target;
   }
-  work_->result.support.insert(Support::by_address);
+  prelude_->require(Support::by_address);
   return "galpi_lowered::by_address<" + llvm::join(built, ", ") + ">(" + target + ")(" +
-         llvm::join(arguments, ", ") + ")";
+         join(arguments, ", ") + ")";
 }
 
-std::string Expressions::lower_call(const clang::Expr* call, Mode mode) {
+Code Expressions::lower_call(const clang::Expr* call, Mode mode) {
   const bool is_wanted = wants_address(call, mode);
   if (is_wanted && can_call_by_address(call, mode)) {
     return call_by_address(*llvm::cast<clang::CallExpr>(call), lower_operands(call, mode, true));
   }
   for (const Operand& operand : operands_of(call).list) {
     if (is_wanted && is_by_value(operand) && !is_unobservable(operand.expr->getType())) {
-      work_->result.remarks.push_back({operand.expr->getExprLoc(),
-                                       "this by-value parameter may be destroyed sooner than in "
-                                       "Clang, as the standard allows"});
+      remarks_.push_back({operand.expr->getExprLoc(),
+                          "this by-value parameter may be destroyed sooner than in "
+                          "Clang, as the standard allows"});
     }
   }
   const auto values = lower_operands(call, mode);
   if (!is_made_up_call(call)) return rebuild(call, values);
-  std::string object;
-  std::vector<std::string> arguments;
+  Code object;
+  std::vector<Code> arguments;
   for (const Value& value : values) {
     if (value.operand.role == Role::callee) {
-      object = as_postfix(value.text) + ".";
-    } else if (!value.text.empty()) {
-      arguments.push_back(value.text);
+      object = as_postfix(value.code) + ".";
+    } else if (!value.code.empty()) {
+      arguments.push_back(value.code);
     }
   }
-  return object + callee_of(call)->getNameAsString() + "(" + llvm::join(arguments, ", ") + ")";
+  const clang::MemberExpr* hook = promise_hook(call);
+  const Code name = hook == nullptr ? object + "operator co_await"
+                                    : Code::value(promise_object) + "." +
+                                          hook->getMemberDecl()->getNameAsString();
+  return name + "(" + join(arguments, ", ") + ")";
 }
 
-std::string Expressions::await(const clang::CoroutineSuspendExpr& suspension, Point point) {
-  Workspace& work = *work_;
-  const std::string name = point == Point::inner     ? work.numbered("awaiter")
-                           : point == Point::initial ? work.fresh("initial_awaiter")
-                                                     : work.fresh("final_awaiter");
+Code Expressions::await(const clang::CoroutineSuspendExpr& suspension, Point point) {
+  const std::string name = point == Point::inner     ? names_->numbered("awaiter")
+                           : point == Point::initial ? names_->fresh("initial_awaiter")
+                                                     : names_->fresh("final_awaiter");
   const unsigned token = point == Point::inner
-                             ? span_of(work.tokens, suspension.getKeywordLoc()).first
-                         : point == Point::initial ? work.survey.body.first
-                                                   : work.survey.body.last;
-  work.locate(token);
-  const std::string awaiter = pin_lvalue(suspension.getCommonExpr(), name);
-  const auto number = static_cast<unsigned>(work.result.labels.size());
-  const unsigned line = work.tokens.line(token);
-  work.result.labels.push_back({.suspension = &suspension, .line = line, .saved = {}});
-  work.hands_over = work.hands_over || (point != Point::initial &&
-                                        suspension.getSuspendExpr()->getType()->isPointerType());
-
-  work.locate(token);
-  work.emit("if (!" + awaiter + ".await_ready()) {");
-  if (point != Point::initial) work.emit(work.frame + ".label = " + std::to_string(number) + ";");
-  if (point == Point::final) work.emit(work.frame + ".finish();");
-  work.emit(suspend_code(work, suspension, awaiter));
-  work.emit("}" + mark(Mark::suspension, number));
+                             ? span_of(source_->tokens, suspension.getKeywordLoc()).first
+                         : point == Point::initial ? source_->survey.body.first
+                                                   : source_->survey.body.last;
+  steps_->locate(token);
+  const Code awaiter = pin_lvalue(suspension.getCommonExpr(), name);
+  steps_->locate(token);
+  const auto number = static_cast<unsigned>(labels_.size());
+  Label& label = labels_.emplace_back(Label{.suspension = &suspension, .line = steps_->line()});
   if (point == Point::inner) {
-    const std::string label = work.fresh("label_" + std::to_string(number));
-    work.dispatch.emplace_back(number, label);
-    work.emit(label + ":" + mark(Mark::statement) + "  // line " + std::to_string(line) + "\n");
+    label.name = names_->fresh("label_" + std::to_string(number));
+    label.source = span_of(source_->tokens, suspension.getSourceRange());
   }
+  steps_->add(step::Suspend{number, awaiter});
   return awaiter + ".await_resume()";
 }
 

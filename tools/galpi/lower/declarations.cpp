@@ -32,7 +32,7 @@ bool may_keep_own_address(clang::QualType type) {
 
 bool Declarations::stays(const clang::DeclStmt& statement, bool spans_suspension) const {
   if (spans_suspension) return false;
-  if (!work_->has_await(&statement)) return true;
+  if (!source_->has_await(&statement)) return true;
   const auto* variable =
       statement.isSingleDecl() ? dyn_cast<clang::VarDecl>(statement.getSingleDecl()) : nullptr;
   return variable != nullptr && !expressions_->needs_slot(*variable);
@@ -40,22 +40,23 @@ bool Declarations::stays(const clang::DeclStmt& statement, bool spans_suspension
 
 void Declarations::lower(const clang::DeclStmt& statement, Span span, bool spans_suspension) {
   const auto variables = variables_of(statement);
-  const std::string end = work_->tokens.is(span.last, clang::tok::semi) ? "" : ";";
+  const std::string end = source_->tokens.is(span.last, clang::tok::semi) ? "" : ";";
   if (stays(statement, spans_suspension)) {
-    std::vector<Edit> edits;
-    if (work_->has_await(&statement)) {
+    std::vector<CodeEdit> edits;
+    if (source_->has_await(&statement)) {
       const clang::Expr* source = variables.front()->getInit();
       edits.push_back({expressions_->syntax().span(source), expressions_->rest(source)});
     }
-    work_->emit(printer_->print(span, std::move(edits)) + end);
+    steps_->add(step::Copy{{copier_->copy(span, std::move(edits)) + end, span}});
     expressions_->end_full_expression();
     return;
   }
   if (llvm::all_of(variables, [&](const auto* each) { return is_constant(*each, span); })) {
     if (isa<clang::StaticAssertDecl>(*statement.decl_begin())) {
-      work_->emit(printer_->print(span));
+      steps_->add(step::Copy{{copier_->copy(span), span}});
     } else {
       hoist(statement, span);
+      steps_->add(step::Copy{{.source = span}});
     }
     return;
   }
@@ -69,7 +70,7 @@ void Declarations::lower(const clang::DeclStmt& statement, Span span, bool spans
       refuse(decl->getLocation(), "this is declared in the same statement as a variable");
     }
   }
-  if (is_static) work_->emit(printer_->print(span) + end);
+  if (is_static) steps_->add(step::Copy{{copier_->copy(span) + end, span}});
 }
 
 // Whether it is the same, and has no effects, wherever it is initialised.
@@ -77,33 +78,33 @@ bool Declarations::is_constant(const clang::VarDecl& variable, Span span) const 
   if (variable.hasExternalStorage() || variable.isConstexpr()) return true;
   if (variable.hasLocalStorage()) {
     return variable.getType()->isIntegralOrEnumerationType() &&
-           !work_->has_await(variable.getInit()) &&
-           variable.isUsableInConstantExpressions(work_->context) &&
-           work_->tokens.is(span.last, clang::tok::semi);
+           !source_->has_await(variable.getInit()) &&
+           variable.isUsableInConstantExpressions(source_->context) &&
+           source_->tokens.is(span.last, clang::tok::semi);
   }
-  return variable.needsDestruction(work_->context) == clang::QualType::DK_none &&
+  return variable.needsDestruction(source_->context) == clang::QualType::DK_none &&
          (!variable.hasInit() || variable.hasConstantInitialization());
 }
 
 std::string Declarations::name_for(const clang::NamedDecl& decl) {
-  const Span scope{span_of(work_->tokens, decl.getLocation()).first, work_->scopes.back().last};
+  const Span scope{span_of(source_->tokens, decl.getLocation()).first, objects_->scope().last};
   const std::string name = decl.getNameAsString();
-  return work_->claim(name, scope) ? name : work_->fresh(name);
+  return names_->claim(name, scope) ? name : names_->fresh(name);
 }
 
 std::string Declarations::rename_in_scope(const clang::NamedDecl& decl) {
   std::string name = name_for(decl);
   if (name == decl.getName()) return name;
   unfit_in_types_.insert(decl.getName());
-  const Tokens& tokens = work_->tokens;
+  const Tokens& tokens = source_->tokens;
   const unsigned first = span_of(tokens, decl.getLocation()).first;
-  for (unsigned i = first; i <= work_->scopes.back().last; ++i) {
+  for (unsigned i = first; i <= objects_->scope().last; ++i) {
     if (tokens.identifier(i) != decl.getName() || tokens.is_qualified(i)) continue;
     const bool is_other_variable =
-        i != first && (work_->survey.written_variables.contains(tokens.location(i)) ||
-                       (work_->survey.variable_at.contains(i) &&
-                        work_->survey.variable_at.lookup(i) != decl.getLocation()));
-    if (!is_other_variable) work_->renamed[i] = name;
+        i != first && (source_->survey.written_variables.contains(tokens.location(i)) ||
+                       (source_->survey.variable_at.contains(i) &&
+                        source_->survey.variable_at.lookup(i) != decl.getLocation()));
+    if (!is_other_variable) copier_->rename(i, name);
   }
   return name;
 }
@@ -117,23 +118,23 @@ void Declarations::name_type(const clang::NamedDecl& decl) {
   const auto* tag = dyn_cast<clang::TagDecl>(&decl);
   if (tag != nullptr && !tag->isFirstDecl()) return;
   const std::string name = rename_in_scope(decl);
-  if (tag != nullptr) work_->types.add(work_->context.getTagDeclType(tag), name);
+  if (tag != nullptr) prelude_->types.add(source_->context.getTagDeclType(tag), name);
   if (const auto* alias = dyn_cast<clang::TypedefNameDecl>(&decl)) {
-    work_->types.add(alias->getUnderlyingType(), name);
+    prelude_->types.add(alias->getUnderlyingType(), name);
   }
 }
 
 void Declarations::check_directive(const clang::UsingDirectiveDecl& directive,
                                    unsigned token) const {
-  const Tokens& tokens = work_->tokens;
-  const Span scope{token, work_->scopes.back().last};
-  for (unsigned i = work_->survey.body.first; i <= work_->survey.body.last; ++i) {
+  const Tokens& tokens = source_->tokens;
+  const Span scope{token, objects_->scope().last};
+  for (unsigned i = source_->survey.body.first; i <= source_->survey.body.last; ++i) {
     const llvm::StringRef name = tokens.identifier(i);
     if (name.empty() || scope.contains(i) || tokens.is_qualified(i) ||
-        work_->survey.local_names.contains(name)) {
+        names_->locals().contains(name)) {
       continue;
     }
-    if (!directive.getNominatedNamespace()->lookup(&work_->context.Idents.get(name)).empty()) {
+    if (!directive.getNominatedNamespace()->lookup(&source_->context.Idents.get(name)).empty()) {
       refuse(directive.getLocation(),
              "this using-directive would have to move, and could then change what '" + name.str() +
                  "' means; put it first in the body");
@@ -142,7 +143,7 @@ void Declarations::check_directive(const clang::UsingDirectiveDecl& directive,
 }
 
 void Declarations::hoist(const clang::DeclStmt& statement, Span span) {
-  std::vector<Edit> edits;
+  std::vector<CodeEdit> edits;
   for (const clang::Decl* decl : statement.decls()) {
     const auto* variable = dyn_cast<clang::VarDecl>(decl);
     if (const auto* directive = dyn_cast<clang::UsingDirectiveDecl>(decl)) {
@@ -151,7 +152,7 @@ void Declarations::hoist(const clang::DeclStmt& statement, Span span) {
                (variable != nullptr && variable->hasExternalStorage())) {
       const auto* named = llvm::cast<clang::NamedDecl>(decl);
       const std::string name = named->getNameAsString();
-      if (!work_->is_local_to(name, {span.first, work_->scopes.back().last})) {
+      if (!names_->is_local_to(name, {span.first, objects_->scope().last})) {
         refuse(decl->getLocation(),
                "this declaration would have to move, and could then change what '" + name +
                    "' means elsewhere; put it first in the body");
@@ -160,8 +161,8 @@ void Declarations::hoist(const clang::DeclStmt& statement, Span span) {
       rename_in_scope(*variable);
       if (!variable->hasLocalStorage()) continue;
       // Its address must stay the same from one run of the resume function to the next.
-      printer_->made_static.insert(variable->getLocation());
-      const unsigned first = span_of(work_->tokens, variable->getBeginLoc()).first;
+      copier_->note_static(variable->getLocation());
+      const unsigned first = span_of(source_->tokens, variable->getBeginLoc()).first;
       if (edits.empty()) edits.push_back({{first, first}, ""});
     } else if (isa<clang::TypeDecl, clang::NamespaceAliasDecl>(decl)) {
       name_type(*llvm::cast<clang::NamedDecl>(decl));
@@ -169,13 +170,12 @@ void Declarations::hoist(const clang::DeclStmt& statement, Span span) {
   }
   if (!edits.empty()) {
     const unsigned first = edits.front().span.first;
-    const std::string before =
-        first == span.first ? "" : printer_->print_hoisted({span.first, first - 1});
-    const std::string text = printer_->print_hoisted({first, span.last});
-    work_->add_to_prelude(before + " static " + text +
-                          (work_->tokens.is(span.last, clang::tok::semi) ? "" : ";"));
+    const Code before = first == span.first ? "" : copier_->copy_hoisted({span.first, first - 1});
+    const Code text = copier_->copy_hoisted({first, span.last});
+    prelude_->add(before + " static " + text +
+                  (source_->tokens.is(span.last, clang::tok::semi) ? "" : ";"));
   } else {
-    work_->add_to_prelude(printer_->print_hoisted(span));
+    prelude_->add(copier_->copy_hoisted(span));
   }
 }
 
@@ -186,23 +186,23 @@ void Declarations::hoist_tag(const clang::TagDecl& tag) {
     refuse(tag.getLocation(), "an anonymous union lives across a suspension point");
   }
   name_type(tag);
-  const std::string text = printer_->print_hoisted(span_of(work_->tokens, tag.getSourceRange()));
+  const Code text = copier_->copy_hoisted(span_of(source_->tokens, tag.getSourceRange()));
   if (tag.getIdentifier() != nullptr) {
-    work_->add_to_prelude(text + ";");
+    prelude_->add(text + ";");
   } else {
-    work_->alias(work_->numbered("unnamed"), text, work_->context.getTagDeclType(&tag));
+    prelude_->alias(names_->numbered("unnamed"), text, source_->context.getTagDeclType(&tag));
   }
 }
 
 std::optional<std::string> Declarations::written_type(const clang::VarDecl& variable) const {
-  const clang::VarDecl* written = work_->survey.written_variables.lookup(variable.getLocation());
+  const clang::VarDecl* written = source_->survey.written_variables.lookup(variable.getLocation());
   if (written == nullptr || variable.isImplicit() || written->getTypeSourceInfo() == nullptr)
     return std::nullopt;
   const clang::QualType type = written->getTypeSourceInfo()->getType();
   if (type->getContainedDeducedType() != nullptr || type->isArrayType() || type->isFunctionType()) {
     return std::nullopt;
   }
-  std::string text = type.getAsString(work_->types.policy());
+  std::string text = type.getAsString(prelude_->types.policy());
   if (text.find_first_of("([") != std::string::npos) return std::nullopt;
   for (llvm::StringRef rest = text; !rest.empty();) {
     const auto is_word = [](char c) { return llvm::isAlnum(c) || c == '_' || !llvm::isASCII(c); };
@@ -214,7 +214,7 @@ std::optional<std::string> Declarations::written_type(const clang::VarDecl& vari
 }
 
 void Declarations::add_static(const clang::VarDecl& variable) {
-  if (work_->has_await(variable.getInit())) {
+  if (source_->has_await(variable.getInit())) {
     refuse(variable.getLocation(), "a static variable's initialiser holds a suspension point");
   }
   // It stays in its own scope, so only its type has to be known in the prelude.
@@ -225,10 +225,10 @@ void Declarations::add_static(const clang::VarDecl& variable) {
     type = expressions_->type_for(variable.getType(), source,
                                   source == nullptr ? "" : expressions_->rest(source), name);
   }
-  work_->object_of[variable.getLocation()] = work_->add({.kind = Object::Kind::static_local,
-                                                         .ast_type = variable.getType(),
-                                                         .name = name,
-                                                         .type = *type});
+  objects_->bind(variable.getLocation(), objects_->add({.kind = Object::Kind::static_local,
+                                                        .ast_type = variable.getType(),
+                                                        .name = name,
+                                                        .type = *type}));
 }
 
 ObjectId Declarations::add_variable(const clang::VarDecl& variable, const std::string& name) {
@@ -238,23 +238,25 @@ ObjectId Declarations::add_variable(const clang::VarDecl& variable, const std::s
   }
   const auto* whole = dyn_cast<clang::DecompositionDecl>(&variable);
   Object object{.kind = Object::Kind::variable, .ast_type = variable.getType(), .name = name};
+  if (name.empty())
+    object.written = source_->survey.written_variables.lookup(variable.getLocation());
   if (whole != nullptr) {
     std::vector<std::string> names;
     for (const clang::BindingDecl* binding : whole->bindings())
       names.push_back(binding->getNameAsString());
-    object.name = work_->fresh(llvm::join(names, "_"));
+    object.name = names_->fresh(llvm::join(names, "_"));
   } else if (name.empty()) {
     object.name = name_for(variable);
     object.source_name = variable.getName();
     object.type = written_type(variable).value_or("");
-    object.address_taken = work_->survey.address_taken.contains(variable.getLocation()) ||
+    object.address_taken = source_->survey.address_taken.contains(variable.getLocation()) ||
                            may_keep_own_address(variable.getType());
   }
   object.address_taken = object.address_taken && !variable.getType()->isReferenceType();
-  object.alignment = variable.getMaxAlignment() / work_->context.getCharWidth();
-  if (!object.type.empty()) work_->types.add(object.ast_type, object.type);
-  const ObjectId id = work_->add(std::move(object));
-  if (name.empty() && whole == nullptr) work_->object_of[variable.getLocation()] = id;
+  object.alignment = variable.getMaxAlignment() / source_->context.getCharWidth();
+  if (!object.type.empty()) prelude_->types.add(object.ast_type, object.type);
+  const ObjectId id = objects_->add(std::move(object));
+  if (name.empty() && whole == nullptr) objects_->bind(variable.getLocation(), id);
 
   // `auto [a, b] = array;` is the one way to copy an array.
   const clang::Expr* source = variable.hasInit() ? without_cleanups(variable.getInit()) : nullptr;
@@ -267,21 +269,21 @@ ObjectId Declarations::add_variable(const clang::VarDecl& variable, const std::s
 }
 
 void Declarations::add_bindings(const clang::DecompositionDecl& whole, ObjectId id) {
-  const std::string lvalue = mark(Mark::value, id);
+  const Code lvalue = Code::value(id);
   for (const auto& [index, binding] : llvm::enumerate(whole.bindings())) {
     const std::string position = std::to_string(index);
     const std::string name = name_for(*binding);
     ObjectId made = 0;
     if (const clang::VarDecl* holder = binding->getHoldingVar()) {
-      const std::string tuple =
+      const Code tuple =
           whole.getType()->isLValueReferenceType() ? lvalue : "std::move(" + lvalue + ")";
       const clang::Expr* call = expressions_->syntax().written(holder->getInit());
       const std::string get = "get<" + position + ">(";
       expressions_->define(
-          call, isa<clang::CXXMemberCallExpr>(call)
-                    ? llvm::join_items("", tuple, work_->is_generic ? ".template " : ".", get, ")")
-                    : llvm::join_items("", is_in_standard_library(callee_of(call)) ? "std::" : "",
-                                       get, tuple, ")"));
+          call,
+          isa<clang::CXXMemberCallExpr>(call)
+              ? tuple + (source_->is_generic ? ".template " : ".") + get + ")"
+              : Code(is_in_standard_library(callee_of(call)) ? "std::" : "") + get + tuple + ")");
       made = add_variable(*holder, name);
     } else {
       const clang::Expr* part = binding->getBinding();
@@ -290,21 +292,22 @@ void Declarations::add_bindings(const clang::DecompositionDecl& whole, ObjectId 
                "a structured binding to a bit-field lives across a suspension point");
       }
       const auto* member = dyn_cast<clang::MemberExpr>(part);
-      const std::string text = member != nullptr
-                                   ? lvalue + "." + member->getMemberDecl()->getNameAsString()
-                                   : llvm::join_items("", lvalue, "[", position, "]");
-      const clang::QualType type = work_->context.getLValueReferenceType(part->getType());
-      made = work_->add({.kind = Object::Kind::variable,
-                         .ast_type = type,
-                         .name = name,
-                         .type = expressions_->type_for(type, part, text, name),
-                         .address_taken = false});
-      work_->emit(mark(Mark::slot, made) + ".bind(" + text + ");");
-      work_->scopes.back().objects.push_back(made);
+      const Code text = member != nullptr
+                            ? lvalue + "." + member->getMemberDecl()->getNameAsString()
+                            : lvalue + "[" + position + "]";
+      const clang::QualType type = source_->context.getLValueReferenceType(part->getType());
+      made = objects_->add({.kind = Object::Kind::variable,
+                            .ast_type = type,
+                            .name = name,
+                            .type = expressions_->type_for(type, part, text, name),
+                            .address_taken = false});
+      steps_->add(step::Construct{made, {Code::storage(made) + ".bind(" + text + ")"}});
+      objects_->add_to_scope(made);
     }
-    work_->objects[made].source_name = binding->getName();
-    work_->objects[made].is_binding = !binding->getType()->isReferenceType();
-    work_->object_of[binding->getLocation()] = made;
+    (*objects_)[made].source_name = binding->getName();
+    (*objects_)[made].is_binding = !binding->getType()->isReferenceType();
+    (*objects_)[made].written = binding;
+    objects_->bind(binding->getLocation(), made);
   }
 }
 

@@ -8,8 +8,15 @@ namespace galpi::tool {
 /// resumption jumps past it: a variable gets a slot, and a type or constant moves to the prelude.
 class Declarations {
  public:
-  Declarations(Workspace& work, Printer& printer, Expressions& expressions)
-      : work_(&work), printer_(&printer), expressions_(&expressions) {}
+  Declarations(const Source& source, Names& names, ObjectTable& objects, Prelude& prelude,
+               StepWriter& steps, Copier& copier, Expressions& expressions)
+      : source_(&source),
+        names_(&names),
+        objects_(&objects),
+        prelude_(&prelude),
+        steps_(&steps),
+        copier_(&copier),
+        expressions_(&expressions) {}
 
   /// Whether the statement still declares variables of the resume function's own.
   [[nodiscard]] bool stays(const clang::DeclStmt& statement, bool spans_suspension) const;
@@ -32,8 +39,12 @@ class Declarations {
   void check_directive(const clang::UsingDirectiveDecl& directive, unsigned token) const;
   [[nodiscard]] bool is_constant(const clang::VarDecl& variable, Span span) const;
 
-  Workspace* work_;
-  Printer* printer_;
+  const Source* source_;
+  Names* names_;
+  ObjectTable* objects_;
+  Prelude* prelude_;
+  StepWriter* steps_;
+  Copier* copier_;
   Expressions* expressions_;
   llvm::StringSet<> unfit_in_types_;  ///< Names that mean something else in the prelude.
 };

@@ -18,61 +18,89 @@ bool is_discarded_object(const Operand& operand) {
 
 }  // namespace
 
-Expressions::Expressions(Workspace& work, Printer& printer)
-    : work_(&work), printer_(&printer), syntax_(work.tokens, work.survey) {}
+Expressions::Expressions(const Source& source, Names& names, ObjectTable& objects, Prelude& prelude,
+                         StepWriter& steps, Copier& copier)
+    : source_(&source),
+      names_(&names),
+      objects_(&objects),
+      prelude_(&prelude),
+      steps_(&steps),
+      copier_(&copier),
+      syntax_(source.tokens, source.survey) {}
+
+void Expressions::give_to(Machine& machine) {
+  machine.labels = std::move(labels_);
+  machine.remarks = std::move(remarks_);
+}
+
+std::optional<Span> Expressions::source_of(const clang::Expr* expr) const {
+  if (expr == nullptr) return std::nullopt;
+  const clang::Expr* written = syntax_.written(expr);
+  const auto is_in_body = [&](clang::SourceLocation place) {
+    const auto token = source_->tokens.find(place);
+    return token && source_->survey.body.contains(*token);
+  };
+  if (defined_.contains(written) || is_made_up_call(written) || !syntax_.is_written(written) ||
+      !is_in_body(written->getBeginLoc()) || !is_in_body(written->getEndLoc())) {
+    return std::nullopt;
+  }
+  return syntax_.span(expr);
+}
 
 Expressions::Element::Element(Expressions& owner, const clang::Expr* expr,
                               llvm::ArrayRef<Value> earlier)
     : expansion(owner.syntax_.expansion_of(expr)),
       owner_(&owner),
-      outer_(owner.printer_->pack_element) {
+      outer_(owner.copier_->pack_element) {
   if (expansion) {
     owner.syntax_.entered.push_back(*expansion);
-    owner.printer_->pack_element =
+    owner.copier_->pack_element =
         llvm::count_if(earlier, [&](const Value& value) { return value.expansion == expansion; });
   } else if (const auto leaf = owner.fold_elements_.find(expr);
              leaf != owner.fold_elements_.end()) {
-    owner.printer_->pack_element = leaf->second;
+    owner.copier_->pack_element = leaf->second;
   }
 }
 
 Expressions::Element::~Element() {
   if (expansion) owner_->syntax_.entered.pop_back();
-  owner_->printer_->pack_element = outer_;
+  owner_->copier_->pack_element = outer_;
 }
 
-void Expressions::end_full_expression() { work_->end_lives(std::exchange(temporaries_, {})); }
+void Expressions::end_full_expression() {
+  steps_->release(objects_->newest_first(std::exchange(temporaries_, {})));
+}
 
 void Expressions::evaluate(const clang::Expr* expr) {
-  work_->emit(rest(expr) + ";");
+  steps_->add(step::Evaluate{phrase(expr)});
   end_full_expression();
 }
 
-std::string Expressions::condition(const clang::Expr* expr) {
-  std::string text = rest(expr);
-  const auto has_destructor = [&](ObjectId id) { return work_->objects[id].number.has_value(); };
-  if (llvm::none_of(temporaries_, has_destructor)) {
-    return text + work_->capture([&] { end_full_expression(); });
+Phrase Expressions::condition(const clang::Expr* expr) {
+  Code text = rest(expr);
+  if (!objects_->any_has_destructor(temporaries_)) {
+    for (const ObjectId id : std::exchange(temporaries_, {})) text += Code::of(piece::LastUse{id});
+    return {text, source_of(expr)};
   }
   // The temporaries die before the branch is taken.
   const clang::QualType type = without_pure_conversions(expr)->getType().getUnqualifiedType();
   const clang::QualType kept = expr->getType()->isBooleanType() ? expr->getType() : type;
-  const std::string name = work_->numbered("condition");
-  const ObjectId id = work_->add({.ast_type = kept,
-                                  .name = name,
-                                  .type = type_for(kept, expr, text, name),
-                                  .address_taken = false});
+  const std::string name = names_->numbered("condition");
+  const ObjectId id = objects_->add({.ast_type = kept,
+                                     .name = name,
+                                     .type = type_for(kept, expr, text, name),
+                                     .address_taken = false});
   if (kept->isBooleanType() && !shown(expr)->getType()->isBooleanType()) {
     text = "static_cast<bool>(" + text + ")";
   } else if (const auto* comma = dyn_cast<clang::BinaryOperator>(shown(expr))) {
     if (comma->isCommaOp()) text = "(" + text + ")";
   }
-  work_->emit(mark(Mark::value, id) + " = " + text + ";");
+  add_construction(id, Code::value(id) + " = " + text, expr);
   end_full_expression();
-  return mark(Mark::value, id) + mark(Mark::end, id);
+  return {Code::value(id) + Code::of(piece::LastUse{id}), source_of(expr)};
 }
 
-void Expressions::define(const clang::Expr* expr, std::string text) {
+void Expressions::define(const clang::Expr* expr, Code text) {
   defined_[syntax_.written(expr)] = std::move(text);
 }
 
@@ -111,7 +139,7 @@ Expressions::Traits Expressions::traits(const clang::Expr* expr) {
 }
 
 bool Expressions::needs_work(const clang::Expr* expr, Mode mode) {
-  if (work_->has_await(expr)) return true;
+  if (source_->has_await(expr)) return true;
   const Traits found = traits(expr);
   return found.is_made_up || found.has_extended || (mode.held && found.has_temporary);
 }
@@ -121,12 +149,12 @@ bool Expressions::needs_work(const Operand& operand, Mode mode) {
          (needs_work(operand.expr, mode) || (mode.held && is_discarded_object(operand)));
 }
 
-std::string Expressions::verbatim(const clang::Expr* expr) {
+Code Expressions::verbatim(const clang::Expr* expr) {
   expr = syntax_.written(expr);
   if (const auto defined = defined_.find(expr); defined != defined_.end()) return defined->second;
   const auto* name = dyn_cast<clang::DeclRefExpr>(expr);
-  if (name != nullptr && name->getDecl() == work_->coroutine.getPromiseDecl()) {
-    return mark(Mark::value, Workspace::promise);
+  if (name != nullptr && name->getDecl() == source_->coroutine.getPromiseDecl()) {
+    return Code::value(promise_object);
   }
   if (isa<clang::CXXThisExpr>(expr)) return "this";
   if (!syntax_.is_written(expr)) return "";
@@ -134,10 +162,10 @@ std::string Expressions::verbatim(const clang::Expr* expr) {
   if (arrow != nullptr && arrow->getOperator() == clang::OO_Arrow) {
     return as_postfix(verbatim(arrow->getArg(0))) + ".operator->()";
   }
-  return printer_->print(syntax_.span(expr));
+  return copier_->copy(syntax_.span(expr));
 }
 
-std::string Expressions::lower(const clang::Expr* expr, Mode mode) {
+Code Expressions::lower(const clang::Expr* expr, Mode mode) {
   // The operators of a fold that is being taken apart have no text to copy.
   const Survey::Fold* open = syntax_.fold_with_operator(syntax_.written(expr));
   const bool is_taken_apart = open != nullptr && llvm::is_contained(syntax_.entered, open->whole);
@@ -146,7 +174,7 @@ std::string Expressions::lower(const clang::Expr* expr, Mode mode) {
   return lower_node(expr, mode);
 }
 
-std::string Expressions::lower_node(const clang::Expr* expr, Mode mode) {
+Code Expressions::lower_node(const clang::Expr* expr, Mode mode) {
   if (const auto* suspension = dyn_cast<clang::CoroutineSuspendExpr>(expr))
     return await(*suspension);
   if (const auto* temporary = dyn_cast<clang::MaterializeTemporaryExpr>(expr)) {
@@ -156,18 +184,18 @@ std::string Expressions::lower_node(const clang::Expr* expr, Mode mode) {
     }
   }
   if (const auto* list = dyn_cast<clang::CXXStdInitializerListExpr>(expr)) {
-    std::string array = lower(list->getSubExpr(), mode);
+    Code array = lower(list->getSubExpr(), mode);
     if (!materialised_.contains(list->getSubExpr())) return array;
     materialised_.insert(list);
-    work_->result.support.insert(Support::lists);
+    prelude_->require(Support::lists);
     return "galpi_lowered::list_of(" + array + ")";
   }
   if (isa<clang::CallExpr, clang::CXXConstructExpr>(expr)) return lower_call(expr, mode);
   if (const auto* block = dyn_cast<clang::StmtExpr>(expr)) return lower_statements(*block);
   if (const auto* creation = dyn_cast<clang::CXXNewExpr>(expr)) {
     const clang::FunctionDecl* allocator = creation->getOperatorNew();
-    if (!work_->has_await(creation->getInitializer())) {
-      mode.is_inline = mode.is_inline || !work_->has_await(expr);
+    if (!source_->has_await(creation->getInitializer())) {
+      mode.is_inline = mode.is_inline || !source_->has_await(expr);
     } else if (!allocator->isReplaceableGlobalAllocationFunction() &&
                !allocator->isReservedGlobalPlacementOperator()) {
       refuse(expr->getBeginLoc(),
@@ -179,24 +207,24 @@ std::string Expressions::lower_node(const clang::Expr* expr, Mode mode) {
     return operand.role == Role::lazy && needs_work(operand, mode);
   });
   if (has_lazy_work && isa<clang::BinaryConditionalOperator>(expr)) {
-    if (work_->has_await(expr)) refuse(expr->getExprLoc(), "this is GNU's `?:` with no middle");
+    if (source_->has_await(expr)) refuse(expr->getExprLoc(), "this is GNU's `?:` with no middle");
     mode.is_inline = true;
   }
   if (has_lazy_work && !mode.is_inline) return lower_branches(expr, mode);
   const auto values = lower_operands(expr, mode);
   if (const auto* lambda = dyn_cast<clang::LambdaExpr>(expr)) {
     for (const auto& [capture, value] : llvm::zip(lambda->captures(), lambda->capture_inits())) {
-      if (work_->has_await(expr) && !lambda->isInitCapture(&capture) && value->isPRValue() &&
+      if (source_->has_await(expr) && !lambda->isInitCapture(&capture) && value->isPRValue() &&
           !is_unobservable(value->getType())) {
         refuse(capture.getLocation(), "this capture is copied beside one that suspends");
       }
     }
-    return printer_->print_lambda(*lambda, edits_for(expr, values), mode.held);
+    return copier_->copy_lambda(*lambda, edits_for(expr, values), mode.held);
   }
   return rebuild(expr, values);
 }
 
-std::string Expressions::lower_fold(const clang::Expr* expr, const Survey::Fold& fold, Mode mode) {
+Code Expressions::lower_fold(const clang::Expr* expr, const Survey::Fold& fold, Mode mode) {
   syntax_.entered.push_back(fold.whole);
   unsigned count = 0;
   const auto number_elements = [&](const auto& self, const clang::Expr* node) -> void {
@@ -212,7 +240,7 @@ std::string Expressions::lower_fold(const clang::Expr* expr, const Survey::Fold&
     }
   };
   number_elements(number_elements, expr);
-  std::string text;
+  Code text;
   {
     const Element element(*this, expr, {});
     text = lower_node(expr, mode);
@@ -223,7 +251,7 @@ std::string Expressions::lower_fold(const clang::Expr* expr, const Survey::Fold&
 
 // `c ? a : b`, `c && a` or `c || a`. The statements of each arm run under an `if`, and the rest
 // tests the condition again.
-std::string Expressions::lower_branches(const clang::Expr* expr, Mode mode) {
+Code Expressions::lower_branches(const clang::Expr* expr, Mode mode) {
   const auto operands = operands_of(expr).list;
   const auto* logical = dyn_cast<clang::BinaryOperator>(expr);
   std::vector<Value> values;
@@ -231,31 +259,29 @@ std::string Expressions::lower_branches(const clang::Expr* expr, Mode mode) {
     const Element element(*this, operands[0].expr, {});
     values.push_back({operands[0], pin_condition(operands[0].expr, {.held = true}), true});
   }
-  const std::string flag = values[0].text;
-  bool negated = logical != nullptr && logical->getOpcode() == clang::BO_LOr;
-  bool is_open = false;
+  step::Branch branch{.condition = {values[0].code, source_of(operands[0].expr)},
+                      .is_negated = logical != nullptr && logical->getOpcode() == clang::BO_LOr,
+                      .then = {},
+                      .is_written = false};
+  const unsigned line = steps_->line();
   for (const Operand& arm : llvm::drop_begin(operands)) {
     const Element element(*this, arm.expr, {});
-    const std::string statements = work_->capture(
+    step::Block block = steps_->block(
         [&] { values.push_back({arm, lower(arm.expr, mode), needs_work(arm, mode)}); });
-    if (!statements.empty()) {
-      if (is_open) {
-        work_->append(" else {");
-      } else {
-        work_->emit("if (" + std::string(negated ? "!" : "") + flag + ") {");
-      }
-      work_->append(statements);
-      work_->emit("}");
-      is_open = true;
+    if (branch.then.steps.empty()) {
+      branch.is_negated = branch.is_negated != block.steps.empty();
+      branch.then = std::move(block);
+    } else if (!block.steps.empty()) {
+      branch.otherwise = std::move(block);
     }
-    negated = !negated;
   }
+  if (!branch.then.steps.empty()) steps_->add_at(line, std::move(branch));
   return rebuild(expr, values);
 }
 
-std::string Expressions::lower_operand(const Operand& operand, Mode mode) {
+Code Expressions::lower_operand(const Operand& operand, Mode mode) {
   if (!mode.held || !is_discarded_object(operand)) return lower(operand.expr, mode);
-  return make_temporary(work_->numbered("temporary"), operand.expr->getType(), operand.expr, mode)
+  return make_temporary(names_->numbered("temporary"), operand.expr->getType(), operand.expr, mode)
       .lvalue;
 }
 
@@ -263,7 +289,7 @@ std::string Expressions::lower_operand(const Operand& operand, Mode mode) {
 // and, unless the language fixes the order, whenever the compiler likes.
 bool Expressions::should_pin(const Operands& operands, std::size_t index, Mode mode,
                              bool by_address) {
-  const clang::ASTContext& context = work_->context;
+  const clang::ASTContext& context = source_->context;
   const bool has_effects = operands.list[index].expr->HasSideEffects(context);
   return mode.pins_all ||
          llvm::any_of(llvm::drop_begin(operands.list, index + 1), [&](const Operand& later) {
@@ -286,7 +312,7 @@ std::vector<Expressions::Value> Expressions::lower_operands(const clang::Expr* e
       by_address || (mode.held && llvm::any_of(operands.list, [&](const Operand& operand) {
                        return has_lasting_default(operand, expr);
                      }));
-  const auto suspends = [&](const Operand& operand) { return work_->has_await(operand.expr); };
+  const auto suspends = [&](const Operand& operand) { return source_->has_await(operand.expr); };
   std::vector<Value> values;
   for (const auto& [index, operand] : llvm::enumerate(operands.list)) {
     const Element element(*this, operand.expr, values);
@@ -294,14 +320,14 @@ std::vector<Expressions::Value> Expressions::lower_operands(const clang::Expr* e
     const auto later = llvm::drop_begin(operands.list, index + 1);
     const Mode inner{.held = mode.held, .is_inline = mode.is_inline};
     if (isa<clang::CXXDefaultArgExpr>(operand.expr)) {
-      if (spells_defaults) value.text = lower_default(operand, inner, by_address);
+      if (spells_defaults) value.code = lower_default(operand, inner, by_address);
       value.is_changed = spells_defaults;
     } else if (!syntax_.is_written(operand.expr) ||
-               (is_stable(operand.expr, work_->context) && !needs_work(operand.expr, {}))) {
-      value.text = lower(operand.expr, {});
+               (is_stable(operand.expr, source_->context) && !needs_work(operand.expr, {}))) {
+      value.code = lower(operand.expr, {});
       value.is_changed = false;
     } else if (by_address && operand.role == Role::argument && is_built_in_place(operand.expr)) {
-      value.text = make_temporary(work_->numbered("argument"),
+      value.code = make_temporary(names_->numbered("argument"),
                                   operand.expr->getType().getUnqualifiedType(), operand.expr, inner)
                        .lvalue;
     } else if (const bool is_wanted =
@@ -310,18 +336,18 @@ std::vector<Expressions::Value> Expressions::lower_operands(const clang::Expr* e
                (is_wanted && (operand.role == Role::discarded || can_pin(operand.expr) ||
                               (by_address && operand.role == Role::callee))) ||
                (by_address && operand.role == Role::callee)) {
-      value.text = pin(operand);
+      value.code = pin(operand);
     } else {
       if (is_wanted && !operands.is_sequenced && suspends(operand) &&
           llvm::any_of(later, [&](const Operand& next) {
-            return syntax_.is_written(next.expr) && next.expr->HasSideEffects(work_->context);
+            return syntax_.is_written(next.expr) && next.expr->HasSideEffects(source_->context);
           })) {
         refuse(operand.expr->getBeginLoc(),
                "this argument would have to be moved for the next ones to be evaluated after it; "
                "give them names first");
       }
       value.is_changed = needs_work(operand, inner);
-      value.text = lower_operand(operand, inner);
+      value.code = lower_operand(operand, inner);
       mode.is_inline = true;
     }
     values.push_back(std::move(value));
@@ -329,16 +355,16 @@ std::vector<Expressions::Value> Expressions::lower_operands(const clang::Expr* e
   return values;
 }
 
-std::vector<Edit> Expressions::edits_for(const clang::Expr* expr,
-                                         const std::vector<Value>& values) {
-  std::vector<Edit> edits;
-  std::string defaults;
+std::vector<CodeEdit> Expressions::edits_for(const clang::Expr* expr,
+                                             const std::vector<Value>& values) {
+  std::vector<CodeEdit> edits;
+  Code defaults;
   for (const Value& value : values) {
     if (isa<clang::CXXDefaultArgExpr>(value.operand.expr)) {
       if (value.is_changed)
         defaults +=
             (&value == values.data() || (&value)[-1].operand.role == Role::callee ? "" : ", ") +
-            value.text;
+            value.code;
     } else if (!value.expansion) {
       if (!value.is_changed) continue;
       // A list that is now an expression has lost the braces that were also the constructor's.
@@ -347,65 +373,47 @@ std::vector<Edit> Expressions::edits_for(const clang::Expr* expr,
                                value.operand.position == 0 &&
                                !syntax_.is_bracketed(shown(value.operand.expr));
       edits.push_back(
-          {syntax_.span(value.operand.expr), lost_braces ? "{" + value.text + "}" : value.text});
-    } else if (value.is_changed && llvm::none_of(edits, [&](const Edit& edit) {
+          {syntax_.span(value.operand.expr), lost_braces ? "{" + value.code + "}" : value.code});
+    } else if (value.is_changed && llvm::none_of(edits, [&](const CodeEdit& edit) {
                  return edit.span == *value.expansion;
                })) {
-      std::vector<std::string> elements;
+      std::vector<Code> elements;
       for (const Value& each : values) {
-        if (each.expansion == value.expansion) elements.push_back(each.text);
+        if (each.expansion == value.expansion) elements.push_back(each.code);
       }
-      edits.push_back({*value.expansion, llvm::join(elements, ", ")});
+      edits.push_back({*value.expansion, join(elements, ", ")});
     }
   }
   if (!defaults.empty()) {
     const unsigned last = syntax_.span(expr).last;
     if (syntax_.unwrap(expr) != nullptr || !syntax_.is_written(expr) ||
-        llvm::any_of(edits, [&](const Edit& edit) { return edit.span.contains(last); })) {
+        llvm::any_of(edits, [&](const CodeEdit& edit) { return edit.span.contains(last); })) {
       refuse(expr->getExprLoc(), "a default argument of this implicit call makes a temporary");
     }
-    edits.push_back({{last, last}, defaults + work_->tokens.spelling(last)});
+    edits.push_back({{last, last}, defaults + source_->tokens.spelling(last)});
   }
   return edits;
 }
 
-std::string Expressions::rebuild(const clang::Expr* expr, const std::vector<Value>& values) {
+Code Expressions::rebuild(const clang::Expr* expr, const std::vector<Value>& values) {
   if (syntax_.unwrap(expr) != nullptr) {
     if (values.size() > 1) edits_for(expr, values);
-    return values.front().text;
+    return values.front().code;
   }
   const auto* binary = dyn_cast<clang::BinaryOperator>(expr);
-  if (binary != nullptr && binary->isCommaOp() && values[0].text.empty()) return values[1].text;
+  if (binary != nullptr && binary->isCommaOp() && values[0].code.empty()) return values[1].code;
   const auto* call = dyn_cast<clang::CXXOperatorCallExpr>(expr);
   if (call != nullptr && call->getOperator() == clang::OO_Arrow) {
-    return as_postfix(values[0].text) + ".operator->()";
+    return as_postfix(values[0].code) + ".operator->()";
   }
   if (const Survey::Fold* fold = syntax_.fold_with_operator(expr)) {
     const unsigned beside =
         fold->pattern.first > fold->ellipsis ? fold->ellipsis + 1 : fold->ellipsis - 1;
     const bool is_reversed = binary != nullptr ? binary->isAssignmentOp() : call->isAssignmentOp();
-    return "(" + values[is_reversed ? 1 : 0].text + " " + work_->tokens.spelling(beside) + " " +
-           values[is_reversed ? 0 : 1].text + ")";
+    return "(" + values[is_reversed ? 1 : 0].code + " " + source_->tokens.spelling(beside) + " " +
+           values[is_reversed ? 0 : 1].code + ")";
   }
-  return printer_->print(syntax_.span(expr), edits_for(expr, values));
-}
-
-std::string as_postfix(const std::string& text) {
-  int depth = 0;
-  char previous = ' ';
-  for (const char c : text) {
-    if (c == ')' || c == ']' || c == mark_close) --depth;
-    const bool is_plain = llvm::isAlnum(c) || llvm::StringRef("_.:()[]\x01\x02").contains(c);
-    const bool is_cast = previous == ')' && c != '.' && c != '[';
-    if (c == '"' || c == '\'' || (depth == 0 && (!is_plain || is_cast))) return "(" + text + ")";
-    if (c == '(' || c == '[' || c == mark_open) ++depth;
-    // A choice may be a macro call, which may expand to anything.
-    if (previous == mark_open && c == static_cast<char>(Mark::choice) && depth == 1) {
-      return "(" + text + ")";
-    }
-    previous = c;
-  }
-  return text;
+  return copier_->copy(syntax_.span(expr), edits_for(expr, values));
 }
 
 }  // namespace galpi::tool

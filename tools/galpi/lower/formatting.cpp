@@ -12,21 +12,79 @@ namespace format = clang::format;
 constexpr unsigned indent_width = 2;
 constexpr unsigned column_limit = 100;
 
-// The formatter searches the layouts of a lambda's whole body as one line, which is very slow. So
-// it is shown each resume function as a block.
-constexpr std::string_view disguise = "if (galpi_lowered::resume) {";
+constexpr llvm::StringLiteral body_begin_mark = "GALPI_LOWERED_BEGIN";
+constexpr llvm::StringLiteral body_end_mark = "GALPI_LOWERED_END";
 
-std::pair<std::string, std::vector<std::string>> disguise_resume_functions(llvm::StringRef text) {
-  std::string disguised;
-  std::vector<std::string> heads;
-  for (const llvm::StringRef line : llvm::split(text, '\n')) {
-    const bool is_head =
-        line.starts_with("const auto ") && line.ends_with("-> galpi_lowered::Next {");
-    if (is_head) heads.push_back(line.str());
-    disguised += is_head ? disguise : std::string_view(line);
-    disguised += '\n';
+// The formatter searches the layouts of a lambda's whole body as one line, which is very slow. So
+// it is shown each resume function as a block, and the coroutines inside another one by themselves.
+constexpr llvm::StringLiteral head_stand_in = "galpi_lowered_resume_function";
+constexpr llvm::StringLiteral inner_stand_in = "galpi_lowered_inner_coroutine";
+
+struct Simplified {
+  std::string text;
+  std::vector<llvm::StringRef> heads;
+  std::vector<llvm::StringRef> inner_bodies;
+};
+
+Simplified simplify(llvm::StringRef statements) {
+  Simplified result;
+  const char* inner_begin = nullptr;
+  int depth = statements.ltrim().starts_with(body_begin_mark) ? -1 : 0;
+  for (const llvm::StringRef line : llvm::split(statements, '\n')) {
+    if (line == body_begin_mark && ++depth == 1) inner_begin = line.begin();
+    if (depth <= 0) {
+      const bool is_head =
+          (line.starts_with("const auto ") && line.ends_with("-> galpi_lowered::Next {")) ||
+          line.starts_with("return [&](galpi_lowered::Private)");
+      if (is_head) result.heads.push_back(line);
+      result.text += is_head ? "if (" + head_stand_in.str() + ") {\n" : line.str() + "\n";
+    }
+    if (line == body_end_mark && depth-- == 1) {
+      result.inner_bodies.emplace_back(inner_begin, line.end() - inner_begin);
+      // The comment keeps the lambda's body on lines of its own.
+      result.text += inner_stand_in.str() + ";  //\n";
+    }
   }
-  return {disguised, heads};
+  return result;
+}
+
+std::size_t indent_of_last_line(llvm::StringRef text) {
+  const llvm::StringRef line = text.substr(text.rfind('\n') + 1);
+  return line.size() - line.ltrim(" \t").size();
+}
+
+// Returns whole lines, indented to `depth`, without the last line break.
+std::string formatted(llvm::StringRef statements, std::size_t depth,
+                      const format::FormatStyle& style) {
+  const Simplified simplified = simplify(statements);
+  // Enclosing blocks make the formatter indent as far as is wanted.
+  std::string code = "void f() ";
+  for (std::size_t i = 0; i < depth; ++i) code += "{\n";
+  code += llvm::StringRef(simplified.text).trim();
+  for (std::size_t i = 0; i < depth; ++i) code += "\n}";
+  const auto changes =
+      format::reformat(style, code, {clang::tooling::Range(0, static_cast<unsigned>(code.size()))});
+  code = llvm::cantFail(clang::tooling::applyAllReplacements(code, changes));
+  llvm::StringRef inside = code;
+  for (std::size_t i = 0; i < depth; ++i) inside = inside.split('{').second.rsplit('}').first;
+  std::string text = inside.ltrim('\n').rtrim().str();
+
+  std::size_t at = 0;
+  for (const llvm::StringRef head : simplified.heads) {
+    at = text.rfind("if (", text.find(head_stand_in, at));
+    text.replace(at, text.find('{', at) + 1 - at, head);
+  }
+  at = 0;
+  for (const llvm::StringRef inner : simplified.inner_bodies) {
+    at = text.find(inner_stand_in, at);
+    const std::size_t line = text.rfind('\n', at) + 1;
+    const std::size_t indent = indent_of_last_line(llvm::StringRef(text).take_front(at));
+    const std::string body =
+        formatted(inner, std::max<std::size_t>(indent / indent_width, 1), style);
+    text.replace(line, text.find('\n', at) - line, body);
+    at = line + body.size();
+  }
+  return text;
 }
 
 // Indents each line by the brackets that are open, and changes nothing else.
@@ -53,7 +111,7 @@ std::string indented(const std::string& text, std::size_t depth) {
     result.append(begin, end);
     copied = end;
   }
-  return result;
+  return result + copied;
 }
 
 format::FormatStyle style_for(const Tokens& tokens, Span span) {
@@ -64,13 +122,14 @@ format::FormatStyle style_for(const Tokens& tokens, Span span) {
   style.DerivePointerAlignment = false;
   style.LineEnding = format::FormatStyle::LE_LF;
   style.AllowShortCaseLabelsOnASingleLine = true;
-  style.StatementMacros = {"GALPI_LOWERED_BEGIN", "GALPI_LOWERED_END"};
+  style.StatementMacros = {body_begin_mark.str(), body_end_mark.str()};
   style.AlignTrailingComments.Kind = format::FormatStyle::TCAS_Never;
   // Nothing may change but white space, and not even that where a macro might turn it into text.
   style.BreakStringLiterals = false;
   style.ReflowComments = false;
   style.RawStringFormats.clear();
   style.SortUsingDeclarations = format::FormatStyle::SUD_Never;
+  style.LambdaBodyIndentation = format::FormatStyle::LBI_OuterScope;
   style.FixNamespaceComments = false;
   for (unsigned i = span.first; i <= span.last; ++i) {
     const auto call = tokens.macro_call(i);
@@ -86,33 +145,15 @@ format::FormatStyle style_for(const Tokens& tokens, Span span) {
 }  // namespace
 
 std::string format_body(const Tokens& tokens, const Edit& body, bool keep_lines) {
-  const llvm::StringRef before = tokens.source().take_front(tokens.offset(body.span.first));
-  const llvm::StringRef after = tokens.source().take_front(tokens.offset(body.span.last));
-  const auto indent_of = [](llvm::StringRef text) {
-    const llvm::StringRef line = text.substr(text.rfind('\n') + 1);
-    return line.size() - line.ltrim(" \t").size();
+  const auto indent_at = [&](unsigned token) {
+    return indent_of_last_line(tokens.source().take_front(tokens.offset(token)));
   };
-  // Enclosing blocks make the formatter indent the body as far as the source does.
-  const std::size_t depth = std::min(indent_of(before), indent_of(after)) / indent_width;
+  const std::size_t depth =
+      std::min(indent_at(body.span.first), indent_at(body.span.last)) / indent_width;
   if (keep_lines) return indented(body.text, depth);
-  std::string code;
-  for (std::size_t i = 0; i < depth; ++i) code += "{\n";
-  const auto [disguised, heads] = disguise_resume_functions(body.text);
-  code += "void f() " + disguised;
-  for (std::size_t i = 0; i < depth; ++i) code += "\n}";
-
-  const auto changes =
-      format::reformat(style_for(tokens, body.span), code,
-                       {clang::tooling::Range(0, static_cast<unsigned>(code.size()))});
-  std::string formatted = llvm::cantFail(clang::tooling::applyAllReplacements(code, changes));
-  std::size_t at = 0;
-  for (const std::string& head : heads) {
-    at = formatted.find(disguise, at);
-    formatted.replace(at, disguise.size(), head);
-  }
-  llvm::StringRef text = llvm::StringRef(formatted).split("void f()").second.ltrim();
-  for (std::size_t i = 0; i < depth; ++i) text = text.rtrim().drop_back();
-  return text.rtrim().str();
+  const llvm::StringRef inside = llvm::StringRef(body.text).drop_front().drop_back();
+  return "{\n" + formatted(inside, depth + 1, style_for(tokens, body.span)) + "\n" +
+         std::string(depth * indent_width, ' ') + "}";
 }
 
 }  // namespace galpi::tool

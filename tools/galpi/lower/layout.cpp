@@ -1,290 +1,216 @@
 #include "lower/layout.hpp"
 
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/DeclTemplate.h>
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
+#include <array>
+
+#include "lower/lives.hpp"
+#include "lower/operands.hpp"
 
 namespace galpi::tool {
 namespace {
 
-// References are kept as pointers.
-clang::TypeInfoChars storage_of(const clang::ASTContext& context, clang::QualType type) {
-  return context.getTypeInfoInChars(type->isReferenceType() ? context.VoidPtrTy : type);
-}
+constexpr std::array view_templates = {"basic_string_view", "initializer_list", "reference_wrapper",
+                                       "span"};
 
-// Lays members out one after another, as the compiler will.
+// Members laid out one after another, as the compiler will do it.
 struct Extent {
   std::uint64_t size = 0;
   std::uint64_t alignment = 1;
 
-  void add(std::uint64_t member_size, std::uint64_t member_alignment) {
-    size = llvm::alignTo(size, member_alignment) + member_size;
-    alignment = std::max(alignment, member_alignment);
+  // Returns its offset.
+  std::uint64_t add(Extent member) {
+    const std::uint64_t offset = llvm::alignTo(size, member.alignment);
+    size = offset + member.size;
+    alignment = std::max(alignment, member.alignment);
+    return offset;
   }
-  void add(clang::TypeInfoChars type) {
-    add(static_cast<std::uint64_t>(type.Width.getQuantity()),
-        static_cast<std::uint64_t>(type.Align.getQuantity()));
-  }
-  [[nodiscard]] std::uint64_t padded() const {
-    return llvm::alignTo(std::max<std::uint64_t>(size, 1), alignment);
+  [[nodiscard]] Extent padded() const {
+    return {llvm::alignTo(std::max<std::uint64_t>(size, 1), alignment), alignment};
   }
 };
 
-// What follows, past space, comments and directives.
-llvm::StringRef next_code(llvm::StringRef text) {
-  for (;;) {
-    text = text.ltrim();
-    if (text.starts_with("//") || text.starts_with("#")) {
-      text = text.split('\n').second;
-    } else if (text.starts_with("/*")) {
-      text = text.split("*/").second;
-    } else {
-      return text;
-    }
+// Whether reading the value reads memory that it does not own.
+bool is_view(clang::QualType type) {
+  if (type->isReferenceType()) return true;
+  const auto* special = llvm::dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(
+      type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl());
+  if (special == nullptr) return false;
+  if (is_in_standard_library(special) && llvm::is_contained(view_templates, special->getName())) {
+    return true;
   }
-}
-
-}  // namespace
-
-Layout::Layout(Workspace& work, llvm::StringRef code) : work_(&work), lives_(work.objects.size()) {
-  scan(code);
-  for (ObjectId id = 0; id < lives_.size(); ++id) {
-    Life& life = lives_[id];
-    const Object& object = work.objects[id];
-    life.is_in_frame =
-        object.has_slot() && (object.number || llvm::any_of(suspensions_, [&](unsigned time) {
-                                return is_needed_after(id, time);
-                              }));
-  }
-  share_storage();
-}
-
-void Layout::scan(llvm::StringRef code) {
-  unsigned time = 0;
-  std::vector<unsigned> open_loops;
-  replace_marks(code, [&](Mark kind, unsigned number, llvm::StringRef) {
-    ++time;
-    if (kind == Mark::value || kind == Mark::slot || kind == Mark::use || kind == Mark::begin) {
-      Life& life = lives_[number];
-      if (life.begin == 0) life.begin = time;
-      if (kind != Mark::begin) life.uses.push_back(time);
-    }
-    if (kind == Mark::end) lives_[number].end = time;
-    if (kind == Mark::suspension) suspensions_.push_back(time);
-    if (kind == Mark::user_label) user_labels_.push_back(time);
-    if (kind == Mark::jump) jumps_[number].push_back(time);
-    if (kind == Mark::target) targets_[number] = time;
-    if (kind == Mark::loop_begin) open_loops.push_back(time);
-    if (kind == Mark::loop_end) {
-      loops_.push_back({open_loops.back(), time});
-      open_loops.pop_back();
-    }
-    return std::string();
-  });
-}
-
-bool Layout::is_needed_after(ObjectId id, unsigned time) const {
-  const Life& life = lives_[id];
-  const Object& object = work_->objects[id];
-  if (!life.contains(time)) return false;
-  if (object.address_taken || object.number) return true;
-  // Control comes back to an earlier use by a loop or a goto.
-  unsigned earliest = time;
-  for (const Interval& loop : loops_) {
-    if (life.contains(loop.begin) && loop.begin < time && time < loop.end)
-      earliest = std::min(earliest, loop.begin);
-  }
-  for (const unsigned label : user_labels_) {
-    if (life.contains(label)) earliest = std::min(earliest, life.begin);
-  }
-  return !life.uses.empty() && life.uses.back() > earliest;
-}
-
-void Layout::share_storage() {
-  std::vector<ObjectId> ids;
-  for (ObjectId id = 0; id < lives_.size(); ++id) {
-    if (lives_[id].is_in_frame) ids.push_back(id);
-  }
-  std::ranges::sort(ids, [&](ObjectId a, ObjectId b) {
-    return std::pair(size_of(b), a) < std::pair(size_of(a), b);
-  });
-  for (const ObjectId id : ids) {
-    const auto is_apart = [&](ObjectId other) {
-      return lives_[id].end < lives_[other].begin || lives_[other].end < lives_[id].begin;
-    };
-    const auto fits =
-        llvm::find_if(unions_, [&](const auto& each) { return llvm::all_of(each, is_apart); });
-    (fits == unions_.end() ? unions_.emplace_back() : *fits).push_back(id);
-  }
-  // The most strictly aligned come first, which leaves the least padding.
-  const auto rank = [&](const std::vector<ObjectId>& members) {
-    std::uint64_t alignment = 1;
-    for (const ObjectId id : members) alignment = std::max(alignment, alignment_of(id));
-    return std::pair(~alignment, members.front());
+  const auto holds_view = [](const clang::TemplateArgument& argument) {
+    return argument.getKind() == clang::TemplateArgument::Type && is_view(argument.getAsType());
   };
-  for (auto& members : unions_) std::ranges::sort(members);
-  std::ranges::sort(unions_, {}, rank);
-}
-
-std::uint64_t Layout::size_of(ObjectId id) const {
-  return static_cast<std::uint64_t>(
-      storage_of(work_->context, work_->objects[id].ast_type).Width.getQuantity());
-}
-
-std::uint64_t Layout::alignment_of(ObjectId id) const {
-  const Object& object = work_->objects[id];
-  return std::max<std::uint64_t>(
-      object.alignment,
-      static_cast<std::uint64_t>(storage_of(work_->context, object.ast_type).Align.getQuantity()));
-}
-
-bool Layout::has_own_name(ObjectId id) const {
-  const Object& object = work_->objects[id];
-  return object.kind != Object::Kind::promise && object.kind != Object::Kind::temporary &&
-         !(object.kind == Object::Kind::variable && object.ast_type->isReferenceType());
-}
-
-std::string Layout::slot(ObjectId id) const {
-  const Object& object = work_->objects[id];
-  return (object.has_slot() && !lives_[id].is_in_frame ? work_->scratch : work_->frame) + "." +
-         object.member;
-}
-
-std::string Layout::left_behind(unsigned target) const {
-  const std::vector<unsigned> jumps = jumps_.lookup(target);
-  std::vector<ObjectId> ids;
-  for (ObjectId id = 0; id < lives_.size(); ++id) {
-    const Life& life = lives_[id];
-    if (work_->objects[id].number && !life.contains(targets_.lookup(target)) &&
-        llvm::any_of(jumps, [&](unsigned time) { return life.contains(time); })) {
-      ids.push_back(id);
-    }
-  }
-  std::ranges::sort(ids, std::greater(), [&](ObjectId id) { return work_->objects[id].number; });
-  std::string code;
-  for (const ObjectId id : ids) code += "\n" + work_->frame + "." + work_->drop(id);
-  return code;
-}
-
-std::string Layout::render(llvm::StringRef code) const {
-  const std::string visible = replace_marks(code, [&](Mark kind, unsigned number, llvm::StringRef) {
-    if (kind == Mark::target) return left_behind(number);
-    return kind == Mark::value || kind == Mark::slot || kind == Mark::statement ? mark(kind, number)
-                                                                                : "";
-  });
-  std::string text =
-      replace_marks(visible, [&](Mark kind, unsigned number, llvm::StringRef rest) -> std::string {
-        rest = next_code(rest);
-        if (kind == Mark::statement) return rest.starts_with("}") || rest.empty() ? ";" : "";
-        if (kind == Mark::slot) return slot(number);
-        if (has_own_name(number)) return work_->objects[number].name;
-        if (rest.starts_with(".") && !rest.starts_with(".*") && !rest.starts_with("...")) {
-          return slot(number) + mark_close;  // Stands for the arrow that replaces the dot.
-        }
-        const bool is_postfix = rest.starts_with("[") || rest.starts_with("(") ||
-                                rest.starts_with("->") || rest.starts_with("++") ||
-                                rest.starts_with("--") || rest.starts_with(".");
-        return is_postfix ? "(*" + slot(number) + ")" : "*" + slot(number);
-      });
-  std::string result;
-  for (llvm::StringRef rest = text;;) {
-    const auto [before, after] = rest.split(mark_close);
-    result += before;
-    if (before.size() == rest.size()) return result;
-    rest = next_code(after);
-    result += after.drop_back(rest.size()).str() + "->";
-    rest = rest.drop_front();
-  }
-}
-
-std::string Layout::render_in_frame(llvm::StringRef code) const {
-  return replace_marks(code, [&](Mark, unsigned number, llvm::StringRef rest) {
-    const std::string value = "*" + work_->objects[number].member;
-    return rest.starts_with(")") ? value : "(" + value + ")";
+  return llvm::any_of(special->getTemplateArgs().asArray(), [&](const auto& argument) {
+    return argument.getKind() == clang::TemplateArgument::Pack
+               ? llvm::any_of(argument.pack_elements(), holds_view)
+               : holds_view(argument);
   });
 }
 
-std::string Layout::slot_declaration(ObjectId id) const {
-  const Object& object = work_->objects[id];
-  return (object.alignment == 0 ? "" : "alignas(" + std::to_string(alignment_of(id)) + ") ") +
-         "galpi_lowered::Slot<" + object.type + "> " + object.member + ";\n";
-}
+class Layout {
+ public:
+  explicit Layout(Machine& machine)
+      : machine_(&machine),
+        context_(&machine.instance->getASTContext()),
+        lives_(machine),
+        offsets_(machine.objects.size()) {}
 
-std::string Layout::frame_slots() const {
-  std::string code;
-  for (const auto& members : unions_) {
-    if (members.size() > 1) code += "union {\n";
-    for (const ObjectId id : members) code += slot_declaration(id);
-    if (members.size() > 1) code += "};\n";
+  void run() {
+    choose_homes();
+    share_storage();
+    measure_frame();
+    for (unsigned label = 0; label < machine_->labels.size(); ++label) describe(label);
+    machine_->left_behind = lives_.left_behind();
   }
-  return code;
-}
 
-std::string Layout::locals() const {
-  std::string slots;
-  std::string names;
-  for (ObjectId id = 0; id < lives_.size(); ++id) {
-    const Object& object = work_->objects[id];
-    if (object.has_slot() && !lives_[id].is_in_frame) slots += slot_declaration(id);
-    const bool is_parameter = object.kind == Object::Kind::parameter;
-    if ((is_parameter || object.has_slot()) && has_own_name(id) && !lives_[id].uses.empty()) {
-      names += reference_to(object) + " " + object.name + " = " + (is_parameter ? "" : "*") +
-               slot(id) + ";\n";
+ private:
+  // References are kept as pointers.
+  [[nodiscard]] Extent extent_of(clang::QualType type) const {
+    const auto info =
+        context_->getTypeInfoInChars(type->isReferenceType() ? context_->VoidPtrTy : type);
+    return {static_cast<std::uint64_t>(info.Width.getQuantity()),
+            static_cast<std::uint64_t>(info.Align.getQuantity())};
+  }
+
+  [[nodiscard]] Extent extent_of(llvm::ArrayRef<ObjectId> sharing) const {
+    Extent shared;
+    for (const ObjectId id : sharing) {
+      const Object& object = machine_->objects[id];
+      const Extent own = extent_of(object.ast_type);
+      shared = {std::max(shared.size, own.size),
+                std::max<std::uint64_t>({shared.alignment, own.alignment, object.alignment})};
     }
+    return sharing.size() > 1 ? shared.padded() : shared;
   }
-  if (slots.empty()) return names;
-  return "struct {  // None of these outlives a suspension.\n" + slots + "} " + work_->scratch +
-         ";\n" + names;
-}
 
-void Layout::describe(unsigned captured_pointers) const {
-  const clang::ASTContext& context = work_->context;
-  Machine& machine = work_->result;
-  for (const auto& [label, time] : llvm::zip(machine.labels, suspensions_)) {
-    for (ObjectId id = 0; id < lives_.size(); ++id) {
-      const Object& object = work_->objects[id];
-      if (lives_[id].is_in_frame && is_needed_after(id, time)) {
-        label.saved.push_back({object.name, object.ast_type, size_of(id)});
+  void choose_homes() {
+    for (ObjectId id = 0; id < machine_->objects.size(); ++id) {
+      Object& object = machine_->objects[id];
+      object.is_used = lives_.is_used(id);
+      if (!object.has_slot()) continue;
+      if (object.alignment != 0) object.alignment = static_cast<unsigned>(extent_of(id).alignment);
+      object.is_in_frame = object.number.has_value();
+      for (unsigned label = 0; label < machine_->labels.size(); ++label) {
+        if (!object.first_label && lives_.is_alive_at(id, label)) object.first_label = label;
+        object.is_in_frame = object.is_in_frame || lives_.is_needed_after(id, label);
       }
     }
   }
-  for (ObjectId id = 0; id < lives_.size(); ++id) {
-    const Object& object = work_->objects[id];
-    if (object.kind == Object::Kind::promise || object.kind == Object::Kind::parameter) {
-      machine.always_saved.push_back({object.name, object.ast_type, size_of(id)});
+
+  void share_storage() {
+    std::vector<ObjectId> ids;
+    for (ObjectId id = 0; id < machine_->objects.size(); ++id) {
+      if (machine_->objects[id].is_in_frame) ids.push_back(id);
+    }
+    std::ranges::sort(ids, {}, [&](ObjectId id) { return std::pair(~extent_of(id).size, id); });
+    auto& unions = machine_->unions;
+    for (const ObjectId id : ids) {
+      const auto fits = llvm::find_if(unions, [&](const auto& members) {
+        return llvm::all_of(members, [&](ObjectId other) { return lives_.are_apart(id, other); });
+      });
+      (fits == unions.end() ? unions.emplace_back() : *fits).push_back(id);
+    }
+    for (auto& members : unions) std::ranges::sort(members);
+    // The most strictly aligned come first, which leaves the least padding.
+    std::ranges::sort(unions, {}, [&](const std::vector<ObjectId>& members) {
+      return std::pair(~extent_of(members).alignment, members.front());
+    });
+  }
+
+  void add_pack(const Object& object, Extent& frame) {
+    Extent pack;
+    std::vector<Saved> elements;
+    for (const auto& [index, type] : llvm::enumerate(object.elements)) {
+      elements.push_back({object.name + "...[" + std::to_string(index) + "]", type,
+                          extent_of(type).size, pack.add(extent_of(type))});
+    }
+    const std::uint64_t start = frame.add(pack.padded());
+    for (Saved& element : elements) element.offset += start;
+    llvm::append_range(machine_->always_saved, elements);
+  }
+
+  // This follows Header and Machine in support/machine.hpp.
+  void measure_frame() {
+    Extent frame;
+    const auto add = [&](std::vector<Saved>& list, const std::string& name, clang::QualType type) {
+      list.push_back({name, type, extent_of(type).size, frame.add(extent_of(type))});
+    };
+    const auto array_of = [&](clang::QualType type, std::size_t size) {
+      return context_->getConstantArrayType(type, llvm::APInt(64, size), nullptr,
+                                            clang::ArraySizeModifier::Normal, 0);
+    };
+    auto& bookkeeping = machine_->bookkeeping;
+    add(bookkeeping, "resume", context_->VoidPtrTy);
+    add(bookkeeping, "destroy", context_->VoidPtrTy);
+    add(machine_->always_saved, "promise", machine_->objects[promise_object].ast_type);
+    add(bookkeeping, "label", context_->UnsignedIntTy);
+    add(bookkeeping, "alive", array_of(context_->BoolTy, machine_->destructible_count + 1));
+    for (const Object& object : machine_->objects) {
+      if (object.kind == Object::Kind::pack) add_pack(object, frame);
+      if (object.kind == Object::Kind::parameter) {
+        add(machine_->always_saved, object.name, object.ast_type);
+      }
+    }
+    for (const auto& members : machine_->unions) {
+      const std::uint64_t offset = frame.add(extent_of(members));
+      for (const ObjectId id : members) offsets_[id] = offset;
+    }
+    frame = frame.padded();
+    if (machine_->captured_pointers > 0) {
+      add(bookkeeping, "captures", array_of(context_->VoidPtrTy, machine_->captured_pointers));
+    }
+
+    const std::uint64_t before = machine_->hands_over ? frame.alignment : 0;
+    machine_->frame_size = before + frame.padded().size;
+    for (std::uint64_t& offset : offsets_) offset += before;
+    for (Saved& saved : llvm::concat<Saved>(bookkeeping, machine_->always_saved)) {
+      saved.offset += before;
+    }
+    if (before > 0) {
+      const std::uint64_t size = extent_of(context_->VoidPtrTy).size;
+      bookkeeping.insert(bookkeeping.begin(), {"step", context_->VoidPtrTy, size, before - size});
     }
   }
 
-  const clang::TypeInfoChars pointer = storage_of(context, context.VoidPtrTy);
-  const auto pointer_size = static_cast<std::uint64_t>(pointer.Width.getQuantity());
-  Extent frame;
-  frame.add(2 * pointer_size, pointer_size);
-  frame.add(storage_of(context, work_->objects[Workspace::promise].ast_type));
-  frame.add(storage_of(context, context.UnsignedIntTy));
-  frame.add(sizeof(std::uint16_t) * (1 + work_->destructible_count / 16), alignof(std::uint16_t));
-  for (ObjectId id = 0; id < lives_.size(); ++id) {
-    const Object& object = work_->objects[id];
-    if (object.kind == Object::Kind::parameter) frame.add(storage_of(context, object.ast_type));
-    if (object.kind != Object::Kind::pack) continue;
-    Extent pack;
-    for (const clang::QualType element : object.elements) pack.add(storage_of(context, element));
-    frame.add(pack.padded(), pack.alignment);
-    for (const auto& [index, element] : llvm::enumerate(object.elements)) {
-      machine.always_saved.push_back(
-          {object.name + "...[" + std::to_string(index) + "]", element,
-           static_cast<std::uint64_t>(storage_of(context, element).Width.getQuantity())});
+  [[nodiscard]] bool is_readable(ObjectId id, unsigned label) const {
+    const Object& object = machine_->objects[id];
+    const clang::QualType type = object.ast_type;
+    const bool is_held = object.kind == Object::Kind::parameter ||
+                         (object.is_in_frame && lives_.is_needed_after(id, label));
+    if (object.written == nullptr || !is_held || !lives_.is_complete_at(id, label)) return false;
+    // Another thread may be changing what a reference refers to.
+    if (type->isReferenceType() && !type->getPointeeType().isConstQualified() &&
+        !type->getPointeeType()->isScalarType()) {
+      return false;
+    }
+    // A view that the coroutine is done with may dangle.
+    return !is_view(type) || lives_.is_used_after(id, label);
+  }
+
+  void describe(unsigned number) {
+    Label& label = machine_->labels[number];
+    for (ObjectId id = 0; id < machine_->objects.size(); ++id) {
+      const Object& object = machine_->objects[id];
+      if (object.is_in_frame && lives_.is_needed_after(id, number)) {
+        label.saved.push_back({object.name, object.ast_type, extent_of(id).size, offsets_[id]});
+      }
+      if (is_readable(id, number)) label.readable.push_back(id);
     }
   }
-  for (const auto& members : unions_) {
-    Extent shared;
-    for (const ObjectId id : members) {
-      shared = {std::max(shared.size, size_of(id)), std::max(shared.alignment, alignment_of(id))};
-    }
-    frame.add(members.size() > 1 ? shared.padded() : shared.size, shared.alignment);
-  }
-  machine.frame_size =
-      llvm::alignTo(frame.padded() + captured_pointers * pointer_size, frame.alignment) +
-      (work_->hands_over ? frame.alignment : 0);
-}
+
+  Machine* machine_;
+  const clang::ASTContext* context_;
+  Lives lives_;
+  std::vector<std::uint64_t> offsets_;
+};
+
+}  // namespace
+
+void lay_out(Machine& machine) { Layout(machine).run(); }
 
 }  // namespace galpi::tool

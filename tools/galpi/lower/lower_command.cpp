@@ -49,7 +49,8 @@ Status lower_file(const Inputs& inputs, const std::string& output, Options optio
   const Status status = analyse_files(
       inputs,
       [&](clang::CompilerInstance& compiler, const BuildCompiler&) {
-        const auto files = lower_files(compiler.getASTContext(), recorder, options.line_directives);
+        const auto files = lower_files(compiler.getASTContext(), recorder,
+                                       {.line_directives = options.line_directives});
         const LoweredFile& file = files.back();
         if (report(file, compiler.getDiagnostics(), options.is_strict) && options.is_strict)
           return Status::findings;

@@ -8,7 +8,11 @@
 #include <algorithm>
 #include <array>
 
+#include "lower/builder.hpp"
+#include "lower/directives.hpp"
 #include "lower/formatting.hpp"
+#include "lower/machine_printer.hpp"
+#include "lower/splice.hpp"
 #include "lower/survey.hpp"
 #include "lower/variants.hpp"
 
@@ -83,9 +87,8 @@ std::string with_line_endings(llvm::StringRef text, llvm::StringRef ending) {
 }  // namespace
 
 LoweredFile::LoweredFile(clang::ASTContext& context, const Tokens& tokens,
-                         std::vector<Coroutine> coroutines, bool line_directives)
-    : context_(&context),
-      file_{.tokens = &tokens, .line_directives = line_directives, .finished = {}} {
+                         std::vector<Coroutine> coroutines, PrintOptions options)
+    : context_(&context), tokens_(&tokens), options_(options) {
   for (Coroutine& coroutine : coroutines) {
     outcomes_.push_back({.coroutine = std::move(coroutine), .machines = {}, .refusal = {}});
   }
@@ -101,7 +104,7 @@ LoweredFile::LoweredFile(clang::ASTContext& context, const Tokens& tokens,
       const clang::Stmt* body = user_body(*outcome.coroutine.written);
       const auto first = tokens.find(body->getBeginLoc());
       const auto last = tokens.find(body->getEndLoc());
-      if (first && last) file_.finished[*first] = {{*first, *last}, as_written({*first, *last})};
+      if (first && last) finished_[*first] = {{*first, *last}, as_written({*first, *last})};
     }
   }
 }
@@ -118,38 +121,45 @@ void LoweredFile::lower(Outcome& outcome) {
     refuse(written.getLocation(), "it is a template that this file never instantiates");
   }
   std::set<Support> support;
+  if (options_.watched) support.insert(Support::watch);
+  std::vector<std::string> texts;
   for (const clang::FunctionDecl* instance : coroutine.instances) {
-    outcome.machines.push_back(build_machine(file_, written, *instance));
-    support.merge(outcome.machines.back().support);
+    outcome.machines.push_back(build_machine(*tokens_, finished_, written, *instance));
+    texts.push_back(print_machine(outcome.machines.back(), options_));
+    support.insert(outcome.machines.back().support.begin(), outcome.machines.back().support.end());
   }
-  const std::string statements = merge_variants(coroutine, outcome.machines, support);
-  const Span body = span_of(*file_.tokens, user_body(written)->getSourceRange());
+  const std::string statements = merge_variants(coroutine, texts, support);
+  const Span body = span_of(*tokens_, user_body(written)->getSourceRange());
   std::string text = takes_pragmas(written)
                          ? "{\nGALPI_LOWERED_BEGIN\n" + statements + "GALPI_LOWERED_END\n"
                          : "{\n" + statements;
-  if (file_.line_directives)
-    text += "#line " + std::to_string(file_.tokens->line(body.last)) + "\n";
-  file_.finished[body.first] = {body, text + "}"};
+  // The call returns on its first line, so a breakpoint on the last stops only when the body ends.
+  const auto line_of = [&](unsigned token) {
+    return options_.line_directives ? "#line " + std::to_string(tokens_->line(token)) + "\n" : "";
+  };
+  text += line_of(body.first) + "}" + (options_.line_directives ? "\n" : "") + line_of(body.last);
+  finished_[body.first] = {body, text};
   lowered_bodies_.insert(body.first);
   for (const Edit& edit : outcome.machines.front().signature_edits)
-    file_.finished[edit.span.first] = edit;
+    finished_[edit.span.first] = edit;
   support_.merge(support);
 }
 
 std::vector<Edit> LoweredFile::edits_within(Span span) const {
   std::vector<Edit> edits;
-  for (auto edit = file_.finished.lower_bound(span.first);
-       edit != file_.finished.end() && edit->first <= span.last;
-       edit = file_.finished.upper_bound(edit->second.span.last)) {
+  for (auto edit = finished_.lower_bound(span.first);
+       edit != finished_.end() && edit->first <= span.last;
+       edit = finished_.upper_bound(edit->second.span.last)) {
     edits.push_back(edit->second);
   }
   return edits;
 }
 
 std::string LoweredFile::as_written(Span span) const {
-  const Tokens& tokens = *file_.tokens;
-  return tokens.splice(span, edits_within(span),
-                       [&](unsigned token) { return tokens.gap_before(token).str(); });
+  const Tokens& tokens = *tokens_;
+  return splice_text(
+      tokens, span, edits_within(span),
+      [&](unsigned token) { return tokens.gap_before(token).str(); }, Counters::expanded);
 }
 
 std::string LoweredFile::path() const {
@@ -158,58 +168,66 @@ std::string LoweredFile::path() const {
 }
 
 std::string LoweredFile::text() const {
-  const Tokens& tokens = *file_.tokens;
+  const Tokens& tokens = *tokens_;
   const llvm::StringRef source = tokens.source();
   const llvm::StringRef ending = source.detectEOL();
   const llvm::StringRef opening = tokens.gap_before(0);
   const std::size_t start = source.starts_with("\xEF\xBB\xBF") ? 3 : 0;
-  const auto line_directive = [&](std::size_t line) {
-    std::string name;
-    for (const char c : path())
-      name += c == '"' || c == '\\' ? std::string{'\\', c} : c == '\n' ? "\\n" : std::string{c};
-    return file_.line_directives ? "#line " + std::to_string(line) + " \"" + name + "\"\n" : "";
+  const auto at_line = [&](std::size_t line) {
+    return options_.line_directives ? line_directive(static_cast<unsigned>(line), path()) : "";
   };
-  std::string text = source.take_front(start).str() + with_line_endings(line_directive(1), ending);
+  std::string text = source.take_front(start).str() + with_line_endings(at_line(1), ending);
   if (lowered_bodies_.empty()) return text + source.drop_front(start).str();
 
   const std::size_t place = place_for_support(opening);
   std::string support = place == start ? "" : "\n";
-  if (file_.line_directives) support += "#line 1 \"<galpi lower>\"\n";
+  if (options_.line_directives) support += "#line 1 \"<galpi lower>\"\n";
   for (const Support piece : support_)
     support += support_code.at(static_cast<std::size_t>(piece)) + std::string("\n");
-  support += line_directive(opening.take_front(place).count('\n') + 1);
+  support += at_line(opening.take_front(place).count('\n') + 1);
   text += opening.slice(start, place).str() + with_line_endings(support, ending) +
           opening.drop_front(place).str();
 
+  return text + edited_tokens(ending);
+}
+
+// From the first token to the end of the file.
+std::string LoweredFile::edited_tokens(llvm::StringRef ending) const {
+  const Tokens& tokens = *tokens_;
   // A refused coroutine stays as it is, but may have lowered ones inside it.
-  const Span whole{0, tokens.size() - 1};
   std::vector<Edit> edits;
-  for (const auto& [first, edit] : file_.finished) {
+  std::map<unsigned, Span> rewritten;  // With the macro calls at their ends, by the token after.
+  for (const auto& [first, edit] : finished_) {
     const bool is_body = lowered_bodies_.contains(first);
     if ((!edits.empty() && first <= edits.back().span.last) ||
         (!is_body && edit.span.last != first))
       continue;
     edits.push_back(edit);
-    if (is_body)
-      edits.back().text =
-          with_line_endings(format_body(tokens, edit, file_.line_directives), ending);
+    const unsigned last = tokens.macro_call(edit.span.last).value_or(edit.span).last;
+    rewritten.try_emplace(last + 1, Span{first, last});
+    if (!is_body) continue;
+    const std::string formatted = format_body(tokens, edit, options_.line_directives);
+    edits.back().text = with_line_endings(
+        with_other_arms(tokens, edit.span, formatted, options_.line_directives), ending);
   }
-  text += tokens.splice(whole, edits, [&](unsigned token) {
-    std::string gap = tokens.gap_before(token).str();
+  const auto gap = [&](unsigned token) {
+    std::string text = tokens.gap_before(token).str();
+    const auto before = rewritten.find(token);
+    if (before == rewritten.end()) return text;
+    std::string added = use_up_counters(tokens, before->second);
     // An expanded macro call has fewer lines than it had.
-    const bool follows_macro =
-        tokens.macro_call(token - 1) && llvm::StringRef(gap).rtrim(" \t").ends_with("\n");
-    if (file_.line_directives && follows_macro &&
-        tokens.text({token - 1, token - 1}).contains('\n')) {
-      gap += "#line " + std::to_string(tokens.line(token)) + ending.str();
+    if (options_.line_directives && (!added.empty() || tokens.macro_call(token - 1))) {
+      const auto breaks = tokens.text({token - 1, token - 1}).count('\n');
+      added += "#line " + std::to_string(tokens.line(token - 1) + breaks) + "\n";
     }
-    return gap;
-  });
-  return text + tokens.gap_before(tokens.size()).str();
+    return added.empty() ? text : with_line_endings("\n" + added, ending) + text;
+  };
+  return splice_text(tokens, {0, tokens.size() - 1}, edits, gap, Counters::kept) +
+         gap(tokens.size());
 }
 
 std::deque<LoweredFile> lower_files(clang::ASTContext& context, TokenRecorder& recorder,
-                                    bool line_directives) {
+                                    PrintOptions options) {
   llvm::MapVector<clang::FileID, std::vector<Coroutine>> by_file;
   for (Coroutine& coroutine : find_coroutines(context, recorder.filter())) {
     by_file[file_of(*coroutine.written)].push_back(std::move(coroutine));
@@ -218,10 +236,9 @@ std::deque<LoweredFile> lower_files(clang::ASTContext& context, TokenRecorder& r
   std::deque<LoweredFile> files;
   for (auto& [file, coroutines] : by_file) {
     if (file != main_file)
-      files.emplace_back(context, recorder.tokens_of(file), std::move(coroutines), line_directives);
+      files.emplace_back(context, recorder.tokens_of(file), std::move(coroutines), options);
   }
-  files.emplace_back(context, recorder.tokens_of(main_file), by_file.lookup(main_file),
-                     line_directives);
+  files.emplace_back(context, recorder.tokens_of(main_file), by_file.lookup(main_file), options);
   return files;
 }
 

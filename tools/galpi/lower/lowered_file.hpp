@@ -8,7 +8,8 @@
 #include <vector>
 
 #include "driver/coroutines.hpp"
-#include "lower/machine.hpp"
+#include "lower/source.hpp"
+#include "lower/step_printer.hpp"
 #include "lower/token_recorder.hpp"
 
 namespace galpi::tool {
@@ -25,9 +26,9 @@ class LoweredFile {
  public:
   /// `coroutines` are those in the file of `tokens`, in source order.
   LoweredFile(clang::ASTContext& context, const Tokens& tokens, std::vector<Coroutine> coroutines,
-              bool line_directives);
+              PrintOptions options);
 
-  [[nodiscard]] const Tokens& tokens() const { return *file_.tokens; }
+  [[nodiscard]] const Tokens& tokens() const { return *tokens_; }
   /// In source order.
   [[nodiscard]] const std::vector<Outcome>& outcomes() const { return outcomes_; }
   /// The new file. Without a lowered coroutine, it is the old one.
@@ -37,10 +38,13 @@ class LoweredFile {
   void lower(Outcome& outcome);
   [[nodiscard]] std::string as_written(Span span) const;
   [[nodiscard]] std::vector<Edit> edits_within(Span span) const;
+  [[nodiscard]] std::string edited_tokens(llvm::StringRef ending) const;
   [[nodiscard]] std::string path() const;
 
   clang::ASTContext* context_;
-  FileContext file_;
+  const Tokens* tokens_;
+  PrintOptions options_;
+  FinishedEdits finished_;
   std::vector<Outcome> outcomes_;
   std::set<Support> support_;
   llvm::DenseSet<unsigned> lowered_bodies_;
@@ -48,7 +52,7 @@ class LoweredFile {
 
 /// Lowers each header that `recorder` kept and that has a coroutine, and last the main file.
 std::deque<LoweredFile> lower_files(clang::ASTContext& context, TokenRecorder& recorder,
-                                    bool line_directives);
+                                    PrintOptions options);
 
 /// A coroutine's name for people: `Server::accept`, `read<int>` or `lambda`.
 std::string display_name(const clang::FunctionDecl& function);

@@ -49,18 +49,28 @@ bool ends_with_jump(const clang::Stmt* statement) {
 
 }  // namespace
 
-Statements::Statements(Workspace& work, Printer& printer, Expressions& expressions,
+Statements::Statements(const Source& source, Names& names, ObjectTable& objects, Prelude& prelude,
+                       StepWriter& steps, Copier& copier, Expressions& expressions,
                        Declarations& declarations)
-    : work_(&work), printer_(&printer), expressions_(&expressions), declarations_(&declarations) {
+    : source_(&source),
+      names_(&names),
+      objects_(&objects),
+      prelude_(&prelude),
+      steps_(&steps),
+      copier_(&copier),
+      expressions_(&expressions),
+      declarations_(&declarations) {
   expressions.lower_block = [this](const clang::CompoundStmt& block, auto value) {
-    work_->emit("{");
-    lower_contents(&block, value);
-    work_->emit("}");
+    steps_->add_block([&] { lower_contents(&block, value); });
   };
 }
 
 Span Statements::span(const clang::Stmt* statement) const {
-  const Tokens& tokens = work_->tokens;
+  const Tokens& tokens = source_->tokens;
+  // A loop that has a #pragma before it begins there.
+  if (isa<clang::AttributedStmt>(statement) && !tokens.find(statement->getBeginLoc())) {
+    return span(labelled(statement));
+  }
   const auto* expr = dyn_cast<clang::Expr>(statement);
   const unsigned first = expr != nullptr ? expressions_->syntax().span(expr).first
                                          : span_of(tokens, statement->getBeginLoc()).first;
@@ -84,78 +94,97 @@ Span Statements::span(const clang::Stmt* statement) const {
 
 bool Statements::has_keyword(Span span) const {
   for (unsigned i = span.first; i <= span.last; ++i) {
-    if (work_->tokens.is_coroutine_keyword(i)) return true;
+    if (source_->tokens.is_coroutine_keyword(i)) return true;
   }
   return false;
 }
 
-std::string Statements::jump(Target& target, const std::string& label_stem) {
+step::Jump Statements::jump(Target& target, const std::string& label_stem) {
   target.is_used = true;
-  if (label_stem.empty()) return mark(Mark::jump, target.number) + "break;";
-  if (target.label.empty()) {
-    target.label = &target == &finish_ ? work_->fresh(label_stem) : work_->numbered(label_stem);
+  if (!label_stem.empty() && target.label.empty()) {
+    target.label = &target == &finish_ ? names_->fresh(label_stem) : names_->numbered(label_stem);
   }
-  return mark(Mark::jump, target.number) + "goto " + target.label + ";";
+  return {.target = target.number, .label = target.label};
 }
 
 void Statements::land(const Target& target) {
-  if (!target.label.empty()) work_->emit(target.label + ":" + mark(Mark::statement));
-  if (target.is_used) work_->append(mark(Mark::target, target.number));
+  if (target.is_used) steps_->add(step::Landing{.target = target.number, .label = target.label});
 }
 
-unsigned Statements::label_number(const clang::LabelDecl* label) {
+void Statements::land_at(const clang::LabelStmt& label) {
+  steps_->add(step::Landing{
+      .target = label_number(label.getDecl()), .label = label.getName(), .is_written = true});
+}
+
+TargetId Statements::label_number(const clang::LabelDecl* label) {
   const auto [entry, is_new] = labels_.try_emplace(label, target_count_);
   if (is_new) ++target_count_;
   return entry->second;
 }
 
 void Statements::lower_body() {
-  const clang::Stmt* body = user_body(work_->function);
-  lower_block(body);
-  work_->locate(work_->survey.body.last);
+  const clang::Stmt* body = user_body(source_->function);
+  steps_->add_block([&] { lower_contents(body); }, /*is_written=*/false);
+  steps_->locate(source_->survey.body.last);
   const auto* fall =
-      llvm::dyn_cast_or_null<clang::CoreturnStmt>(work_->coroutine.getFallthroughHandler());
-  if (fall != nullptr && !ends_with_jump(body)) expressions_->evaluate(fall->getPromiseCall());
+      llvm::dyn_cast_or_null<clang::CoreturnStmt>(source_->coroutine.getFallthroughHandler());
+  if (fall != nullptr && !ends_with_jump(body)) {
+    expressions_->evaluate(fall->getPromiseCall());
+    steps_->add(step::Finish{});
+  }
   land(finish_);
 }
 
 // A statement without a suspension point, with its jumps redirected.
-std::string Statements::copy(const clang::Stmt* statement, Span span) {
-  std::vector<Edit> edits;
+void Statements::copy(const clang::Stmt* statement, Span span) {
+  const unsigned line = source_->tokens.line(span.first);
+  std::vector<CodeEdit> edits;
   collect_jumps(statement, exits_, edits);
-  return printer_->print(span, std::move(edits));
+  steps_->add_at(line, step::Copy{{copier_->copy(span, std::move(edits)), span}});
 }
 
-void Statements::collect_jumps(const clang::Stmt* node, Exits exits, std::vector<Edit>& edits) {
+CodeEdit Statements::replace(const clang::Stmt* statement, bool has_braces,
+                             llvm::function_ref<void()> write) {
+  const Span whole = span(statement);
+  steps_->locate(whole.first);
+  return {whole, Code::nested(steps_->capture([&] {
+            has_braces ? steps_->add_block(write, /*is_written=*/false) : write();
+          }))};
+}
+
+void Statements::collect_jumps(const clang::Stmt* node, Exits exits, std::vector<CodeEdit>& edits) {
+  const auto add_jump = [&](step::Jump to) {
+    edits.push_back(replace(node, false, [&] { steps_->add(std::move(to)); }));
+  };
   if (const auto* exit = dyn_cast<clang::CoreturnStmt>(node)) {
-    edits.push_back({span(node), "{" + work_->capture([&] { lower_return(*exit); }) + "\n}"});
+    edits.push_back(replace(node, true, [&] { lower_return(*exit); }));
     return;
   }
   if (isa<clang::BreakStmt>(node) && exits.on_break != nullptr) {
-    edits.push_back({span(node), jump(*exits.on_break, "")});
+    add_jump(jump(*exits.on_break, ""));
   } else if (isa<clang::ContinueStmt>(node) && exits.on_continue != nullptr) {
-    edits.push_back({span(node), jump(*exits.on_continue, "next")});
+    add_jump(jump(*exits.on_continue, "next"));
   } else if (const auto* go = dyn_cast<clang::GotoStmt>(node)) {
-    const unsigned keyword = span(node).first;
-    edits.push_back({{keyword, keyword}, mark(Mark::jump, label_number(go->getLabel())) + "goto"});
+    add_jump({.target = label_number(go->getLabel()), .label = go->getLabel()->getName().str()});
   } else if (isa<clang::IndirectGotoStmt, clang::AddrLabelExpr>(node)) {
     refuse(node->getBeginLoc(), "this is a computed goto");
   } else if (const auto* label = dyn_cast<clang::LabelStmt>(node)) {
     const Span whole = span(node);
+    const Tokens& tokens = source_->tokens;
+    const bool is_alone = tokens.is(whole.first - 1, tok::r_paren) ||
+                          tokens.is(whole.first - 1, tok::kw_else) ||
+                          tokens.is(whole.first - 1, tok::kw_do);
     const llvm::SaveAndRestore outer(exits_, exits);
-    const std::string text = label->getName() + (":" + mark(Mark::user_label)) +
-                             mark(Mark::target, label_number(label->getDecl())) + "\n" +
-                             copy(label->getSubStmt(), {whole.first + 2, whole.last});
-    const bool is_alone = work_->tokens.is(whole.first - 1, tok::r_paren) ||
-                          work_->tokens.is(whole.first - 1, tok::kw_else) ||
-                          work_->tokens.is(whole.first - 1, tok::kw_do);
-    edits.push_back({whole, is_alone ? "{" + text + "\n}" : text});
+    edits.push_back(replace(node, is_alone, [&] {
+      land_at(*label);
+      copy(label->getSubStmt(), {whole.first + 2, whole.last});
+    }));
     return;
   } else if (const auto* branch = dyn_cast<clang::IfStmt>(node);
-             branch != nullptr && branch->isConstexpr() && work_->is_generic &&
+             branch != nullptr && branch->isConstexpr() && source_->is_generic &&
              has_keyword(span(node))) {
     const llvm::SaveAndRestore outer(exits_, exits);
-    edits.push_back({span(node), "{" + work_->capture([&] { lower_if(*branch); }) + "\n}"});
+    edits.push_back(replace(node, true, [&] { lower_if(*branch); }));
     return;
   }
   if (is_loop(node)) exits = {};
@@ -164,14 +193,14 @@ void Statements::collect_jumps(const clang::Stmt* node, Exits exits, std::vector
 }
 
 void Statements::lower(const clang::Stmt* statement, Span span, bool spans_suspension) {
-  work_->locate(span.first);
+  steps_->locate(span.first);
   const clang::Stmt* bare = without_labels(statement);
-  if (work_->has_await(statement) || isa<clang::CoreturnStmt>(bare) ||
+  if (source_->has_await(statement) || isa<clang::CoreturnStmt>(bare) ||
       (spans_suspension && isa<clang::DeclStmt>(bare))) {
     lower_structure(statement, span, spans_suspension);
-    work_->append(printer_->lost_comments(span));
+    steps_->add(step::Space{copier_->lost_comments(span)});
   } else {
-    work_->emit(copy(statement, span));
+    copy(statement, span);
   }
 }
 
@@ -179,12 +208,10 @@ void Statements::lower_structure(const clang::Stmt* statement, Span span, bool s
   if (const clang::Stmt* inner = labelled(statement)) {
     const Span rest = this->span(inner);
     if (const auto* label = dyn_cast<clang::LabelStmt>(statement)) {
-      work_->emit(label->getName() + (":" + mark(Mark::statement)) + mark(Mark::user_label) +
-                  mark(Mark::target, label_number(label->getDecl())));
+      land_at(*label);
     } else if (const auto* choice = dyn_cast<clang::SwitchCase>(statement)) {
-      work_->emit(printer_->print(
-                      span_of(work_->tokens, {choice->getKeywordLoc(), choice->getColonLoc()})) +
-                  mark(Mark::statement));
+      const Span words = span_of(source_->tokens, {choice->getKeywordLoc(), choice->getColonLoc()});
+      steps_->add(step::Case{{copier_->copy(words), words}});
     }
     lower(inner, rest, spans_suspension);
   } else if (const auto* expr = dyn_cast<clang::Expr>(statement)) {
@@ -194,8 +221,7 @@ void Statements::lower_structure(const clang::Stmt* statement, Span span, bool s
   } else if (const auto* exit = dyn_cast<clang::CoreturnStmt>(statement)) {
     lower_return(*exit);
   } else if (isa<clang::CompoundStmt>(statement)) {
-    work_->emit("");
-    lower_block(statement);
+    steps_->add_block([&] { lower_contents(statement); });
   } else if (const auto* branch = dyn_cast<clang::IfStmt>(statement)) {
     lower_if(*branch);
   } else if (const auto* choice = dyn_cast<clang::SwitchStmt>(statement)) {
@@ -212,8 +238,9 @@ void Statements::lower_structure(const clang::Stmt* statement, Span span, bool s
   } else if (const auto* counted = dyn_cast<clang::ForStmt>(statement)) {
     const Loop parts{counted->getBody(), counted->getConditionVariableDeclStmt(),
                      counted->getCond(), counted->getInc()};
-    const bool repeats_await = work_->has_await(parts.body) || work_->has_await(parts.variable) ||
-                               work_->has_await(parts.condition) || work_->has_await(parts.step);
+    const bool repeats_await =
+        source_->has_await(parts.body) || source_->has_await(parts.variable) ||
+        source_->has_await(parts.condition) || source_->has_await(parts.step);
     in_scope(counted, counted->getInit() != nullptr, [&] {
       lower_header(counted->getInit(), repeats_await);
       lower_loop(counted, parts);
@@ -237,20 +264,17 @@ void Statements::lower_header(const clang::Stmt* part, bool spans_suspension) {
 void Statements::in_scope(const clang::Stmt* statement, bool has_braces,
                           llvm::function_ref<void()> generate) {
   const unsigned last = span(statement).last;
-  work_->scopes.push_back({.last = last});
-  if (has_braces) work_->emit("{");
-  generate();
-  work_->locate(last);
-  if (has_braces) work_->emit("}");
-  work_->end_lives(std::move(work_->scopes.back().objects));
-  work_->scopes.pop_back();
+  const auto write = [&] {
+    generate();
+    steps_->locate(last);
+  };
+  objects_->open_scope(last);
+  has_braces ? steps_->add_block(write, /*is_written=*/false) : write();
+  steps_->release(objects_->close_scope());
 }
 
-// Appends `{ ... }`.
-void Statements::lower_block(const clang::Stmt* statement) {
-  work_->append("{");
-  lower_contents(statement);
-  work_->emit("}");
+step::Block Statements::lower_block(const clang::Stmt* statement) {
+  return steps_->block([&] { lower_contents(statement); });
 }
 
 // `value`, if given, takes the last statement, and the whole block counts as suspending.
@@ -262,141 +286,124 @@ void Statements::lower_contents(const clang::Stmt* statement,
       block != nullptr ? llvm::ArrayRef<const clang::Stmt*>(block->body_begin(), block->body_end())
                        : llvm::ArrayRef(statement);
   std::size_t awaiting = children.size();
-  while (!value && awaiting > 0 && !work_->has_await(children[awaiting - 1])) --awaiting;
+  while (!value && awaiting > 0 && !source_->has_await(children[awaiting - 1])) --awaiting;
 
-  work_->scopes.push_back({.last = whole.last});
-  bool has_inner_block = false;
   unsigned next = block != nullptr ? whole.first + 1 : whole.first;
-  for (const auto& [index, child] : llvm::enumerate(children)) {
-    const Span tokens{next, span(child).last};
-    const bool spans_suspension = index + 1 < awaiting;
-    work_->append(printer_->gap(next, !work_->has_await(child)));
-    // Variables on the stack must die before the block's objects in the frame.
-    const auto* declaration = dyn_cast<clang::DeclStmt>(without_labels(child));
-    if (declaration != nullptr && !has_inner_block &&
-        declarations_->stays(*declaration, spans_suspension) &&
-        llvm::any_of(work_->scopes.back().objects,
-                     [&](ObjectId id) { return work_->objects[id].number.has_value(); })) {
-      work_->emit("{");
-      has_inner_block = true;
+  const auto lower_from = [&](const auto& self, std::size_t index, bool in_inner_block) -> void {
+    for (; index < children.size(); ++index) {
+      const clang::Stmt* child = children[index];
+      const bool spans_suspension = index + 1 < awaiting;
+      // Variables on the stack must die before the block's objects in the frame.
+      const auto* declaration = dyn_cast<clang::DeclStmt>(without_labels(child));
+      if (declaration != nullptr && !in_inner_block &&
+          declarations_->stays(*declaration, spans_suspension) &&
+          objects_->any_has_destructor(objects_->scope().objects)) {
+        steps_->add_block([&] { self(self, index, true); }, /*is_written=*/false);
+        return;
+      }
+      const Span tokens{next, span(child).last};
+      const bool loses_hints = source_->has_await(child) && is_loop(without_labels(child));
+      steps_->add(step::Space{copier_->gap(next, loses_hints)});
+      if (value && index + 1 == children.size()) {
+        value(llvm::cast<clang::Expr>(child));
+      } else {
+        lower(child, tokens, spans_suspension);
+      }
+      next = tokens.last + 1;
     }
-    if (value && index + 1 == children.size()) {
-      value(llvm::cast<clang::Expr>(child));
-    } else {
-      lower(child, tokens, spans_suspension);
+    if (block != nullptr) {
+      steps_->add(step::Space{llvm::StringRef(copier_->gap(whole.last)).rtrim().str()});
     }
-    next = tokens.last + 1;
-  }
-  if (block != nullptr) work_->append(llvm::StringRef(printer_->gap(whole.last)).rtrim().str());
-  work_->locate(whole.last);
-  if (has_inner_block) work_->emit("}");
-  work_->end_lives(std::move(work_->scopes.back().objects), !ends_with_jump(statement));
-  work_->scopes.pop_back();
+    steps_->locate(whole.last);
+  };
+  objects_->open_scope(whole.last);
+  lower_from(lower_from, 0, false);
+  steps_->release(objects_->close_scope(), !ends_with_jump(statement));
 }
 
 void Statements::lower_return(const clang::CoreturnStmt& statement) {
-  work_->locate(span(&statement).first);
+  const Span whole = span(&statement);
+  steps_->locate(whole.first);
   for (const clang::Stmt* part : evaluated_children(&statement)) {
-    expressions_->evaluate(llvm::cast<clang::Expr>(part));
+    steps_->add(step::Evaluate{{expressions_->rest(llvm::cast<clang::Expr>(part))}});
+    expressions_->end_full_expression();
   }
-  work_->emit(jump(finish_, "finish"));
+  steps_->add(step::Finish{.jump = jump(finish_, "finish"), .source = whole});
 }
 
 void Statements::lower_if(const clang::IfStmt& statement) {
   if (statement.isConsteval()) refuse(statement.getIfLoc(), "this is `if consteval`");
   const clang::DeclStmt* variable = statement.getConditionVariableDeclStmt();
   const bool in_branches =
-      work_->has_await(statement.getThen()) || work_->has_await(statement.getElse());
+      source_->has_await(statement.getThen()) || source_->has_await(statement.getElse());
   in_scope(&statement, statement.getInit() != nullptr || variable != nullptr, [&] {
-    lower_header(statement.getInit(), in_branches || work_->has_await(variable) ||
-                                          work_->has_await(statement.getCond()));
+    lower_header(statement.getInit(), in_branches || source_->has_await(variable) ||
+                                          source_->has_await(statement.getCond()));
     lower_header(variable, in_branches);
-    if (const auto taken = statement.getNondiscardedCase(work_->context)) {
-      if (*taken == nullptr) return;
-      work_->emit("");
-      lower_block(*taken);
+    if (const auto taken = statement.getNondiscardedCase(source_->context)) {
+      if (*taken != nullptr) steps_->add_block([&] { lower_contents(*taken); });
       return;
     }
-    work_->emit("if (" + condition(variable, statement.getCond()) + ") ");
-    lower_block(statement.getThen());
-    if (statement.getElse() == nullptr) return;
-    const auto* chained = dyn_cast<clang::IfStmt>(statement.getElse());
-    if (chained != nullptr && chained->getInit() == nullptr && !chained->hasVarStorage() &&
-        !chained->isConstexpr() && !work_->has_await(chained->getCond()) &&
-        !work_->file.line_directives) {
-      work_->append(" else " +
-                    llvm::StringRef(work_->capture([&] { lower_if(*chained); })).ltrim().str());
-    } else {
-      work_->append(" else ");
-      lower_block(statement.getElse());
+    step::Branch branch{.condition = condition(variable, statement.getCond()), .then = {}};
+    const unsigned line = steps_->line();
+    branch.then = lower_block(statement.getThen());
+    if (statement.getElse() != nullptr) {
+      branch.otherwise = steps_->block([&] {
+        const auto* chained = dyn_cast<clang::IfStmt>(statement.getElse());
+        if (chained == nullptr || chained->isConstexpr()) {
+          lower_contents(statement.getElse());
+        } else {
+          steps_->locate(span(chained).first);
+          lower_if(*chained);
+        }
+      });
     }
+    steps_->add_at(line, std::move(branch));
   });
 }
 
-std::string Statements::condition(const clang::DeclStmt* variable, const clang::Expr* test) {
+Phrase Statements::condition(const clang::DeclStmt* variable, const clang::Expr* test) {
   if (variable == nullptr) return expressions_->condition(test);
   const auto* decl = llvm::cast<clang::VarDecl>(variable->getSingleDecl());
   if (isa<clang::DecompositionDecl>(decl))
     refuse(decl->getLocation(), "this condition is a structured binding");
-  if (const auto id = work_->object_of.find(decl->getLocation()); id != work_->object_of.end()) {
-    return mark(Mark::value, id->second);
-  }
-  return printer_->print(span_of(work_->tokens, decl->getLocation()));
+  const Span name = span_of(source_->tokens, decl->getLocation());
+  const auto id = objects_->find(decl->getLocation());
+  return {id ? Code::value(*id) : copier_->copy(name), name};
 }
 
 void Statements::lower_switch(const clang::SwitchStmt& statement) {
   const clang::DeclStmt* variable = statement.getConditionVariableDeclStmt();
-  const bool in_body = work_->has_await(statement.getBody());
+  const bool in_body = source_->has_await(statement.getBody());
   in_scope(&statement, statement.getInit() != nullptr || variable != nullptr, [&] {
-    lower_header(statement.getInit(),
-                 in_body || work_->has_await(variable) || work_->has_await(statement.getCond()));
+    lower_header(statement.getInit(), in_body || source_->has_await(variable) ||
+                                          source_->has_await(statement.getCond()));
     lower_header(variable, in_body);
-    work_->emit("switch (" + condition(variable, statement.getCond()) + ") ");
+    Phrase tested = condition(variable, statement.getCond());
+    const unsigned line = steps_->line();
     Target after = new_target();
     const llvm::SaveAndRestore breaks(exits_.on_break, &after);
-    lower_block(statement.getBody());
+    steps_->add_at(line, step::Switch{std::move(tested), lower_block(statement.getBody())});
     land(after);
   });
 }
 
-// Nothing can jump into a try block, so a resumption enters at its top and is dispatched again.
 void Statements::lower_try(const clang::CXXTryStmt& statement) {
-  const std::string entry = work_->numbered("try");
-  const std::string first = std::to_string(work_->destructible_count);
-  const unsigned keyword = span(&statement).first;
-  auto outer = std::exchange(work_->dispatch, {});
-  const std::string body = work_->capture([&] { lower_contents(statement.getTryBlock()); });
-
-  work_->locate(keyword);
-  work_->emit(work_->run + ".label = 0;");
-  work_->emit(entry + ": try {");
-  if (first != std::to_string(work_->destructible_count)) {
-    work_->unwind_depths.insert(static_cast<unsigned>(std::stoul(first)));
-    work_->emit("const galpi_lowered::Unwind<" + work_->frame_type + "> " +
-                work_->numbered("unwind") + "{" + work_->frame + ", " + work_->run + ", " + first +
-                "};");
+  const unsigned line = source_->tokens.line(span(&statement).first);
+  step::Attempt attempt{.entry = names_->numbered("try"),
+                        .first_object = objects_->destructible_count(),
+                        .body = lower_block(statement.getTryBlock())};
+  if (attempt.first_object != objects_->destructible_count()) {
+    attempt.guard = names_->numbered("unwind");
   }
-  work_->emit(dispatch_switch(*work_));
-  work_->append(body);
-  work_->emit("}");
-  for (const auto& inner : work_->dispatch) outer.emplace_back(inner.first, entry);
-  work_->dispatch = std::move(outer);
-
   const Span handlers{span(statement.getTryBlock()).last + 1, span(&statement).last};
-  std::vector<Edit> edits;
+  std::vector<CodeEdit> edits;
   for (unsigned i = 0; i < statement.getNumHandlers(); ++i) {
     collect_jumps(statement.getHandler(i), exits_, edits);
   }
-  work_->append(" " + printer_->print(handlers, std::move(edits)));
-}
-
-std::string dispatch_switch(const Workspace& work) {
-  if (work.dispatch.empty()) return "";
-  std::string code = "switch (" + work.run + ".label) {\n";
-  for (const auto& [number, label] : work.dispatch) {
-    code += "case " + std::to_string(number) + ": goto " + label + ";\n";
-  }
-  return code + "default: break;\n}";
+  attempt.handlers = {copier_->copy(handlers, std::move(edits)), handlers};
+  steps_->locate(handlers.last);
+  steps_->add_at(line, std::move(attempt));
 }
 
 }  // namespace galpi::tool

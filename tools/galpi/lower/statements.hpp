@@ -14,7 +14,8 @@ namespace galpi::tool {
 /// that it leaves behind are older than those, and are destroyed where it lands.
 class Statements {
  public:
-  Statements(Workspace& work, Printer& printer, Expressions& expressions,
+  Statements(const Source& source, Names& names, ObjectTable& objects, Prelude& prelude,
+             StepWriter& steps, Copier& copier, Expressions& expressions,
              Declarations& declarations);
 
   /// The coroutine's body, and what happens when control flows off its end.
@@ -23,7 +24,7 @@ class Statements {
  private:
   /// A place that jumps go to.
   struct Target {
-    unsigned number = 0;
+    TargetId number = 0;
     std::string label{};
     bool is_used = false;
   };
@@ -37,7 +38,7 @@ class Statements {
   // statements.cpp
   void lower(const clang::Stmt* statement, Span span, bool spans_suspension);
   void lower_structure(const clang::Stmt* statement, Span span, bool spans_suspension);
-  void lower_block(const clang::Stmt* statement);
+  step::Block lower_block(const clang::Stmt* statement);
   void lower_contents(const clang::Stmt* statement,
                       llvm::function_ref<void(const clang::Expr*)> value = {});
   void lower_return(const clang::CoreturnStmt& statement);
@@ -45,16 +46,19 @@ class Statements {
   void lower_switch(const clang::SwitchStmt& statement);
   void lower_try(const clang::CXXTryStmt& statement);
   void lower_header(const clang::Stmt* part, bool spans_suspension);
-  std::string condition(const clang::DeclStmt* variable, const clang::Expr* test);
-  std::string copy(const clang::Stmt* statement, Span span);
-  void collect_jumps(const clang::Stmt* node, Exits exits, std::vector<Edit>& edits);
+  Phrase condition(const clang::DeclStmt* variable, const clang::Expr* test);
+  void copy(const clang::Stmt* statement, Span span);
+  void collect_jumps(const clang::Stmt* node, Exits exits, std::vector<CodeEdit>& edits);
+  /// The code that takes the place of a statement inside one that is copied.
+  CodeEdit replace(const clang::Stmt* statement, bool has_braces, llvm::function_ref<void()> write);
+  void land_at(const clang::LabelStmt& label);
   void in_scope(const clang::Stmt* statement, bool has_braces, llvm::function_ref<void()> generate);
   [[nodiscard]] Span span(const clang::Stmt* statement) const;
   [[nodiscard]] bool has_keyword(Span span) const;
   Target new_target() { return {.number = target_count_++}; }
-  std::string jump(Target& target, const std::string& label_stem);
+  step::Jump jump(Target& target, const std::string& label_stem);
   void land(const Target& target);
-  unsigned label_number(const clang::LabelDecl* label);
+  TargetId label_number(const clang::LabelDecl* label);
 
   // loops.cpp
   struct Loop {
@@ -66,11 +70,16 @@ class Statements {
   };
   void lower_loop(const clang::Stmt* statement, const Loop& loop);
   void lower_range_for(const clang::CXXForRangeStmt& statement);
+  void lower_element(const clang::CXXForRangeStmt& statement, const Code& position);
   void lower_iteration(const clang::Stmt* body, bool ends_loop);
-  void emit_test(const clang::DeclStmt* variable, const clang::Expr* test);
+  void add_test(const clang::DeclStmt* variable, const clang::Expr* test);
 
-  Workspace* work_;
-  Printer* printer_;
+  const Source* source_;
+  Names* names_;
+  ObjectTable* objects_;
+  Prelude* prelude_;
+  StepWriter* steps_;
+  Copier* copier_;
   Expressions* expressions_;
   Declarations* declarations_;
   Exits exits_;
@@ -78,8 +87,5 @@ class Statements {
   unsigned target_count_ = 1;
   llvm::DenseMap<const clang::LabelDecl*, unsigned> labels_;
 };
-
-/// The `switch` that sends a resumption to its label, or towards it.
-std::string dispatch_switch(const Workspace& work);
 
 }  // namespace galpi::tool

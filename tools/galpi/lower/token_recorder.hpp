@@ -22,11 +22,15 @@ class TokenRecorder {
   [[nodiscard]] const HeaderFilter& filter() const { return filter_; }
 
  private:
+  class Callbacks;
+
   struct File {
     bool is_selected = false;
-    std::vector<clang::Token> read;
+    Reading reading;
     std::optional<Tokens> tokens;
   };
+
+  File& file(clang::FileID id);
 
   HeaderFilter filter_;
   clang::Preprocessor* preprocessor_ = nullptr;

@@ -18,14 +18,15 @@ int nesting(const clang::Token& token) {
 
 }  // namespace
 
-Tokens::Tokens(clang::Preprocessor& preprocessor, clang::FileID file,
-               llvm::ArrayRef<clang::Token> tokens)
+Tokens::Tokens(clang::Preprocessor& preprocessor, clang::FileID file, const Reading& reading)
     : preprocessor_(&preprocessor),
       file_(file),
-      source_(preprocessor.getSourceManager().getBufferData(file)) {
+      source_(preprocessor.getSourceManager().getBufferData(file)),
+      counters_(reading.counters),
+      skipped_(reading.skipped) {
   const clang::SourceManager& sources = preprocessor.getSourceManager();
-  tokens_.reserve(tokens.size());
-  for (const clang::Token& token : tokens) tokens_.push_back({.token = token, .call = {}});
+  tokens_.reserve(reading.tokens.size());
+  for (const clang::Token& token : reading.tokens) tokens_.push_back({.token = token, .call = {}});
   for (unsigned i = 0; i < size(); ++i) {
     Entry& entry = tokens_[i];
     const clang::SourceLocation place = entry.token.getLocation();
@@ -128,40 +129,27 @@ llvm::StringRef Tokens::gap_before(unsigned index) const {
   return source_.slice(index == 0 ? 0 : tokens_[index - 1].end, tokens_[index].begin);
 }
 
-std::string Tokens::splice(Span span, llvm::ArrayRef<Edit> edits,
-                           llvm::function_ref<std::string(unsigned)> gap) const {
-  std::string result;
-  bool was_expanded = false;
-  for (unsigned i = span.first; i <= span.last;) {
-    const Span call = tokens_[i].call;
-    const bool is_edited = !edits.empty() && edits.front().span.first == i;
-    const bool is_intact = call.first == i && call.last <= span.last &&
-                           (edits.empty() || edits.front().span.first > call.last);
-    const bool is_expanded = !is_intact && location(i).isMacroID();
-    if (i != span.first) {
-      const std::string between = gap(i);
-      // New text must not run into the token beside it.
-      const bool may_join = is_expanded || was_expanded ||
-                            (is_edited && tokens_[i - 1].token.getIdentifierInfo() != nullptr) ||
-                            (!is_edited && tokens_[i].token.getIdentifierInfo() != nullptr &&
-                             is(i - 1, tok::r_paren) && !result.ends_with(')'));
-      const bool is_scope =
-          between == " " && is_expanded && is(i, tok::coloncolon) && is(i - 1, tok::identifier);
-      if (!is_scope) result += between.empty() && may_join ? " " : between;
-    }
-    was_expanded = is_expanded;
-    if (is_edited) {
-      result += edits.front().text;
-      i = edits.front().span.last + 1;
-      edits = edits.drop_front();
-    } else if (is_intact) {
-      result += text(call);
-      i = call.last + 1;
-    } else {
-      result += spelling(i++);
-    }
-  }
-  return result;
+bool Tokens::is_word(unsigned index) const {
+  return tokens_[index].token.getIdentifierInfo() != nullptr;
+}
+
+llvm::StringRef Tokens::file_name(unsigned index) const {
+  const clang::SourceManager& sources = preprocessor_->getSourceManager();
+  return sources.getPresumedLoc(sources.getExpansionLoc(location(index))).getFilename();
+}
+
+const clang::LangOptions& Tokens::language() const { return preprocessor_->getLangOpts(); }
+
+llvm::ArrayRef<CounterUse> Tokens::counters_in(Span span) const {
+  return llvm::ArrayRef(counters_)
+      .drop_while([&](const CounterUse& use) { return use.offset < tokens_[span.first].begin; })
+      .take_while([&](const CounterUse& use) { return use.offset < tokens_[span.last].end; });
+}
+
+bool Tokens::is_skipped(std::size_t offset) const {
+  return llvm::any_of(skipped_, [&](const SkippedText& text) {
+    return text.begin < offset && offset <= text.last_directive;
+  });
 }
 
 bool Tokens::is_macro(llvm::StringRef name) const {

@@ -12,8 +12,9 @@
 #include <vector>
 
 namespace clang {
+class LangOptions;
 class Preprocessor;
-}
+}  // namespace clang
 
 namespace galpi::tool {
 
@@ -35,12 +36,29 @@ struct Edit {
   std::string text;
 };
 
+struct CounterUse {
+  unsigned offset = 0;  ///< Of the macro call that led to it.
+  unsigned value = 0;
+};
+
+/// From the `#` of the first arm that is not taken to the `#` that ends the last.
+struct SkippedText {
+  unsigned begin = 0;
+  unsigned last_directive = 0;
+};
+
+/// What the preprocessor did with one file.
+struct Reading {
+  std::vector<clang::Token> tokens;
+  std::vector<CounterUse> counters;
+  std::vector<SkippedText> skipped;
+};
+
 /// A file as the parser saw it: its tokens after macro expansion, and what lies between.
 class Tokens {
  public:
-  /// TokenRecorder supplies `tokens`.
-  Tokens(clang::Preprocessor& preprocessor, clang::FileID file,
-         llvm::ArrayRef<clang::Token> tokens);
+  /// TokenRecorder supplies `reading`.
+  Tokens(clang::Preprocessor& preprocessor, clang::FileID file, const Reading& reading);
 
   [[nodiscard]] clang::FileID file() const { return file_; }
   [[nodiscard]] unsigned size() const { return static_cast<unsigned>(tokens_.size()); }
@@ -50,12 +68,16 @@ class Tokens {
   [[nodiscard]] bool is(unsigned index, clang::tok::TokenKind kind) const;
   /// Empty unless the token is an identifier.
   [[nodiscard]] llvm::StringRef identifier(unsigned index) const;
+  /// Whether it is an identifier or a keyword.
+  [[nodiscard]] bool is_word(unsigned index) const;
   /// Whether the token follows `.`, `->` or `::`.
   [[nodiscard]] bool is_qualified(unsigned index) const;
   /// Whether it is `co_await`, `co_yield` or `co_return`, and no part of an operator's name.
   [[nodiscard]] bool is_coroutine_keyword(unsigned index) const;
   [[nodiscard]] std::string spelling(unsigned index) const;
   [[nodiscard]] unsigned line(unsigned index) const;
+  [[nodiscard]] llvm::StringRef file_name(unsigned index) const;
+  [[nodiscard]] const clang::LangOptions& language() const;
   /// Where the token, or the macro call that made it, begins in the file.
   [[nodiscard]] unsigned offset(unsigned index) const { return tokens_[index].begin; }
 
@@ -71,10 +93,10 @@ class Tokens {
   /// The space, comments and directives before a token; size() gives those at the end.
   [[nodiscard]] llvm::StringRef gap_before(unsigned index) const;
 
-  /// The text of the tokens with `edits`, which are in order, applied. A macro call is expanded
-  /// only if part of it is edited or outside the span. `gap` gives the text before a token.
-  [[nodiscard]] std::string splice(Span span, llvm::ArrayRef<Edit> edits,
-                                   llvm::function_ref<std::string(unsigned)> gap) const;
+  /// The uses of `__COUNTER__` in that text.
+  [[nodiscard]] llvm::ArrayRef<CounterUse> counters_in(Span span) const;
+  /// Whether a place in the file is in an arm of an `#if` that was not taken.
+  [[nodiscard]] bool is_skipped(std::size_t offset) const;
 
   [[nodiscard]] bool is_macro(llvm::StringRef name) const;
 
@@ -89,6 +111,8 @@ class Tokens {
   clang::Preprocessor* preprocessor_;
   clang::FileID file_;
   llvm::StringRef source_;
+  std::vector<CounterUse> counters_;
+  std::vector<SkippedText> skipped_;
   std::vector<Entry> tokens_;
   llvm::DenseMap<clang::SourceLocation, unsigned> by_location_;
 };

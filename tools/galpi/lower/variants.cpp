@@ -158,13 +158,13 @@ class Discriminator {
 
 }  // namespace
 
-std::string merge_variants(const Coroutine& coroutine, const std::vector<Machine>& machines,
+std::string merge_variants(const Coroutine& coroutine, llvm::ArrayRef<std::string> machines,
                            std::set<Support>& support) {
   llvm::MapVector<llvm::StringRef, std::vector<const clang::FunctionDecl*>> variants;
   for (const auto& [machine, instance] : llvm::zip(machines, coroutine.instances)) {
-    variants[machine.statements].push_back(instance);
+    variants[machine].push_back(instance);
   }
-  if (variants.size() == 1) return machines.front().statements;
+  if (variants.size() == 1) return machines.front();
 
   // A variant's condition need only rule out the variants that come after it.
   std::string code;

@@ -19,9 +19,17 @@
   GALPI_LOWERED_ALLOW("-Wunused-value") GALPI_LOWERED_ALLOW("-Wunused-parameter") \
   GALPI_LOWERED_ALLOW("-Wunused-local-typedefs") GALPI_LOWERED_ALLOW("-Wunused-but-set-variable") \
   GALPI_LOWERED_ALLOW("-Wunevaluated-expression") GALPI_LOWERED_ALLOW("-Wmaybe-uninitialized") \
-  GALPI_LOWERED_ALLOW("-Winit-list-lifetime") GALPI_LOWERED_ALLOW("-Wunused-label")
+  GALPI_LOWERED_ALLOW("-Winit-list-lifetime") GALPI_LOWERED_ALLOW("-Wunused-label") \
+  GALPI_LOWERED_ALLOW("-Wcomma")
 // clang-format on
 #define GALPI_LOWERED_END _Pragma("GCC diagnostic pop")
+
+// Clang lets only a coroutine, or a function with this mark, return a [[clang::coro_return_type]].
+#if __has_attribute(coro_wrapper)
+#define GALPI_LOWERED_WRAPPER __attribute__((coro_wrapper))
+#else
+#define GALPI_LOWERED_WRAPPER
+#endif
 
 namespace galpi_lowered {
 
@@ -30,6 +38,9 @@ using Next = std::coroutine_handle<>;
 
 // What a resume function returns when it has run past its final suspension point.
 inline Next ended() noexcept { return Next::from_address(reinterpret_cast<void*>(1)); }
+
+// Gives a lambda a signature, and so a symbol, that none of the user's has.
+struct Private {};
 
 // Stands for a variable inside decltype.
 template <class T>
@@ -52,6 +63,11 @@ struct Slot<Reference> {
   auto& operator*() noexcept { return *pointer; }
   std::remove_reference_t<Reference>* pointer;
 };
+
+// The same for a class with no destructor to run, which this compiler must agree with.
+template <class T>
+  requires(std::is_trivially_destructible_v<T> || !std::is_destructible_v<T>)
+using TrivialSlot = Slot<T>;
 
 // `new Box<T>{x}` initialises as `T t = x` does.
 template <class T>
@@ -114,13 +130,29 @@ struct Header : Entries {
 
 // One run, from a label to the next suspension. It is on the stack, because the frame may be gone
 // as soon as await_suspend has been called.
+//
+// That call may give nothing, a bool or a handle, and which may depend on the compiler.
+// `(await_suspend(...), run)` takes any of them.
 struct Run {
-  Next suspend(Next next = nullptr) noexcept {
-    suspended = true;
-    return next;
+  friend Run& operator,(bool does_suspend, Run& run) noexcept {
+    run.goes_on = !does_suspend;
+    return run;
   }
+  template <class Promise>
+  friend Run& operator,(std::coroutine_handle<Promise> other, Run& run) noexcept {
+    run.next = other;
+    return run;
+  }
+  bool suspends() noexcept {
+    suspended = !goes_on;
+    goes_on = false;
+    return suspended;
+  }
+
   unsigned label;
   bool suspended = false;
+  bool goes_on = false;
+  Next next = nullptr;
 };
 
 // Destroys the objects from number `first` on, when an exception leaves their `try` block.
@@ -169,7 +201,9 @@ struct Machine {
       static_cast<Step*>(static_cast<void*>(this))[-1] = &step;
       frame.resume = opaque(&trampoline);
     } else {
-      frame.resume = opaque([](void* self) { step(self); });
+      frame.resume = opaque([](void* self) {
+        if (const Next next = step(self)) next.resume();
+      });
     }
     frame.destroy = opaque(&destroy);
   }
@@ -251,7 +285,7 @@ struct Starter {
 #ifdef __cpp_exceptions
     try {
 #endif
-      const Next next = (*begin)();
+      const Next next = (*begin)(Run{0});
       return next.address() == ramp.machine ? Machine::step(ramp.machine) : next;
 #ifdef __cpp_exceptions
     } catch (...) {
@@ -266,7 +300,7 @@ struct Starter {
 
 // `begin` awaits initial_suspend(), and returns the coroutine itself if that is to run at once.
 template <class Result, class Machine, class Begin>
-Result start(Ramp<Machine>& ramp, Begin begin) {
+GALPI_LOWERED_WRAPPER Result start(Ramp<Machine>& ramp, Begin begin) {
   ramp.has_promise = true;
   auto& promise = *ramp.machine->frame.promise;
   using Object = decltype(promise.get_return_object());
