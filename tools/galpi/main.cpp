@@ -6,6 +6,7 @@
 #include "check/check_command.hpp"
 #include "driver/command.hpp"
 #include "explain/explain_command.hpp"
+#include "lower/compile_command.hpp"
 #include "lower/lower_command.hpp"
 
 int main(int argc, const char** argv) {

@@ -73,6 +73,9 @@ llvm::Expected<BuildCommand> parse_build_command(llvm::ArrayRef<std::string> wor
   if (!flags) return flags.takeError();
   command.compiler = compiler.vec();
   command.flags = parse_flags(*flags);
+  if (!command.flags.empty() && command.flags.back().lacks_value) {
+    return llvm::createStringError("'" + command.flags.back().words.front() + "' needs a value");
+  }
   command.is_from_build = !compiler.empty();
   return command;
 }

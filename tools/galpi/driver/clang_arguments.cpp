@@ -107,8 +107,10 @@ std::vector<std::string> clang_arguments(const BuildCommand& command,
     const Macros& macros = compiler.toolchain->macros;
     llvm::append_range(arguments, library_flags(*compiler.toolchain));
     // GCC has coroutines in C++17 if it is asked, and before Clang 19 sized deletes were off.
-    if (macros.contains("__cpp_impl_coroutine"))
-      arguments.insert(arguments.end(), {"-Xclang", "-fcoroutines"});
+    if (macros.contains("__cpp_impl_coroutine")) {
+      arguments.insert(arguments.end(),
+                       {"-Xclang", "-fcoroutines", "-D__cpp_impl_coroutine=201902L"});
+    }
     if (!macros.contains("__cpp_sized_deallocation"))
       arguments.emplace_back("-fno-sized-deallocation");
   }

@@ -27,13 +27,21 @@ std::vector<Flag> parse_flags(llvm::ArrayRef<std::string> words) {
   for (unsigned next = 0; next < words.size();) {
     const unsigned first = next;
     const auto parsed = table.ParseOneArg(list, next, llvm::opt::Visibility(options::ClangOption));
-    // The last option may lack its value. It is kept, for the driver to report.
-    next = std::min(next, static_cast<unsigned>(words.size()));
-    flags.push_back({.option = parsed ? parsed->getOption() : table.getOption(options::OPT_Xclang),
+    const bool lacks_value = next > words.size();
+    if (lacks_value) next = static_cast<unsigned>(words.size());
+    flags.push_back({.option = parsed ? parsed->getOption() : table.getOption(options::OPT_UNKNOWN),
                      .words = words.slice(first, next - first).vec(),
-                     .value = parsed && parsed->getNumValues() > 0 ? parsed->getValue() : ""});
+                     .value = parsed && parsed->getNumValues() > 0 ? parsed->getValue() : "",
+                     .lacks_value = lacks_value});
   }
   return flags;
+}
+
+const Flag* find_last(llvm::ArrayRef<Flag> flags, options::ID option) {
+  for (const Flag& flag : llvm::reverse(flags)) {
+    if (flag.is(option)) return &flag;
+  }
+  return nullptr;
 }
 
 llvm::Expected<std::vector<std::string>> expand_response_files(llvm::ArrayRef<std::string> words,

@@ -17,6 +17,7 @@ struct Flag {
   llvm::opt::Option option;
   std::vector<std::string> words;  ///< As they were written.
   std::string value;               ///< The first, if it has any.
+  bool lacks_value = false;        ///< The command line ends too soon.
 
   /// Whether it is one of these options, or in one of these groups.
   template <class... Ids>
@@ -27,6 +28,9 @@ struct Flag {
 };
 
 std::vector<Flag> parse_flags(llvm::ArrayRef<std::string> words);
+
+/// The last of the flags that is this option, or null.
+const Flag* find_last(llvm::ArrayRef<Flag> flags, options::ID option);
 
 /// Replaces each `@file` by the words in it. Paths are relative to `directory`.
 llvm::Expected<std::vector<std::string>> expand_response_files(llvm::ArrayRef<std::string> words,

@@ -6,7 +6,6 @@
 #include <llvm/Support/Path.h>
 
 #include <algorithm>
-#include <array>
 
 #include "lower/builder.hpp"
 #include "lower/directives.hpp"
@@ -18,11 +17,6 @@
 
 namespace galpi::tool {
 namespace {
-
-// In the order of Support.
-constexpr std::array support_code = {
-#include "support_code.inc"
-};
 
 bool is_header(llvm::StringRef path) {
   const std::string extension = llvm::sys::path::extension(path).lower();
@@ -43,51 +37,11 @@ bool takes_pragmas(const clang::FunctionDecl& function) {
   return true;
 }
 
-// After the file's opening directives, which may configure the standard library, and outside #if.
-std::size_t place_for_support(llvm::StringRef opening) {
-  std::size_t place = opening.starts_with("\xEF\xBB\xBF") ? 3 : 0;
-  int depth = 0;
-  bool in_comment = false;
-  bool in_directive = false;
-  for (std::size_t begin = place, end = 0;
-       (end = opening.find('\n', begin)) != llvm::StringRef::npos; begin = end + 1) {
-    llvm::StringRef line = opening.slice(begin, end).trim();
-    if (!in_comment && !in_directive && line.consume_front("#")) {
-      in_directive = true;
-      depth += line.ltrim().starts_with("if") ? 1 : line.ltrim().starts_with("endif") ? -1 : 0;
-    }
-    while (!line.empty()) {
-      if (!in_comment && line.starts_with("//")) break;
-      if (line.consume_front(in_comment ? "*/" : "/*")) {
-        in_comment = !in_comment;
-      } else {
-        line = line.drop_front();
-      }
-    }
-    if (in_directive && !in_comment && !opening.slice(begin, end).rtrim().ends_with("\\")) {
-      in_directive = false;
-      if (depth == 0) place = end + 1;
-    }
-  }
-  return place;
-}
-
-std::string with_line_endings(llvm::StringRef text, llvm::StringRef ending) {
-  std::string result;
-  for (;;) {
-    auto [line, rest] = text.split('\n');
-    if (line.size() == text.size()) return result + line.str();
-    line.consume_back("\r");
-    result += line;
-    result += ending;
-    text = rest;
-  }
-}
-
 }  // namespace
 
 LoweredFile::LoweredFile(clang::ASTContext& context, const Tokens& tokens,
-                         std::vector<Coroutine> coroutines, PrintOptions options)
+                         std::vector<Coroutine> coroutines, PrintOptions options,
+                         CoroutineCheck check)
     : context_(&context), tokens_(&tokens), options_(options) {
   for (Coroutine& coroutine : coroutines) {
     outcomes_.push_back({.coroutine = std::move(coroutine), .machines = {}, .refusal = {}});
@@ -95,6 +49,7 @@ LoweredFile::LoweredFile(clang::ASTContext& context, const Tokens& tokens,
   // A coroutine begins after any that it is inside.
   for (Outcome& outcome : llvm::reverse(outcomes_)) {
     try {
+      if (check) check(outcome.coroutine);
       lower(outcome);
     } catch (const Refusal& refusal) {
       outcome.machines.clear();
@@ -167,33 +122,11 @@ std::string LoweredFile::path() const {
   return sources.getFileEntryRefForID(tokens().file())->getName().str();
 }
 
-std::string LoweredFile::text() const {
+std::string LoweredFile::text(const Replacements& replacements) const {
   const Tokens& tokens = *tokens_;
   const llvm::StringRef source = tokens.source();
+  if (lowered_bodies_.empty()) return replaced(source, source, replacements);
   const llvm::StringRef ending = source.detectEOL();
-  const llvm::StringRef opening = tokens.gap_before(0);
-  const std::size_t start = source.starts_with("\xEF\xBB\xBF") ? 3 : 0;
-  const auto at_line = [&](std::size_t line) {
-    return options_.line_directives ? line_directive(static_cast<unsigned>(line), path()) : "";
-  };
-  std::string text = source.take_front(start).str() + with_line_endings(at_line(1), ending);
-  if (lowered_bodies_.empty()) return text + source.drop_front(start).str();
-
-  const std::size_t place = place_for_support(opening);
-  std::string support = place == start ? "" : "\n";
-  if (options_.line_directives) support += "#line 1 \"<galpi lower>\"\n";
-  for (const Support piece : support_)
-    support += support_code.at(static_cast<std::size_t>(piece)) + std::string("\n");
-  support += at_line(opening.take_front(place).count('\n') + 1);
-  text += opening.slice(start, place).str() + with_line_endings(support, ending) +
-          opening.drop_front(place).str();
-
-  return text + edited_tokens(ending);
-}
-
-// From the first token to the end of the file.
-std::string LoweredFile::edited_tokens(llvm::StringRef ending) const {
-  const Tokens& tokens = *tokens_;
   // A refused coroutine stays as it is, but may have lowered ones inside it.
   std::vector<Edit> edits;
   std::map<unsigned, Span> rewritten;  // With the macro calls at their ends, by the token after.
@@ -211,7 +144,7 @@ std::string LoweredFile::edited_tokens(llvm::StringRef ending) const {
         with_other_arms(tokens, edit.span, formatted, options_.line_directives), ending);
   }
   const auto gap = [&](unsigned token) {
-    std::string text = tokens.gap_before(token).str();
+    std::string text = replaced(source, tokens.gap_before(token), replacements);
     const auto before = rewritten.find(token);
     if (before == rewritten.end()) return text;
     std::string added = use_up_counters(tokens, before->second);
@@ -222,12 +155,12 @@ std::string LoweredFile::edited_tokens(llvm::StringRef ending) const {
     }
     return added.empty() ? text : with_line_endings("\n" + added, ending) + text;
   };
-  return splice_text(tokens, {0, tokens.size() - 1}, edits, gap, Counters::kept) +
+  return gap(0) + splice_text(tokens, {0, tokens.size() - 1}, edits, gap, Counters::kept) +
          gap(tokens.size());
 }
 
 std::deque<LoweredFile> lower_files(clang::ASTContext& context, TokenRecorder& recorder,
-                                    PrintOptions options) {
+                                    PrintOptions options, CoroutineCheck check) {
   llvm::MapVector<clang::FileID, std::vector<Coroutine>> by_file;
   for (Coroutine& coroutine : find_coroutines(context, recorder.filter())) {
     by_file[file_of(*coroutine.written)].push_back(std::move(coroutine));
@@ -236,9 +169,10 @@ std::deque<LoweredFile> lower_files(clang::ASTContext& context, TokenRecorder& r
   std::deque<LoweredFile> files;
   for (auto& [file, coroutines] : by_file) {
     if (file != main_file)
-      files.emplace_back(context, recorder.tokens_of(file), std::move(coroutines), options);
+      files.emplace_back(context, recorder.tokens_of(file), std::move(coroutines), options, check);
   }
-  files.emplace_back(context, recorder.tokens_of(main_file), by_file.lookup(main_file), options);
+  files.emplace_back(context, recorder.tokens_of(main_file), by_file.lookup(main_file), options,
+                     check);
   return files;
 }
 
