@@ -11,6 +11,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 import generate
@@ -30,6 +31,14 @@ KEYWORD = re.compile(r"(?<!operator )\bco_(await|yield|return)\b")
 TEXT = re.compile(r'"(\\.|[^"\\\n])*"')
 
 
+@dataclass
+class Program:
+    text: str
+    builds: list[str]
+    standard: int = 20
+    tests_compiler: bool = False  # With #if, so that it is lowered for each compiler.
+
+
 class Mismatch(Exception):
     """A step failed, or a lowered program printed something else."""
 
@@ -44,7 +53,7 @@ def run(*command: str | Path) -> str:
 
 def output_of(source: Path, compiler: list[str]) -> str:
     binary = source.with_suffix("")
-    run(*compiler, *FLAGS, "-w", source, "-o", binary)
+    run(*compiler, "-w", source, "-o", binary)
     return run(binary)
 
 
@@ -58,17 +67,30 @@ def first_differences(expected: str, actual: str) -> str:
     return "\n".join(report[:200])
 
 
-def compare(galpi: str, source: Path, builds: list[str]) -> None:
-    expected = output_of(source, CLANG)
-    lowered = source.with_suffix(".lowered.cpp")
-    run(galpi, "lower", "--strict", source, "-o", lowered, "--", *FLAGS)
-    if found := KEYWORD.search(TEXT.sub("", run(*CLANG, *FLAGS, "-w", "-E", lowered))):
+def lowered_for(galpi: str, source: Path, compiler: list[str], standard: str) -> Path:
+    """With no compiler, the output is meant for any."""
+    lowered = source.with_suffix(f".{''.join(compiler) or 'any'}.cpp")
+    run(galpi, "lower", "--strict", source, "-o", lowered, "--", *compiler, *FLAGS, standard)
+    compiled = run(*(compiler or CLANG), *FLAGS, standard, "-w", "-E", lowered)
+    if found := KEYWORD.search(TEXT.sub("", compiled)):
         raise Mismatch(f"{lowered} still holds {found[0]}")
-    for build in builds:
-        actual = output_of(lowered, BUILDS[build])
+    return lowered
+
+
+def compare(galpi: str, source: Path, program: Program) -> None:
+    standard = f"-std=c++{program.standard}"
+    expected = output_of(source, [*CLANG, *FLAGS, standard])
+    lowered: dict[str, Path] = {}
+    for build in program.builds:
+        compiler = BUILDS[build][:1] if program.tests_compiler else []
+        key = "".join(compiler)
+        if key not in lowered:
+            lowered[key] = lowered_for(galpi, source, compiler, standard)
+        actual = output_of(lowered[key], [*BUILDS[build], *FLAGS, standard])
         if actual != expected:
-            raise Mismatch(f"{lowered} differs on {build}:\n{first_differences(expected, actual)}")
-    print(f"{source.name}: {expected.count(chr(10))} lines alike on {', '.join(builds)}",
+            raise Mismatch(f"{lowered[key]} differs on {build}:\n"
+                           + first_differences(expected, actual))
+    print(f"{source.name}: {expected.count(chr(10))} lines alike on {', '.join(program.builds)}",
           flush=True)
 
 
@@ -85,6 +107,18 @@ def corpus_as_one() -> str:
     return "".join(sorted(includes)) + programs + f"int main() {{\n{calls}}}\n"
 
 
+def generated(seeds: range, builds: list[str]) -> dict[str, Program]:
+    programs = {}
+    # GCC 12 has no `this` parameters.
+    newer = [build for build in builds if build.startswith("clang")][-1:]
+    for start in range(0, len(seeds), SEEDS_PER_FILE):
+        part = seeds[start:start + SEEDS_PER_FILE]
+        programs[f"seeds_{part[0]}"] = Program(generate.program(part), builds, tests_compiler=True)
+        if newer:
+            programs[f"seeds_{part[0]}_cxx23"] = Program(generate.program(part, 23), newer, 23)
+    return programs
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
@@ -97,20 +131,19 @@ def main() -> int:
     arguments = parser.parse_args()
 
     if arguments.programs == "corpus":
-        sources = {"corpus": corpus_as_one()}
+        programs = {"corpus": Program(corpus_as_one(), arguments.builds)}
     else:
-        end = arguments.first + arguments.count
-        sources = {f"seeds_{first}": generate.program(range(first, end)[:SEEDS_PER_FILE])
-                   for first in range(arguments.first, end, SEEDS_PER_FILE)}
+        programs = generated(range(arguments.first, arguments.first + arguments.count),
+                             arguments.builds)
     failures = 0
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
-        for name, text in sources.items():
+        for name, program in programs.items():
             source = folder / f"{name}.cpp"
-            source.write_text(text)
+            source.write_text(program.text)
             try:
-                compare(arguments.galpi, source, arguments.builds)
+                compare(arguments.galpi, source, program)
             except Mismatch as mismatch:
                 print(mismatch, file=sys.stderr, flush=True)
                 failures += 1

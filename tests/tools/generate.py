@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Writes random coroutines that log each construction, destruction and evaluation.
 
-A program depends only on its seed. It has no behaviour that the standard leaves open, except the
+A program depends only on its seed and the standard. It has no behaviour that the standard leaves open, except the
 order of the operands of an expression that suspends, where lowering follows Clang.
 """
 
@@ -12,12 +12,8 @@ from dataclasses import dataclass, replace
 
 Maker = Callable[[], str]
 
-HELPERS = """#include "prelude.hpp"
-struct Two { Obj first; int second; };
-struct Row { Obj cells[2]; const Obj* begin() const { return cells; }
-             const Obj* end() const { return cells + 2; } };
-inline Obj combine(Obj a, const Obj& b) { return (a.get() + b.get()) % 50; }
-inline Task child(Obj a, const Obj& b) { co_return a.get() + co_await Peek(b); }
+HELPERS = """#include "generated.hpp"
+Task child(Obj a, const Obj& b) { co_return a.get() + co_await Peek(b); }
 """
 
 
@@ -38,6 +34,7 @@ class Writer:
     """Writes one coroutine."""
 
     chance: random.Random
+    standard: int
     serial: int = 0
     budget: int = 14
 
@@ -73,12 +70,14 @@ class Writer:
             lambda: f"({self.chance.choice([n, o])()}, {n()})",
             lambda: f"{o()}.plus({n()})",
             lambda: f"same({o()}).get()",
+            lambda: f"COUNTED({n()})",
         ]
         if scope.may_await:
             makers += [
                 wait,
                 wait,
                 lambda: f"co_await Peek({o()})",
+                lambda: f"co_await ByCompiler({n()})",
                 lambda: f"(co_yield {o()})",
                 lambda: f"co_await ({n()} % 2 ? number({n()}) : number({n()}))",
                 lambda: f"(({n()} {self.chance.choice('+^')} {wait()}) % 50)",
@@ -129,6 +128,8 @@ class Writer:
             (f"Obj {v}[2] = {{{o}, {n}}};", (), (f"{v}[0]", f"{v}[1]")),
             (f"Two {v}{{{o}, {n}}};", (f"{v}.second",), (f"{v}.first",)),
             (f"auto [{v}a, {v}b] = Two{{{o}, {n}}};", (f"{v}b",), (f"{v}a",)),
+            (f"Guard {v} = [&]() noexcept {{ show({self.chance.choice(scope.numbers)}); }};",
+             (), ()),
             (f"auto {v} = [&, c = Obj({self.literal()})]() -> const Obj& "
              f"{{ note({self.chance.choice(scope.numbers)}); return c; }};", (), (f"{v}()",)),
         ]
@@ -165,10 +166,27 @@ class Writer:
             f"{{ int {i} = 0; while (++{i} < 3 && {test}) {body} }}",
             f"{{ int {i} = 0; do {body} while (++{i} < 2 && {test}); }}",
             f"{{ int {i} = 0; while (Obj {i}c = ++{i} < 3 ? ({step}, 1) : 0) {body} }}",
-            f"for (Obj {i} : Row{{{{{step}, 2}}}}) {body}",
+            f"{{\n#pragma GCC unroll 2\nfor (int {i} = 0; {i} < 2; ++{i}) {body} }}",
+            # When a cell throws, Clang destroys what C++23 keeps alive before the older cells.
+            f"for (Obj {i} : Row{{{{{step}, 2}}}}) {body}" if self.standard < 23 else
+            f"for (Obj {i} : ({step}, same_row(Row{{{{1, 2}}}}))) {body}",
             f"{{ int {i} = 0; {i}_top: Obj {i}o({i}); {self.block(scope, depth - 1)} "
             f"if (++{i} < 2) goto {i}_top; }}",
         ])
+
+    def inner_coroutine(self, scope: Scope, depth: int) -> str:
+        """A lambda that is a coroutine, and a wait for it."""
+        name = self.name("inner")
+        result = self.chance.choice(["Task", "Hooked"])
+        inner = Scope(numbers=scope.numbers + (f"{name}n",), objects=scope.objects + (f"{name}c",))
+        head = f"[&, {name}c = Obj({self.literal()})]"
+        tail = (f"int {name}n) -> {result} {{\n{self.block(inner, depth - 1)}\n"
+                f"co_return {name}c.get();\n}}")
+        argument = self.number(scope, 1)
+        if self.standard >= 23:  # The closure is gone before the body runs.
+            return (f"{{ auto {name} = {head}(this auto, {tail}({self.literal()});\n"
+                    f"note(co_await {name}); }}")
+        return f"{{ auto {name} = {head}({tail};\nnote(co_await {name}({argument})); }}"
 
     def statement(self, scope: Scope, depth: int) -> str:
         def n() -> str:
@@ -180,6 +198,12 @@ class Writer:
         def with_label() -> str:
             label = self.name("out")
             return f"{{ {block(replace(scope, labels=scope.labels + (label,)))} {label}:; }}"
+
+        def by_compiler() -> str:
+            """Prints the same on every compiler, if each gets its own arm."""
+            both = block()
+            return (f"{{\n#ifdef __clang__\n{both} note(compiler - 1);\n"
+                    f"#else\n{both} note(compiler - 2);\n#endif\n}}")
 
         def switch() -> str:
             inner = replace(scope, in_switch=True)
@@ -199,25 +223,30 @@ class Writer:
                 block,
                 with_label,
                 switch,
+                by_compiler,
+                lambda: ("{\n#pragma GCC diagnostic push\n"
+                         f"{block()}\n#pragma GCC diagnostic pop\n}}"),
                 lambda: self.loop(scope, depth),
                 lambda: self.loop(scope, depth),
                 lambda: f"if ({n()} % 2) {block()} else {block()}",
                 lambda: f"if (Obj {self.name('c')} = {self.object(scope, 2)}) {block()}",
                 lambda: f"try {block()} catch (const Failure&) {self.block(handler, 0)}",
             ]
+            if scope.may_await:
+                makers.append(lambda: self.inner_coroutine(scope, depth))
         return self.pick(*makers)
 
 
-def coroutine(seed: int) -> str:
-    writer = Writer(random.Random(seed))
+def coroutine(seed: int, standard: int) -> str:
+    writer = Writer(random.Random(seed), standard)
     body = writer.block(Scope(), 3)
     return f"Task seed_{seed}(int p, Obj q) {{\n{body}\nco_return p;\n}}\n"
 
 
-def program(seeds: range) -> str:
+def program(seeds: range, standard: int = 20) -> str:
     """One translation unit that drives the coroutine of each seed."""
     calls = "".join(f'run("== seed_{seed}", seed_{seed});\n' for seed in seeds)
-    return (HELPERS + "".join(map(coroutine, seeds))
+    return (HELPERS + "".join(coroutine(seed, standard) for seed in seeds)
             + "void run(const char* name, Task (*start)(int, Obj)) {\n"
             + "say(name); drive([=] { return start(1, 2); });\n}\n"
             + f"int main() {{\n{calls}}}\n")
@@ -227,5 +256,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("first", type=int, help="the first seed")
     parser.add_argument("count", type=int, nargs="?", default=1)
+    parser.add_argument("--standard", type=int, choices=[20, 23], default=20)
     arguments = parser.parse_args()
-    print(program(range(arguments.first, arguments.first + arguments.count)), end="")
+    seeds = range(arguments.first, arguments.first + arguments.count)
+    print(program(seeds, arguments.standard), end="")

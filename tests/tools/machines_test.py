@@ -3,8 +3,8 @@
 import re
 import unittest
 
-from differential import CLANG, GCC
-from tool_case import PRELUDE, ToolCase
+from differential import CLANG, FLAGS, GCC
+from tool_case import GALPI, PRELUDE, ToolCase
 
 
 class Machines(ToolCase):
@@ -75,6 +75,129 @@ class Machines(ToolCase):
         expected = self.run_program(source)
         for compiler in (CLANG, GCC):
             self.assertEqual(self.run_lowered(source, *compiler, "-fsanitize=address"), expected)
+
+
+class ThisParameters(ToolCase):
+    def assert_unchanged(self, source: str) -> None:
+        self.succeed(GALPI, "lower", "--strict", self.write("in.cpp", PRELUDE + source), "-o",
+                     "out.cpp", "--", *FLAGS, "-std=c++23")
+        outputs = []
+        for name in ("in.cpp", "out.cpp"):
+            self.succeed(*CLANG, *FLAGS, "-std=c++23", "-fsanitize=address", name, "-o", "run")
+            outputs.append(self.succeed("./run"))
+        self.assertEqual(outputs[1], outputs[0])
+
+    def test_members_and_hooks_may_have_them(self) -> None:
+        self.assert_unchanged("""
+            struct Job {
+              struct promise_type {
+                Job get_return_object(this promise_type&) { return {}; }
+                std::suspend_never initial_suspend(this auto&) { return {}; }
+                std::suspend_never final_suspend(this auto&) noexcept { return {}; }
+                Pause<int> await_transform(this auto& self, int n) { return n + self.base; }
+                void return_value(this auto& self, int n) { note(n + self.base); }
+                void unhandled_exception() {}
+                int base = 1;
+              };
+            };
+            struct Owner {
+              Job work(this Owner self, int n) { co_return co_await n + self.held.get(); }
+              Obj held;
+            };
+            int main() { Owner{4}.work(2); waiting.resume(); }
+        """)
+
+    def test_a_lambda_that_takes_itself_by_value_reads_the_copy_in_its_frame(self) -> None:
+        self.assert_unchanged("""
+            int main() {
+              int outside = 5;
+              drive([&] {
+                return [&outside, kept = Obj(1), left = 2](this auto self) -> Task {
+                  co_await tick(outside);
+                  auto later = [&] { return kept.get(); };
+                  if (left-- == 0) co_return later();
+                  Task again = self();
+                  co_return co_await again;
+                }();
+              });
+            }
+        """)
+
+
+class OtherCompilers(ToolCase):
+    """Output that was lowered with no compiler named, and meets another than Clang."""
+
+    def test_another_arm_of_an_if_gets_the_body_as_it_was_written(self) -> None:
+        source = PRELUDE + """
+            Task f() {
+              int n = 0;
+            #if defined(FIRST)
+              n = 1;
+            #elif defined(__clang__)
+              n = 2;
+            #  ifdef INNER
+              n += 10;
+            #  endif
+            #endif
+            #ifndef FIRST  // With no #else.
+              n += 100;
+            #endif
+              co_return co_await number(n) + __LINE__;
+            }
+            int main() { drive(f); note(__LINE__); }
+        """
+        lowered = self.lower(source, "--strict", "--line-directives").stdout
+        for compiler in (CLANG, GCC, [*CLANG, "-DFIRST"], [*CLANG, "-DINNER"]):
+            self.assertEqual(self.run_program(lowered, *compiler),
+                             self.run_program(source, *compiler))
+        self.assertNotIn("co_return", self.succeed(*CLANG, *FLAGS, "-E", self.write("x.cpp", lowered)))
+
+    def test_a_destructor_that_only_this_compiler_sees_is_not_left_out(self) -> None:
+        lowered = self.lower(PRELUDE + """
+            struct Local {
+              Local() {}
+            #ifndef __clang__
+              ~Local() { say("gone"); }
+            #endif
+            };
+            Task f() { Local local; co_return co_await number(1); }
+        """).stdout
+        result = self.call(*GCC, *FLAGS, "-fsyntax-only", self.write("out.cpp", lowered))
+        self.assertNotEqual(result.returncode, 0)
+        self.assertIn("is_trivially_destructible", result.stderr)
+
+
+class Debugging(ToolCase):
+    SOURCE = PRELUDE + """Task count(int limit, int unused) {
+        int total = 40;
+        const int& alias = total;
+        try {
+          Obj held(1);
+          co_await tick();
+          total += limit;
+          if (total > 0) goto out;
+        } catch (const Failure&) {
+        }
+        total = 0;
+      out:
+        total += co_await number(alias);
+        co_return total;
+      }
+      int main() { run_for([] { return count(2, 7); }, -1, -1); }
+    """
+
+    def test_a_breakpoint_stops_once_on_each_line_that_runs_and_has_the_variables(self) -> None:
+        self.write("out.cpp", self.lower(self.SOURCE, "--line-directives").stdout)
+        self.write("commands", "".join(
+            f'dprintf in.cpp:{line},"stop {line}: %d %d\\n",limit,unused\n'
+            for line in (3, 4, 6, 7, 8, 9, 12, 14, 15))
+            + 'dprintf in.cpp:15,"total %d %d\\n",total,*alias\nrun >/dev/null\n')
+        for compiler in (CLANG, GCC):
+            self.succeed(*compiler, *FLAGS, "-g", "out.cpp", "-o", "run")
+            printed = self.succeed("gdb", "-q", "-nx", "-batch", "-x", "commands", "./run")
+            self.assertEqual(re.findall(r"^(?:stop|total) .*", printed, re.MULTILINE),
+                             [f"stop {line}: 2 7" for line in (3, 4, 6, 7, 8, 9, 14, 15)]
+                             + ["total 84 84"])
 
 
 if __name__ == "__main__":

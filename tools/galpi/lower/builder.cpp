@@ -51,6 +51,7 @@ class Builder {
   std::string name_parameter(const clang::ParmVarDecl& parameter);
   void add_captures();
   Capture capture_moved(const clang::LambdaCapture& capture, bool is_pack);
+  std::string name_captured_type(const clang::ValueDecl& variable);
   void mark_as_wrapper();
   void add_steps();
   void describe_ramp();
@@ -191,6 +192,16 @@ Capture Builder::capture_moved(const clang::LambdaCapture& capture, bool is_pack
                          self.member + ");"};
 }
 
+// Beside a `this` parameter, Clang 19 never resolves `decltype` of a capture.
+std::string Builder::name_captured_type(const clang::ValueDecl& variable) {
+  const std::string name = variable.getNameAsString();
+  const std::string reference = names_.fresh(name + "_at_first");
+  std::string type = names_.fresh(name + "_type");
+  prelude_.add("auto& " + reference + " = " + name + ";");
+  prelude_.add("using " + type + " = std::remove_reference_t<decltype(" + reference + ")>;");
+  return type;
+}
+
 // The resume function is a lambda, so that `this`, members and captures mean what they did.
 void Builder::add_captures() {
   const auto* method = dyn_cast<clang::CXXMethodDecl>(&source_.function);
@@ -231,6 +242,7 @@ void Builder::add_captures() {
         objects_.add({.kind = expands ? Object::Kind::captured_pack : Object::Kind::captured,
                       .ast_type = variable->getType(),
                       .name = name,
+                      .type = has_self && !expands ? name_captured_type(*variable) : "",
                       .is_read_only = !expands && is_copy && is_const}));
   }
 }

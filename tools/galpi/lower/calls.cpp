@@ -34,17 +34,22 @@ bool is_through_pointer(const clang::CallExpr& call) {
 
 }  // namespace
 
-const clang::MemberExpr* Expressions::promise_hook(const clang::Expr* expr) const {
+bool Expressions::is_promise(const clang::Expr* expr) const {
+  const auto* name = dyn_cast<clang::DeclRefExpr>(syntax_.written(expr));
+  return name != nullptr && name->getDecl() == source_->coroutine.getPromiseDecl();
+}
+
+const clang::ValueDecl* Expressions::promise_member(const clang::Expr* expr) const {
+  const auto* member = dyn_cast<clang::MemberExpr>(syntax_.written(expr));
+  return member != nullptr && is_promise(member->getBase()) ? member->getMemberDecl() : nullptr;
+}
+
+const clang::ValueDecl* Expressions::promise_hook(const clang::Expr* expr) const {
   const auto* call = dyn_cast<clang::CallExpr>(expr);
   if (call == nullptr) return nullptr;
-  const clang::Expr* callee =
-      is_operator(call, clang::OO_Call) ? call->getArg(0) : call->getCallee();
-  const auto* member = dyn_cast<clang::MemberExpr>(syntax_.written(callee));
-  const auto* object = member == nullptr
-                           ? nullptr
-                           : dyn_cast<clang::DeclRefExpr>(member->getBase()->IgnoreImplicit());
-  return object != nullptr && object->getDecl() == source_->coroutine.getPromiseDecl() ? member
-                                                                                       : nullptr;
+  // A member function with a `this` parameter.
+  if (call->getNumArgs() > 0 && is_promise(call->getArg(0))) return call->getDirectCallee();
+  return promise_member(is_operator(call, clang::OO_Call) ? call->getArg(0) : call->getCallee());
 }
 
 bool Expressions::is_made_up_call(const clang::Expr* expr) const {
@@ -92,6 +97,7 @@ Code Expressions::lower_default(const Operand& operand, Mode mode, bool by_addre
   const ObjectId id =
       objects_->add({.ast_type = type, .name = name, .type = type_for(type, nullptr, "", name)});
   temporaries_.push_back(id);
+  if (is_temporary) extend_life(*llvm::cast<clang::MaterializeTemporaryExpr>(value), id);
   const Code code = construction(id, Code::storage(id), operand.expr, *text);
   Code lvalue = Code::value(id);
   if (mode.is_inline) {
@@ -126,8 +132,8 @@ bool Expressions::can_call_by_address(const clang::Expr* expr, Mode mode) {
       is_operator(call, clang::OO_PlusPlus) || is_operator(call, clang::OO_MinusMinus)) {
     return false;
   }
-  const clang::MemberExpr* hook = promise_hook(call);
-  if (hook != nullptr && !isa<clang::CXXMethodDecl>(hook->getMemberDecl())) return false;
+  const clang::ValueDecl* hook = promise_hook(call);
+  if (hook != nullptr && !isa<clang::CXXMethodDecl>(hook)) return false;
   for (const Operand& operand : operands_of(call).list) {
     if (isa<clang::CXXDefaultArgExpr>(operand.expr) &&
         !spell_foreign(prelude_->types, operand.expr))
@@ -188,14 +194,13 @@ Code Expressions::lower_call(const clang::Expr* call, Mode mode) {
   for (const Value& value : values) {
     if (value.operand.role == Role::callee) {
       object = as_postfix(value.code) + ".";
-    } else if (!value.code.empty()) {
+    } else if (!value.code.empty() && !is_promise(value.operand.expr)) {
       arguments.push_back(value.code);
     }
   }
-  const clang::MemberExpr* hook = promise_hook(call);
+  const clang::ValueDecl* hook = promise_hook(call);
   const Code name = hook == nullptr ? object + "operator co_await"
-                                    : Code::value(promise_object) + "." +
-                                          hook->getMemberDecl()->getNameAsString();
+                                    : Code::value(promise_object) + "." + hook->getNameAsString();
   return name + "(" + join(arguments, ", ") + ")";
 }
 

@@ -152,9 +152,9 @@ bool Expressions::needs_work(const Operand& operand, Mode mode) {
 Code Expressions::verbatim(const clang::Expr* expr) {
   expr = syntax_.written(expr);
   if (const auto defined = defined_.find(expr); defined != defined_.end()) return defined->second;
-  const auto* name = dyn_cast<clang::DeclRefExpr>(expr);
-  if (name != nullptr && name->getDecl() == source_->coroutine.getPromiseDecl()) {
-    return Code::value(promise_object);
+  if (is_promise(expr)) return Code::value(promise_object);
+  if (const clang::ValueDecl* hook = promise_member(expr)) {
+    return Code::value(promise_object) + "." + hook->getNameAsString();
   }
   if (isa<clang::CXXThisExpr>(expr)) return "this";
   if (!syntax_.is_written(expr)) return "";

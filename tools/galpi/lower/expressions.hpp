@@ -110,8 +110,10 @@ class Expressions {
   bool wants_address(const clang::Expr* call, Mode mode);
   bool can_call_by_address(const clang::Expr* expr, Mode mode);
   Code call_by_address(const clang::CallExpr& call, const std::vector<Value>& values);
+  [[nodiscard]] bool is_promise(const clang::Expr* expr) const;
+  [[nodiscard]] const clang::ValueDecl* promise_member(const clang::Expr* expr) const;
   /// The member of the promise that the compiler calls here: a function, or a callable object.
-  [[nodiscard]] const clang::MemberExpr* promise_hook(const clang::Expr* expr) const;
+  [[nodiscard]] const clang::ValueDecl* promise_hook(const clang::Expr* expr) const;
   [[nodiscard]] bool is_made_up_call(const clang::Expr* expr) const;
   [[nodiscard]] static bool outlasts_call(const Operand& argument, const clang::Expr* call);
   [[nodiscard]] static bool has_lasting_default(const Operand& argument, const clang::Expr* call);
@@ -126,6 +128,7 @@ class Expressions {
   [[nodiscard]] static bool can_pin(const clang::Expr* expr);
   Code lower_statements(const clang::StmtExpr& block);
   Code pin_condition(const clang::Expr* expr, Mode mode);
+  void extend_life(const clang::MaterializeTemporaryExpr& temporary, ObjectId id);
   Code materialise(const clang::MaterializeTemporaryExpr& temporary, Mode mode);
   Temporary make_temporary(const std::string& name, clang::QualType type, const clang::Expr* source,
                            Mode mode);

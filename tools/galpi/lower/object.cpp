@@ -12,6 +12,7 @@ std::string Object::reference_type() const {
 }
 
 std::string Object::captured_type() const {
+  if (!type.empty()) return type;
   return (is_read_only ? "const " : "") + ("std::remove_reference_t<decltype(" + name + ")>");
 }
 

@@ -46,7 +46,8 @@ std::string Prelude::declared_type(ObjectId id) {
   std::string& name = declared_types_[id];
   if (name.empty()) {
     // An alias, because it may be followed by `::` or stand before a declarator.
-    name = alias(object.name, object.type.empty() ? "decltype(" + object.name + ")" : object.type,
+    const bool has_type = !object.type.empty() && object.kind != Object::Kind::captured;
+    name = alias(object.name, has_type ? object.type : "decltype(" + object.name + ")",
                  object.ast_type);
   }
   return name;

@@ -38,6 +38,13 @@ bool has_extended_temporary(const clang::Stmt* node, const clang::VarDecl& varia
          });
 }
 
+bool has_extended_default(const clang::Stmt* node, const clang::VarDecl& variable) {
+  if (isa<clang::CXXDefaultArgExpr>(node)) return has_extended_temporary(node, variable);
+  return llvm::any_of(evaluated_children(node), [&](const clang::Stmt* child) {
+    return has_extended_default(child, variable);
+  });
+}
+
 // `decltype(text)`, adjusted to be `type`.
 std::optional<Code> deduce(const clang::ASTContext& context, clang::QualType type,
                            const clang::Expr& shown, const Code& text) {
@@ -127,7 +134,10 @@ Code Expressions::pin(const Operand& operand) {
 
 Code Expressions::pin_lvalue(const clang::Expr* expr, const std::string& name) {
   if (const auto* temporary = dyn_cast<clang::MaterializeTemporaryExpr>(expr)) {
-    return make_temporary(name, expr->getType(), temporary->getSubExpr(), {.held = true}).lvalue;
+    const Temporary made =
+        make_temporary(name, expr->getType(), temporary->getSubExpr(), {.held = true});
+    extend_life(*temporary, made.id);
+    return made.lvalue;
   }
   if (expr->isLValue() && is_stable(expr, source_->context) && !needs_work(expr, {})) {
     return as_postfix(verbatim(expr));
@@ -171,6 +181,14 @@ Code Expressions::pin_condition(const clang::Expr* expr, Mode mode) {
   return Code::value(id);
 }
 
+// A reference keeps its temporary alive. From C++23 on, a range-based `for` keeps all of its
+// range's.
+void Expressions::extend_life(const clang::MaterializeTemporaryExpr& temporary, ObjectId id) {
+  if (initialising_ == nullptr || temporary.getExtendingDecl() != initialising_) return;
+  std::erase(temporaries_, id);
+  objects_->add_to_scope(id);
+}
+
 Code Expressions::materialise(const clang::MaterializeTemporaryExpr& temporary, Mode mode) {
   const clang::Expr* source = temporary.getSubExpr();
   const clang::Expr* written = syntax_.written(source);
@@ -183,10 +201,7 @@ Code Expressions::materialise(const clang::MaterializeTemporaryExpr& temporary, 
                     : source_->context.getUnqualifiedArrayType(temporary.getType(), ignored);
   const Temporary made = make_temporary(names_->numbered("temporary"), type, source, mode);
   materialised_.insert(&temporary);
-  if (initialising_ != nullptr && temporary.getExtendingDecl() == initialising_) {
-    std::erase(temporaries_, made.id);
-    objects_->add_to_scope(made.id);
-  }
+  extend_life(temporary, made.id);
   // What the compiler converted is passed as it was bound, lest another overload be a better match.
   if (!is_as_written && temporary.isLValue() && temporary.getType().isConstQualified()) {
     return "std::as_const(" + made.lvalue + ")";
@@ -243,6 +258,7 @@ void Expressions::initialise(ObjectId id, const clang::VarDecl& variable) {
         without_pure_conversions(without_cleanups(source)));
     mode.is_inline = whole == nullptr || traits(whole->getSubExpr()).has_temporary;
   }
+  if (source != nullptr && has_extended_default(source, variable)) mode = {.held = true};
   add_construction(id, build(id, source, mode, &variable), source);
   objects_->add_to_scope(id);
   end_full_expression();
