@@ -117,6 +117,9 @@ class Toolchains(CompilerCase):
         result = self.with_database("lower", "/absent/g++", STANDARD)
         self.assertEqual((result.returncode, result.stdout), (0, source))
         self.assertIn("its compiler '/absent/g++' is not installed", result.stderr)
+        result = self.call(GALPI, "lower", "app.cpp", "--", "/absent/g++", STANDARD)
+        self.assertEqual((result.returncode, result.stderr),
+                         (2, "galpi: error: cannot find '/absent/g++'\n"))
 
     def test_flags_that_only_gcc_takes_are_dropped(self) -> None:
         self.write("app.cpp", printing("__SANITIZE_ADDRESS__"))

@@ -53,6 +53,7 @@ llvm::Expected<BuildCommand> command_in_database(const Inputs& inputs, const std
   }
   command->file = found.front().Filename;
   command->is_from_build = true;
+  command->is_from_database = true;
   return command;
 }
 

@@ -19,6 +19,7 @@ struct BuildCommand {
   std::string file;
   /// Whether the flags are a build's, and so may be unknown to Clang without being mistakes.
   bool is_from_build = false;
+  bool is_from_database = false;  ///< Then the compiler may be another machine's.
 };
 
 /// Takes a command line apart. The compiler need not be there. The source stays among the flags.

@@ -111,6 +111,7 @@ llvm::Expected<BuildCompiler> identify_compiler(const BuildCommand& command) {
   if (!find_program(words.front(), command.directory)) words = words.take_back();
   const auto program = find_program(name, command.directory);
   if (!program) {
+    if (!command.is_from_database) return llvm::createStringError("cannot find '" + name + "'");
     BuildCompiler compiler = guess_from_name(name);
     compiler.mismatch = "its compiler '" + name + "' is not installed";
     return compiler;

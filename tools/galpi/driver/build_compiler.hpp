@@ -39,7 +39,7 @@ struct BuildCompiler {
   std::string mismatch;
 };
 
-/// Asks the command's compiler what it is. If it is not installed, its name has to do.
+/// Asks the command's compiler what it is. If a database's is not installed, its name has to do.
 llvm::Expected<BuildCompiler> identify_compiler(const BuildCommand& command);
 
 }  // namespace galpi::tool
