@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Writes random coroutines that log each construction, destruction and evaluation.
 
-A program depends only on its seed and the standard. It has no behaviour that the standard leaves open, except the
-order of the operands of an expression that suspends, where lowering follows Clang.
+A program depends only on its seed and its standard. It has no behaviour that C++ leaves open,
+except the order of the operands of an expression that suspends, where lowering follows Clang.
 """
 
 import argparse

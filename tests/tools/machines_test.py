@@ -150,7 +150,8 @@ class OtherCompilers(ToolCase):
         for compiler in (CLANG, GCC, [*CLANG, "-DFIRST"], [*CLANG, "-DINNER"]):
             self.assertEqual(self.run_program(lowered, *compiler),
                              self.run_program(source, *compiler))
-        self.assertNotIn("co_return", self.succeed(*CLANG, *FLAGS, "-E", self.write("x.cpp", lowered)))
+        compiled = self.succeed(*CLANG, *FLAGS, "-E", self.write("out.cpp", lowered))
+        self.assertNotIn("co_return", compiled)
 
     def test_a_destructor_that_only_this_compiler_sees_is_not_left_out(self) -> None:
         lowered = self.lower(PRELUDE + """

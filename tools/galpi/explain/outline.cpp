@@ -49,7 +49,6 @@ class Outliner {
         label_(unused_name("label")) {}
 
   std::vector<OutlineLine> run() {
-    depth_ = case_depth;
     add_case(0);
     depth_ = case_depth + 1;
     add(machine_->body);
@@ -61,20 +60,18 @@ class Outliner {
     depth_ = 1;
     add_line("int " + label_ + " = 0;").member = "label";
     add_members();
-    add_line("void resume(auto " + result_ + ") {");
-    depth_ = 2;
-    add_line("switch (" + label_ + ") {");
-    llvm::append_range(lines_, cases);
-    add_line("}");
-    depth_ = 1;
-    add_line("}");
     depth_ = 0;
     add_line("};");
+    add_line("switch (" + label_ +
+             ") {  // Each resumption starts here, with what was awaited in `" + result_ + "`.");
+    llvm::append_range(lines_, cases);
+    add_line("}");
     return std::move(lines_);
   }
 
  private:
-  static constexpr unsigned case_depth = 3;
+  static constexpr unsigned case_depth = 1;
+  static constexpr std::size_t comfortable_width = 80;
 
   [[nodiscard]] std::string unused_name(std::string name) const {
     const auto is_used = [&] {
@@ -114,6 +111,13 @@ class Outliner {
       }
       add_line(line).member = object.name;
     }
+    std::vector<std::string> captured;
+    for (const Object& object : machine_->objects) {
+      if (object.kind == Object::Kind::captured || object.kind == Object::Kind::captured_pack) {
+        captured.push_back(object.name);
+      }
+    }
+    if (!captured.empty()) add_line("// In the lambda's closure: " + llvm::join(captured, ", "));
   }
 
   // The user's tokens, with names for what earlier steps computed. Later lines are indented as they
@@ -194,7 +198,19 @@ class Outliner {
     return text_of(statement);
   }
 
-  void add(const step::Space& /*space*/) {}
+  void add(const step::Space& space) {
+    bool is_beside = true;
+    for (const llvm::StringRef line : llvm::split(space.text, '\n')) {
+      const llvm::StringRef comment = line.trim();
+      if (comment.starts_with("//") && is_beside) {
+        lines_.back().text += "  " + comment.str();
+      } else if (comment.starts_with("//")) {
+        add_line(comment.str());
+      }
+      is_beside = false;
+    }
+  }
+
   void add(const step::Release& /*release*/) {}
   void add(const step::Jump& /*jump*/) {}  // Each is inside a statement that is copied.
 
@@ -260,9 +276,12 @@ class Outliner {
   void add(const step::Suspend& suspend) {
     const Span whole = *machine_->labels[suspend.label].source;
     const bool yields = tokens_->is(whole.first, clang::tok::kw_co_yield);
-    add_line((yields ? "yield(" : "await(") + text_of(Span{whole.first + 1, whole.last}) + "); " +
-                 leave_at(suspend.label),
-             suspend.label);
+    const std::string wait =
+        (yields ? "yield(" : "await(") + text_of(Span{whole.first + 1, whole.last}) + ");";
+    const std::string leave = leave_at(suspend.label);
+    const bool fits = wait.find('\n') == std::string::npos &&
+                      wait.size() + leave.size() + (std::size_t{2} * depth_) < comfortable_width;
+    add_line(wait + (fits ? " " : "\n") + leave, suspend.label);
     add_case(suspend.label);
     replace(whole, result_);
   }

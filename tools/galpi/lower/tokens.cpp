@@ -65,8 +65,15 @@ std::optional<unsigned> Tokens::find(clang::SourceLocation location) const {
     const auto whole = preprocessor_->getSourceManager().getImmediateExpansionRange(location);
     if (!whole.isTokenRange()) return find(whole.getBegin());
   }
-  const auto index = exact(location.getLocWithOffset(-1));
-  return index && is(*index, tok::greatergreater) ? index : std::nullopt;
+  // In a template, a literal such as `1s` also has a place at its suffix.
+  const clang::SourceManager& sources = preprocessor_->getSourceManager();
+  const unsigned offset = sources.getFileOffset(location);
+  for (unsigned back = 1; back <= offset; ++back) {
+    const auto index = exact(location.getLocWithOffset(-static_cast<int>(back)));
+    if (index) return back < tokens_[*index].token.getLength() ? index : std::nullopt;
+    if (sources.getFileID(sources.getExpansionLoc(location)) != file_) break;
+  }
+  return std::nullopt;
 }
 
 clang::SourceLocation Tokens::location(unsigned index) const {
