@@ -33,7 +33,7 @@ test_preset() {
 }
 
 install_release_needs() {
-  "$root/scripts/install" build test libraries ingest notes tools jvm
+  "$root/scripts/install" build test libraries ingest notes tools jvm browser
 }
 
 build_everything() {

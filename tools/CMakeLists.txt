@@ -28,6 +28,8 @@ foreach(piece machine by_address lists packs ranges variants captures watch)
 endforeach()
 file(CONFIGURE OUTPUT support_code.inc CONTENT "@support_code@" @ONLY)
 
+include(galpi/explain/embed.cmake)
+
 galpi_glob(sources galpi galpi/*)
 add_executable(galpi_command ${sources})
 galpi_unite(galpi_command)

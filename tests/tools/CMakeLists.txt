@@ -15,6 +15,24 @@ foreach(subject command explain machines examples cmake compiler headers)
                                                    ENVIRONMENT "${environment}")
 endforeach()
 
+# Debian's Selenium is seen only by Debian's Python, which need not be the first on PATH.
+function(_galpi_has_selenium result python)
+  execute_process(COMMAND ${python} -c "import selenium" RESULT_VARIABLE status ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(selenium_python python3 VALIDATOR _galpi_has_selenium NO_CACHE)
+block()
+  if(selenium_python)
+    set(Python3_EXECUTABLE ${selenium_python})
+  endif()
+  galpi_add_python_test(tools.page page_test.py)
+endblock()
+galpi_add_python_test(tools.explain_run explain_run_test.py)
+set_tests_properties(tools.page tools.explain_run PROPERTIES LABELS tools TIMEOUT 300
+                                                             ENVIRONMENT "${environment}")
+
 add_subdirectory(bind)
 
 file(GLOB check CONFIGURE_DEPENDS check/CMakeLists.txt)

@@ -1,4 +1,4 @@
-"""`galpi explain` in its three formats."""
+"""`galpi explain` in its formats, and with its options."""
 
 import json
 import re
@@ -84,6 +84,68 @@ class Explain(ToolCase):
     def test_a_refusal_is_explained(self) -> None:
         found = self.coroutines(PRELUDE + "template <class T> Task f(T) { co_return 0; }")
         self.assertIn("never instantiates", found[0]["refusal"])
+
+    def test_members_lie_inside_the_frame_and_never_overlap_at_a_label(self) -> None:
+        coroutine = self.coroutines(LOOP)[0]
+        for label in coroutine["labels"]:
+            end = 0
+            for item in sorted(coroutine["bookkeeping"] + coroutine["always_saved"]
+                               + label["saved"], key=lambda item: item["offset"]):
+                self.assertGreaterEqual(item["offset"], end, item)
+                end = item["offset"] + item["size"]
+            self.assertLessEqual(end, coroutine["frame_size"])
+
+    def test_function_picks_by_a_plain_or_a_qualified_name(self) -> None:
+        self.write("in.cpp", PRELUDE + """
+            namespace net { template <class T> struct Pool { Task take() { co_return 0; } }; }
+            template <class T> Task take(T) { co_return 0; }
+            Task other() { (void)net::Pool<int>().take(); (void)take(1); co_return 0; }""")
+        member = "net::Pool<int>::take"
+        for name, expected in (("take", [member, "take<int>"]), ("Pool::take", [member]),
+                               (member, [member]), ("take<int>", ["take<int>"])):
+            text = self.succeed(GALPI, "explain", "--format=outline", f"--function={name}",
+                                "in.cpp", "--", *FLAGS)
+            self.assertEqual(re.findall(r"^// in.cpp:\d+: (.*)", text, re.MULTILINE), expected)
+        result = self.call(GALPI, "explain", "--function=othre", "in.cpp", "--", *FLAGS)
+        self.assertEqual((result.returncode, result.stdout), (2, ""))
+        self.assertIn("no coroutine is named 'othre'; nearest: 'other'", result.stderr)
+
+    def test_a_frame_over_the_budget_fails_and_names_what_is_largest(self) -> None:
+        source = LOOP + "Task big() {\n char buffer[4096];\n co_await tick();\n" \
+                        " say(buffer); co_return 0; }"
+        size = self.coroutines(source)[1]["frame_size"]
+        self.succeed(GALPI, "explain", f"--max-frame-size={size}", "in.cpp", "--", *FLAGS)
+        result = self.call(GALPI, "explain", f"--max-frame-size={size - 1}", "-o", "out.txt",
+                           "in.cpp", "--", *FLAGS)
+        self.assertEqual((result.returncode, result.stderr.splitlines()), (1, [
+            f"in.cpp:9:6: error: the frame of 'big' takes {size} bytes, over the budget of "
+            f"{size - 1} [--max-frame-size]",
+            "in.cpp:11: note: 'buffer' (char[4096]) takes 4096 bytes, and is saved across "
+            "'co_await tick()'"]))
+        self.assertIn("in.cpp:9: big", (self.folder / "out.txt").read_text())
+
+    def test_a_project_has_each_coroutine_of_a_header_once(self) -> None:
+        self.write("lib/shared.hpp", PRELUDE + """inline Task plain() { co_return 0; }
+            template <class T> Task generic(T) { co_return 0; }""")
+        self.write("a.cpp", '#include "lib/shared.hpp"\nTask a() { co_return 0; }')
+        self.write("b/b.cpp", '#include "../lib/shared.hpp"\nauto b() { return generic(1); }')
+        self.write("compile_commands.json", json.dumps([
+            {"directory": str(self.folder), "file": file,
+             "arguments": ["clang++-19", *FLAGS, "-c", file]} for file in ("a.cpp", "b/b.cpp")]))
+        text = self.succeed(GALPI, "explain", "--format=json", "-p", ".", "--header-filter=shared")
+        self.assertEqual([each["name"] for each in json.loads(text)["coroutines"]],
+                         ["plain", "a", "generic<int>"])
+
+    def test_an_input_is_never_overwritten(self) -> None:
+        path = self.write("in.cpp", LOOP)
+        result = self.call(GALPI, "explain", "-o", "./in.cpp", "in.cpp", "--", *FLAGS)
+        self.assertEqual((result.returncode, path.read_text()), (2, LOOP))
+        self.assertIn("is an input", result.stderr)
+
+    def test_an_option_of_run_is_refused_without_it(self) -> None:
+        result = self.call(GALPI, "explain", "--arg=x", self.write("in.cpp", LOOP), "--", *FLAGS)
+        self.assertEqual(result.returncode, 2)
+        self.assertIn("--arg needs --run", result.stderr)
 
 
 if __name__ == "__main__":

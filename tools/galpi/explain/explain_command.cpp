@@ -1,151 +1,156 @@
 #include "explain/explain_command.hpp"
 
-#include <clang/Analysis/CFG.h>
 #include <clang/Frontend/CompilerInstance.h>
-#include <llvm/Support/JSON.h>
-
-#include <set>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
+#include <llvm/Support/WithColor.h>
 
 #include "driver/frontend.hpp"
-#include "explain/explanation.hpp"
-#include "lower/lowered_file.hpp"
-#include "lower/survey.hpp"
+#include "explain/budget.hpp"
+#include "explain/collection.hpp"
+#include "explain/describe.hpp"
+#include "explain/report.hpp"
+#include "explain/watched_program.hpp"
 
 namespace galpi::tool {
 namespace {
 
 namespace cl = llvm::cl;
 
-std::string as_utf8(const std::string& text) {
-  return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
+// Each takes 2 KiB of a temporary file.
+constexpr unsigned most_events = 200'000;
+
+Status collect(const Inputs& inputs, Collection& coroutines) {
+  TokenRecorder recorder(inputs.header_filter);
+  return analyse_files(
+      inputs,
+      [&](clang::CompilerInstance& compiler, const BuildCompiler&) {
+        for (const LoweredFile& file : lower_files(compiler.getASTContext(), recorder, {}))
+          coroutines.add(describe(file));
+        return Status::ok;
+      },
+      [&](clang::CompilerInstance& compiler) { recorder.watch(compiler.getPreprocessor()); });
 }
 
-std::string on_one_line(const Tokens& tokens, Span span) {
-  std::string text;
-  llvm::StringRef rest = tokens.text(span);
-  for (; !rest.empty(); rest = rest.split('\n').second) {
-    text += (text.empty() ? "" : " ") + rest.split('\n').first.trim().str();
+void warn_of_ending(const Recording& run) {
+  if (run.is_cut) {
+    llvm::WithColor::warning(llvm::errs(), "galpi")
+        << "the recording was cut after " << run.max_events << " events (--max-events)\n";
   }
-  return as_utf8(text);
-}
-
-// For each label, the labels that control can reach from it without passing another.
-std::vector<std::set<unsigned>> transitions(const clang::FunctionDecl& function,
-                                            const Machine& machine) {
-  const auto last = static_cast<unsigned>(machine.labels.size() - 1);
-  std::vector<std::set<unsigned>> next(machine.labels.size());
-  llvm::DenseMap<const clang::Stmt*, unsigned> label_of;
-  for (unsigned i = 1; i < last; ++i) label_of[machine.labels[i].suspension] = i;
-  clang::CFG::BuildOptions options;
-  options.setAllAlwaysAdd();
-  const auto graph = clang::CFG::buildCFG(&function, const_cast<clang::Stmt*>(user_body(function)),
-                                          &function.getASTContext(), options);
-  if (!graph) return next;
-
-  std::set<std::pair<const clang::CFGBlock*, unsigned>> seen;
-  std::vector<std::pair<const clang::CFGBlock*, unsigned>> pending{{&graph->getEntry(), 0}};
-  while (!pending.empty()) {
-    auto [block, from] = pending.back();
-    pending.pop_back();
-    if (block == nullptr || !seen.emplace(block, from).second) continue;
-    if (block == &graph->getExit()) next[from].insert(last);
-    for (const clang::CFGElement& element : *block) {
-      const auto statement = element.getAs<clang::CFGStmt>();
-      const unsigned label = statement ? label_of.lookup(statement->getStmt()) : 0;
-      if (label == 0) continue;
-      next[from].insert(label);
-      from = label;
-      // Whatever is awaited in a try block may throw to its handlers.
-      for (const clang::CFGBlock* handlers : graph->try_blocks()) {
-        const auto* attempt = llvm::dyn_cast<clang::CXXTryStmt>(handlers->getTerminatorStmt());
-        const clang::SourceManager& sources = function.getASTContext().getSourceManager();
-        if (attempt != nullptr &&
-            sources.isPointWithin(statement->getStmt()->getBeginLoc(), attempt->getBeginLoc(),
-                                  attempt->getEndLoc())) {
-          for (const clang::CFGBlock* handler : handlers->succs()) {
-            if (handler != &graph->getExit()) pending.emplace_back(handler, label);
-          }
-        }
-      }
-    }
-    for (const clang::CFGBlock* successor : block->succs()) pending.emplace_back(successor, from);
-  }
-  return next;
-}
-
-Explanation heading(const clang::FunctionDecl& function, const clang::FunctionDecl& written) {
-  const clang::SourceManager& sources = function.getASTContext().getSourceManager();
-  const clang::PresumedLoc place = sources.getPresumedLoc(written.getLocation());
-  return {.name = as_utf8(display_name(function)),
-          .file = as_utf8(place.getFilename()),
-          .line = place.getLine()};
-}
-
-void describe(const Tokens& tokens, const clang::FunctionDecl& function, const Machine& machine,
-              Explanation& result) {
-  clang::PrintingPolicy policy(function.getASTContext().getLangOpts());
-  policy.SuppressUnwrittenScope = true;
-  policy.AnonymousTagLocations = false;
-  const auto items = [&](const std::vector<Saved>& all) {
-    std::vector<Explanation::Item> described;
-    described.reserve(all.size());
-    for (const Saved& saved : all)
-      described.push_back({saved.name, as_utf8(saved.type.getAsString(policy)), saved.size});
-    return described;
-  };
-  result.frame_size = machine.frame_size;
-  result.always_saved = items(machine.always_saved);
-  const auto next = transitions(function, machine);
-  for (const auto& [number, label] : llvm::enumerate(machine.labels)) {
-    std::string awaits = number == 0 ? "initial_suspend()" : "final_suspend()";
-    if (number > 0 && number + 1 < machine.labels.size()) {
-      awaits = on_one_line(tokens, span_of(tokens, label.suspension->getSourceRange()));
-    }
-    result.labels.push_back(
-        {.line = label.line,
-         .awaits = awaits,
-         .awaiter = as_utf8(label.suspension->getCommonExpr()->getType().getAsString(policy)),
-         .saved = items(label.saved),
-         .next = {next[number].begin(), next[number].end()}});
-  }
+  if (!run.succeeded)
+    llvm::WithColor::warning(llvm::errs(), "galpi") << "the program " << run.ending << '\n';
 }
 
 }  // namespace
 
 ExplainCommand::ExplainCommand()
     : Command("explain", "Show each coroutine's labels, what they save, and its frame"),
-      format_("format", cl::desc("The form of the output"), cl::init(Format::text),
-              cl::values(clEnumValN(Format::text, "text", "for people"),
-                         clEnumValN(Format::json, "json", "for programs"),
-                         clEnumValN(Format::dot, "dot", "a state diagram for Graphviz")),
-              cl::sub(subcommand()), cl::cat(category())) {}
+      format_(
+          "format", cl::desc("The form of the output"), cl::init(Format::text),
+          cl::values(clEnumValN(Format::text, "text", "for people"),
+                     clEnumValN(Format::outline, "outline", "the machine as a struct and a switch"),
+                     clEnumValN(Format::json, "json", "for programs"),
+                     clEnumValN(Format::dot, "dot", "a state diagram for Graphviz"),
+                     clEnumValN(Format::html, "html", "a page to explore, which needs no network")),
+          cl::sub(subcommand()), cl::cat(category())),
+      output_("o", cl::desc("Write to this file"), cl::value_desc("FILE"), cl::init("-"),
+              cl::sub(subcommand()), cl::cat(category())),
+      function_("function", cl::desc("Only the coroutines of this name"), cl::value_desc("NAME"),
+                cl::sub(subcommand()), cl::cat(category())),
+      max_frame_size_("max-frame-size", cl::desc("Fail if a frame is larger than this"),
+                      cl::value_desc("BYTES"), cl::sub(subcommand()), cl::cat(category())),
+      run_("run",
+           cl::desc("Build and run the program, and write a page that steps through the run"),
+           cl::sub(subcommand()), cl::cat(category())),
+      arguments_("arg", cl::desc("With --run, an argument for the program"), cl::value_desc("WORD"),
+                 cl::sub(subcommand()), cl::cat(category())),
+      link_flags_("link", cl::desc("With --run, a library, an object or a flag to link with"),
+                  cl::value_desc("WORD"), cl::sub(subcommand()), cl::cat(category())),
+      max_events_("max-events", cl::desc("With --run, record no more than this; by default 10000"),
+                  cl::value_desc("COUNT"), cl::init(10'000), cl::sub(subcommand()),
+                  cl::cat(category())),
+      time_limit_("time-limit",
+                  cl::desc("With --run, then kill the program; by default 30, and 0 is never"),
+                  cl::value_desc("SECONDS"), cl::init(30), cl::sub(subcommand()),
+                  cl::cat(category())) {}
+
+Status ExplainCommand::settle_options(const Inputs& inputs) {
+  for (const cl::Option& option : std::initializer_list<std::reference_wrapper<cl::Option>>{
+           arguments_, link_flags_, max_events_, time_limit_}) {
+    if (!run_ && option.getNumOccurrences() > 0) return fail("--" + option.ArgStr + " needs --run");
+  }
+  if (run_ && format_.getNumOccurrences() == 0) {
+    format_ = Format::html;
+    if (output_.getNumOccurrences() == 0)
+      output_ = (llvm::sys::path::stem(inputs.files.front()) + ".run.html").str();
+  }
+  if (run_ && format_ != Format::html && format_ != Format::json)
+    return fail("only --format=html and --format=json can show a run");
+  if (max_events_ == 0 || max_events_ > most_events)
+    return fail("--max-events must be from 1 to " + llvm::Twine(most_events));
+
+  // Before a run, which could not be had again.
+  const std::string& output = output_;
+  if (output == "-" || output == "/dev/null") return Status::ok;
+  const llvm::StringRef folder = llvm::sys::path::parent_path(output);
+  if (!folder.empty() && !llvm::sys::fs::is_directory(folder))
+    return fail("cannot write '" + output + "': there is no folder '" + folder + "'");
+  if (output.empty() || (llvm::sys::fs::exists(output) && !llvm::sys::fs::is_regular_file(output)))
+    return fail("cannot write '" + output + "': -o must name an ordinary file");
+  for (const std::string& input : inputs.files) {
+    if (llvm::sys::fs::equivalent(input, output))
+      return fail("'" + output + "' is an input, and would be overwritten");
+  }
+  // The new file is renamed into place, which must not replace a link.
+  if (llvm::SmallString<256> target;
+      llvm::sys::fs::is_symlink_file(output) && !llvm::sys::fs::real_path(output, target))
+    output_ = target.str().str();
+  return Status::ok;
+}
+
+Status ExplainCommand::write(const Report& report) const {
+  llvm::Error error = llvm::writeToOutput(output_, [&](llvm::raw_ostream& out) {
+    if (format_ == Format::text) print_text(report.coroutines, out);
+    if (format_ == Format::outline) print_outlines(report.coroutines, out);
+    if (format_ == Format::dot) print_dot(report.coroutines, out);
+    if (format_ == Format::json) print_json(report, out);
+    if (format_ == Format::html) print_page(report, out);
+    out.flush();
+    return llvm::Error::success();
+  });
+  if (error) return fail("cannot write " + llvm::toString(std::move(error)));
+  if (run_ && output_ != "-") llvm::errs() << "galpi: wrote " << output_.getValue() << '\n';
+  return Status::ok;
+}
 
 Status ExplainCommand::run(const Inputs& inputs) {
-  std::vector<Explanation> all;
-  TokenRecorder recorder(inputs.header_filter);
-  const Status status = analyse_files(
-      inputs,
-      [&](clang::CompilerInstance& compiler, const BuildCompiler&) {
-        for (const LoweredFile& file : lower_files(compiler.getASTContext(), recorder, {})) {
-          for (const Outcome& outcome : file.outcomes()) {
-            const clang::FunctionDecl& written = *outcome.coroutine.written;
-            if (outcome.refusal)
-              all.emplace_back(heading(written, written)).refusal = as_utf8(outcome.refusal->text);
-            for (const auto& [machine, function] :
-                 llvm::zip(outcome.machines, outcome.coroutine.instances)) {
-              describe(file.tokens(), *function, machine,
-                       all.emplace_back(heading(*function, written)));
-            }
-          }
-        }
-        return Status::ok;
-      },
-      [&](clang::CompilerInstance& compiler) { recorder.watch(compiler.getPreprocessor()); });
+  Collection coroutines;
+  WatchedProgram program;
+  Status status = settle_options(inputs);
+  if (status == Status::ok)
+    status = run_ ? program.lower(inputs, coroutines) : collect(inputs, coroutines);
   if (status != Status::ok) return status;
-  if (format_ == Format::text) print_text(all, llvm::outs());
-  if (format_ == Format::json) print_json(all, llvm::outs());
-  if (format_ == Format::dot) print_dot(all, llvm::outs());
-  return Status::ok;
+
+  const std::vector<Explanation> all = std::move(coroutines).take();
+  auto shown = function_.getNumOccurrences() > 0 ? coroutines_named(function_, all) : all;
+  if (!shown) return fail(shown.takeError());
+  Report report{.coroutines = std::move(*shown), .run = {}, .max_frame_size = {}};
+  if (max_frame_size_.getNumOccurrences() > 0) report.max_frame_size = max_frame_size_;
+
+  if (run_) {
+    if (llvm::Error error = program.build(link_flags_)) return fail(std::move(error));
+    auto recording = program.run({.arguments = arguments_,
+                                  .max_events = max_events_,
+                                  .seconds = time_limit_,
+                                  .leaves_standard_output = output_ == "-"},
+                                 all, report.coroutines);
+    if (!recording) return fail(recording.takeError());
+    report.run = std::move(*recording);
+    warn_of_ending(*report.run);
+  }
+  status = write(report);
+  if (!report.max_frame_size) return status;
+  return std::max(status, check_budget(report.coroutines, *report.max_frame_size));
 }
 
 }  // namespace galpi::tool

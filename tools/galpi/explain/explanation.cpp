@@ -1,7 +1,6 @@
 #include "explain/explanation.hpp"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/JSON.h>
 
 namespace galpi::tool {
 namespace {
@@ -14,20 +13,16 @@ std::uint64_t total_size(Items items) {
   return total;
 }
 
-std::string bytes(std::uint64_t size) {
-  return std::to_string(size) + (size == 1 ? " byte" : " bytes");
-}
-
 void print_items(Items items, llvm::raw_ostream& out) {
   for (const auto& item : items)
-    out << "      " << item.name << ": " << item.type << ", " << bytes(item.size) << '\n';
+    out << "      " << item.name << ": " << item.type << ", " << in_bytes(item.size) << '\n';
 }
 
-llvm::json::Array to_json(Items items) {
+llvm::json::Array items_to_json(Items items) {
   llvm::json::Array array;
   for (const auto& item : items) {
-    array.emplace_back(
-        llvm::json::Object{{"name", item.name}, {"type", item.type}, {"size", item.size}});
+    array.emplace_back(llvm::json::Object{
+        {"name", item.name}, {"type", item.type}, {"size", item.size}, {"offset", item.offset}});
   }
   return array;
 }
@@ -49,6 +44,14 @@ std::string quoted_for_dot(llvm::StringRef text) {
 
 }  // namespace
 
+std::string as_utf8(llvm::StringRef text) {
+  return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
+}
+
+std::string in_bytes(std::uint64_t size) {
+  return std::to_string(size) + (size == 1 ? " byte" : " bytes");
+}
+
 void print_text(llvm::ArrayRef<Explanation> coroutines, llvm::raw_ostream& out) {
   for (const Explanation& coroutine : coroutines) {
     if (&coroutine != coroutines.begin()) out << '\n';
@@ -57,11 +60,11 @@ void print_text(llvm::ArrayRef<Explanation> coroutines, llvm::raw_ostream& out) 
       out << "  cannot be lowered: " << coroutine.refusal << '\n';
       continue;
     }
-    out << "  frame: " << bytes(coroutine.frame_size) << "\n    always holds\n";
+    out << "  frame: " << in_bytes(coroutine.frame_size) << "\n    always holds\n";
     print_items(coroutine.always_saved, out);
     for (const auto& [number, label] : llvm::enumerate(coroutine.labels)) {
       out << "  label " << number << ", line " << label.line << ": " << label.awaits << '\n';
-      out << "    saves " << bytes(total_size(label.saved)) << '\n';
+      out << "    saves " << in_bytes(total_size(label.saved)) << '\n';
       print_items(label.saved, out);
       if (label.next.empty()) continue;
       out << "    goes on to ";
@@ -71,32 +74,37 @@ void print_text(llvm::ArrayRef<Explanation> coroutines, llvm::raw_ostream& out) 
   }
 }
 
-void print_json(llvm::ArrayRef<Explanation> coroutines, llvm::raw_ostream& out) {
-  llvm::json::Array all;
+void print_outlines(llvm::ArrayRef<Explanation> coroutines, llvm::raw_ostream& out) {
   for (const Explanation& coroutine : coroutines) {
-    llvm::json::Object entry{
-        {"name", coroutine.name}, {"file", coroutine.file}, {"line", coroutine.line}};
-    if (!coroutine.refusal.empty()) {
-      entry["refusal"] = coroutine.refusal;
-    } else {
-      llvm::json::Array labels;
-      for (const auto& [number, label] : llvm::enumerate(coroutine.labels)) {
-        labels.emplace_back(llvm::json::Object{{"label", number},
-                                               {"line", label.line},
-                                               {"awaits", label.awaits},
-                                               {"awaiter", label.awaiter},
-                                               {"saved", to_json(label.saved)},
-                                               {"saved_size", total_size(label.saved)},
-                                               {"next", label.next}});
-      }
-      entry["frame_size"] = coroutine.frame_size;
-      entry["always_saved"] = to_json(coroutine.always_saved);
-      entry["labels"] = std::move(labels);
-    }
-    all.emplace_back(std::move(entry));
+    if (&coroutine != coroutines.begin()) out << '\n';
+    out << "// " << coroutine.file << ':' << coroutine.line << ": " << coroutine.name << '\n';
+    if (!coroutine.refusal.empty()) out << "// cannot be lowered: " << coroutine.refusal << '\n';
+    for (const OutlineLine& line : coroutine.outline) out << line.text << '\n';
   }
-  llvm::json::OStream(out, 2).value(llvm::json::Object{{"coroutines", std::move(all)}});
-  out << '\n';
+}
+
+llvm::json::Object to_json(const Explanation& coroutine) {
+  llvm::json::Object entry{
+      {"name", coroutine.name}, {"file", coroutine.file}, {"line", coroutine.line}};
+  if (!coroutine.refusal.empty()) {
+    entry["refusal"] = coroutine.refusal;
+    return entry;
+  }
+  llvm::json::Array labels;
+  for (const auto& [number, label] : llvm::enumerate(coroutine.labels)) {
+    labels.emplace_back(llvm::json::Object{{"label", number},
+                                           {"line", label.line},
+                                           {"awaits", label.awaits},
+                                           {"awaiter", label.awaiter},
+                                           {"saved", items_to_json(label.saved)},
+                                           {"saved_size", total_size(label.saved)},
+                                           {"next", label.next}});
+  }
+  entry["frame_size"] = coroutine.frame_size;
+  entry["always_saved"] = items_to_json(coroutine.always_saved);
+  entry["bookkeeping"] = items_to_json(coroutine.bookkeeping);
+  entry["labels"] = std::move(labels);
+  return entry;
 }
 
 void print_dot(llvm::ArrayRef<Explanation> coroutines, llvm::raw_ostream& out) {
@@ -105,7 +113,8 @@ void print_dot(llvm::ArrayRef<Explanation> coroutines, llvm::raw_ostream& out) {
     const std::string prefix = "c" + std::to_string(index) + "_";
     const bool is_refused = !coroutine.refusal.empty();
     out << "  subgraph cluster_" << index << " {\n    label="
-        << quoted_for_dot(coroutine.name + (is_refused ? "" : ": " + bytes(coroutine.frame_size)))
+        << quoted_for_dot(coroutine.name +
+                          (is_refused ? "" : ": " + in_bytes(coroutine.frame_size)))
         << ";\n";
     if (is_refused) {
       out << "    " << prefix

@@ -1,11 +1,17 @@
 #pragma once
 
 #include <llvm/ADT/ArrayRef.h>
+#include <llvm/Support/JSON.h>
 #include <llvm/Support/raw_ostream.h>
 
 #include <cstdint>
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
+
+#include "explain/excerpt.hpp"
+#include "explain/outline.hpp"
 
 namespace galpi::tool {
 
@@ -15,6 +21,8 @@ struct Explanation {
     std::string name;
     std::string type;
     std::uint64_t size = 0;
+    std::uint64_t offset = 0;
+    std::map<std::string, std::string> enumerators{};  ///< Of an enum, by their values in decimal.
   };
 
   struct State {
@@ -26,16 +34,32 @@ struct Explanation {
   };
 
   std::string name;
+  std::string qualified_name;  ///< Without the function's own template arguments.
+  std::string title;           ///< The name, and for a lambda the function that it is in.
   std::string file;
   unsigned line = 0;
-  std::string refusal{};  ///< If it is not empty, there is nothing more.
+  unsigned column = 0;
+  std::string identity;  ///< The same in each source that includes it, by whatever path.
+  /// FILE:LINE:COLUMN, as each of those sources tells the recorder.
+  std::set<std::string> places;
+  Excerpt source{};
+  bool is_unused = false;  ///< A template that is never instantiated, and so is refused.
+  std::string refusal{};   ///< If it is not empty, there is nothing more.
   std::uint64_t frame_size = 0;
   std::vector<Item> always_saved{};
+  std::vector<Item> bookkeeping{};
   std::vector<State> labels{};
+  std::vector<OutlineLine> outline{};
 };
 
+/// The text, with U+FFFD for each byte that is not UTF-8.
+std::string as_utf8(llvm::StringRef text);
+/// `1 byte`, `2 bytes`.
+std::string in_bytes(std::uint64_t size);
+
 void print_text(llvm::ArrayRef<Explanation> coroutines, llvm::raw_ostream& out);
-void print_json(llvm::ArrayRef<Explanation> coroutines, llvm::raw_ostream& out);
+void print_outlines(llvm::ArrayRef<Explanation> coroutines, llvm::raw_ostream& out);
 void print_dot(llvm::ArrayRef<Explanation> coroutines, llvm::raw_ostream& out);
+llvm::json::Object to_json(const Explanation& coroutine);
 
 }  // namespace galpi::tool

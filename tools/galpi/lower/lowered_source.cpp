@@ -130,12 +130,14 @@ class SourceLowering {
         refuse(coroutine.written->getLocation(), *obstacle);
       refuse_shared_statics(coroutine);
     };
-    const auto files =
-        lower_files(context, tokens_, {.line_directives = options_->line_directives}, check);
+    const auto files = lower_files(
+        context, tokens_,
+        {.line_directives = options_->line_directives, .watched = bool(options_->watcher)}, check);
     bool is_complete = true;
     for (const LoweredFile& file : files) {
       if (report(file, compiler.getDiagnostics(), level())) is_complete = false;
       if (!file.support().empty()) result_.has_machines = true;
+      if (options_->watcher) options_->watcher(file, sources);
     }
     const auto& folder = options_->compiled_in;
     if (!inputs_->header_filter.is_given())

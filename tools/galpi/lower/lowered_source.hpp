@@ -1,17 +1,26 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "driver/command.hpp"
 
+namespace clang {
+class SourceManager;
+}
+
 namespace galpi::tool {
+
+class LoweredFile;
 
 struct LoweringOptions {
   bool is_strict = false;
   bool line_directives = false;
   /// If the output is to be compiled in place of the source, the folder that it will be in.
   std::optional<std::string> compiled_in;
+  /// If it is given, the machines report to support/watch.hpp, and it is shown each lowered file.
+  std::function<void(const LoweredFile&, const clang::SourceManager&)> watcher{};
 };
 
 /// A source, and the headers that the filter selects, lowered into one text.
