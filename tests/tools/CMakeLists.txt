@@ -9,7 +9,7 @@ galpi_add_test(tools.generated COMMAND ${differential} generated 0 20 TIMEOUT 60
 
 set(environment GALPI=$<TARGET_FILE:galpi::command> GALPI_RUNTIME=$<TARGET_FILE:galpi::galpi>
                 GALPI_BUILD=${PROJECT_BINARY_DIR})
-foreach(subject command explain machines examples cmake compiler headers)
+foreach(subject command explain outline machines examples cmake compiler headers)
   galpi_add_python_test(tools.${subject} ${subject}_test.py)
   set_tests_properties(tools.${subject} PROPERTIES LABELS tools TIMEOUT 300
                                                    ENVIRONMENT "${environment}")
