@@ -5,7 +5,7 @@ import re
 import unittest
 from typing import Any
 
-from differential import FLAGS
+from differential import CORPUS, FLAGS
 from tool_case import GALPI, PRELUDE, ToolCase
 
 LOOP = PRELUDE + """Task f(int count) {
@@ -109,6 +109,12 @@ class Explain(ToolCase):
         result = self.call(GALPI, "explain", "--function=othre", "in.cpp", "--", *FLAGS)
         self.assertEqual((result.returncode, result.stdout), (2, ""))
         self.assertIn("no coroutine is named 'othre'; nearest: 'other'", result.stderr)
+
+    def test_the_manual_shows_the_real_outline(self) -> None:
+        root = CORPUS.parents[2]
+        text = self.succeed(GALPI, "explain", "--format=outline", "--function=post_item",
+                            root / "examples/post_item.cpp", "--", f"-I{root / 'include'}")
+        self.assertIn(text.replace(f"{root}/", ""), (root / "docs/explain.md").read_text())
 
     def test_a_frame_over_the_budget_fails_and_names_what_is_largest(self) -> None:
         source = LOOP + "Task big() {\n char buffer[4096];\n co_await tick();\n" \

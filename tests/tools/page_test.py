@@ -76,6 +76,9 @@ class Page(ToolCase):
         # It is the loop's `i`, and not the other.
         self.assertEqual(self.browser.each("#source .lit.saved", "e.closest('.line').dataset.line"),
                          ["3", "4"])
+        self.browser.point('.badge[data-labels="2"]')
+        self.assertEqual(self.browser.each("#source .lit.saved", "e.closest('.line').dataset.line"),
+                         ["3", "5"])
 
     def test_pointing_at_a_variable_lights_the_labels_that_save_it(self):
         self.show(LOOP)

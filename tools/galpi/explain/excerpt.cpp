@@ -3,10 +3,8 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Lexer.h>
-#include <llvm/ADT/MapVector.h>
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 
 #include "driver/coroutines.hpp"
@@ -16,52 +14,16 @@
 namespace galpi::tool {
 namespace {
 
-// Finds the declarations of what each label saves. A name means the innermost variable in scope.
-class SavedVariables {
- public:
-  SavedVariables(const clang::FunctionDecl& function, const Machine& machine) : machine_(&machine) {
-    std::vector<unsigned> all(machine.labels.size());
-    std::iota(all.begin(), all.end(), 0);
-    for (const unsigned label : all) label_of_[machine.labels[label].suspension] = label;
-    for (const clang::ParmVarDecl* parameter : function.parameters()) {
-      if (parameter->getIdentifier() != nullptr) saved_at[parameter] = all;
-    }
-    visit(user_body(function));
-  }
-
-  llvm::MapVector<const clang::VarDecl*, std::vector<unsigned>> saved_at;
-
- private:
-  void visit(const clang::Stmt* node) {
-    if (node == nullptr) return;
-    const std::size_t outer = in_scope_.size();
-    if (const auto* declarations = llvm::dyn_cast<clang::DeclStmt>(node)) {
-      for (const clang::Decl* declaration : declarations->decls()) {
-        if (const auto* variable = llvm::dyn_cast<clang::VarDecl>(declaration))
-          in_scope_.push_back(variable);
-      }
-    }
-    if (const auto found = label_of_.find(node); found != label_of_.end()) note(found->second);
-    for (const clang::Stmt* child : evaluated_children(node)) visit(child);
-    if (!llvm::isa<clang::DeclStmt, clang::LabelStmt, clang::SwitchCase>(node))
-      in_scope_.resize(outer);
-  }
-
-  void note(unsigned label) {
-    auto unmatched = machine_->labels[label].saved;
-    for (const clang::VarDecl* variable : llvm::reverse(in_scope_)) {
-      const auto match = llvm::find_if(
-          unmatched, [&](const Saved& saved) { return saved.name == variable->getNameAsString(); });
-      if (match == unmatched.end()) continue;
-      saved_at[variable].push_back(label);
-      unmatched.erase(match);
+std::vector<unsigned> labels_that_save(const Object& object, const Machine& machine) {
+  std::vector<unsigned> labels;
+  for (const auto& [number, label] : llvm::enumerate(machine.labels)) {
+    if (object.kind == Object::Kind::parameter ||
+        llvm::any_of(label.saved, [&](const Saved& saved) { return saved.name == object.name; })) {
+      labels.push_back(number);
     }
   }
-
-  const Machine* machine_;
-  llvm::DenseMap<const clang::Stmt*, unsigned> label_of_;
-  std::vector<const clang::VarDecl*> in_scope_;
-};
+  return labels;
+}
 
 struct ByteRange {
   std::size_t begin = 0;
@@ -125,11 +87,14 @@ Excerpt excerpt(const clang::FunctionDecl& function, const clang::FunctionDecl& 
       return std::pair(a.first.end - a.first.begin, a.second) <
              std::pair(b.first.end - b.first.begin, b.second);
     });
-    for (auto& [variable, labels] : SavedVariables(function, *machine).saved_at.takeVector()) {
-      const std::string name = variable->getNameAsString();
-      const ByteRange range = locate(variable->getLocation());
-      if (source.slice(range.begin, range.end) == name)
-        names.push_back({range, {.text = name, .member = name, .saved_at = std::move(labels)}});
+    for (const Object& object : machine->objects) {
+      if (object.written == nullptr) continue;
+      const std::string name = object.written->getNameAsString();
+      const ByteRange range = locate(object.written->getLocation());
+      std::vector<unsigned> labels = labels_that_save(object, *machine);
+      if (!labels.empty() && !name.empty() && source.slice(range.begin, range.end) == name)
+        names.push_back(
+            {range, {.text = name, .member = object.name, .saved_at = std::move(labels)}});
     }
   }
 
