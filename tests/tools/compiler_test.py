@@ -11,7 +11,8 @@ STANDARD = "-std=c++20"
 CONDITIONS = ("defined __clang__", "__GNUC__ >= 12", "__has_builtin(__builtin_assume)",
               "__has_attribute(noipa)", "defined __has_feature", "__cpp_static_call_operator",
               "__cpp_lib_is_layout_compatible", "THIRD_PARTY_SAW_CLANG")
-DIGITS = "#include <cmath>\n#include <stdlib.h>\n#include <third.h>\n#include <version>\n" + "".join(
+DIGITS = "".join(f"#include <{name}>\n" for name in ("cmath", "stdlib.h", "third.h", "version"))
+DIGITS += "".join(
     f"#if {condition}\n#define D{index} 2\n#else\n#define D{index} 1\n#endif\n"
     for index, condition in enumerate(CONDITIONS))
 THIRD_PARTY = "#include <stdio.h>\n#ifdef __clang__\n#define THIRD_PARTY_SAW_CLANG 1\n#endif\n"

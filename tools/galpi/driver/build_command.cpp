@@ -63,7 +63,8 @@ llvm::Expected<BuildCommand> parse_build_command(llvm::ArrayRef<std::string> wor
                                                  llvm::StringRef directory) {
   BuildCommand command;
   llvm::SmallString<256> absolute(directory);
-  llvm::sys::fs::make_absolute(absolute);
+  if (const std::error_code error = llvm::sys::fs::make_absolute(absolute))
+    return llvm::createFileError(directory, error);
   llvm::sys::path::remove_dots(absolute);
   command.directory = absolute.str();
   const auto compiler = words.take_until([](llvm::StringRef word) {

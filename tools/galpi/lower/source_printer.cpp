@@ -90,7 +90,7 @@ class SourcePrinter {
     // A directive may be continued over several lines.
     const auto breaks =
         sources_->getBufferData(directive.file).slice(directive.begin, directive.end).count('\n');
-    const std::string padding = lines(std::string(breaks, '\n'));
+    std::string padding = lines(std::string(breaks, '\n'));
     if (inlining_.repeats_copied_header(directive)) return padding;
     if (directive.kind == Kind::pragma_once)
       return is_in_main ? std::nullopt : std::optional(padding);
