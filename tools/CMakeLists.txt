@@ -67,6 +67,8 @@ endif()
 
 include(../cmake/GalpiLower.cmake)
 galpi_install_cmake_module(../cmake/GalpiLower.cmake)
+include(../cmake/GalpiCheck.cmake)
+galpi_install_cmake_module(../cmake/GalpiCheck.cmake)
 if(GALPI_INSTALL)
   install(TARGETS galpi_command EXPORT galpi_command)
   install(EXPORT galpi_command NAMESPACE galpi:: DESTINATION ${GALPI_INSTALL_CMAKEDIR}/command)

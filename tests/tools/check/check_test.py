@@ -1,68 +1,35 @@
-"""Tests `galpi check`, which the environment variable GALPI names."""
+"""The rules of `galpi check`, and its plain command line."""
 
 import json
 import os
-import re
-import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
-CASES = Path(__file__).resolve().parent / "cases"
-ROOT = CASES.parents[3]
-FINDING = re.compile(r"^.*:(\d+):\d+: warning: .* \[([a-z0-9-]+)\]$", re.MULTILINE)
-
-SLEEPER = """\
-#include <coroutine>
-extern "C" unsigned sleep(unsigned);
-struct Task {
-  struct promise_type {
-    Task get_return_object();
-    std::suspend_always initial_suspend();
-    std::suspend_always final_suspend() noexcept;
-    void return_void();
-    void unhandled_exception();
-  };
-};
-Task 낮잠(const int& 초) {
-  // galpi-check: ignore(blocking-call)
-  sleep(초);
-  sleep(초);
-  co_return;
-}
-Task 내일(int 초) { return 낮잠(초); }
-"""
-SLEEPER_FINDINGS = [(15, "blocking-call"), (18, "dangling")]
-
-
-def check(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
-    command = [os.environ["GALPI"], "check", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
-
-
-def findings(output: str) -> list[tuple[int, str]]:
-    return [(int(line), rule) for line, rule in FINDING.findall(output)]
+from check_case import CASES, ROOT, SLEEPER, SLEEPER_FINDINGS, FolderCase, check, findings, marks
 
 
 class Rules(unittest.TestCase):
     maxDiff = None
 
     def assert_finds_what_is_marked(self, name: str) -> None:
-        lines = (CASES / name).read_text(encoding="utf-8").splitlines()
-        marked = [
-            (number, rule)
-            for number, line in enumerate(lines, 1)
-            for rule in line.partition("// finds:")[2].split()
-        ]
         result = check(CASES / name, "--", f"-I{ROOT / 'include'}")
         self.assertEqual(result.returncode, 1, result.stderr)
-        self.assertEqual(findings(result.stderr), marked)
+        self.assertEqual(findings(result.stderr), marks(CASES / name))
 
     def test_lifetimes(self) -> None:
         self.assert_finds_what_is_marked("lifetimes.cpp")
 
     def test_locks_blocking_calls_and_handlers(self) -> None:
         self.assert_finds_what_is_marked("threads.cpp")
+
+    def test_ordinary_mistakes_with_galpi(self) -> None:
+        self.assert_finds_what_is_marked("mistakes.cpp")
+
+    def test_coroutines_of_other_libraries(self) -> None:
+        self.assert_finds_what_is_marked("other_libraries.cpp")
+
+    def test_references_into_containers(self) -> None:
+        self.assert_finds_what_is_marked("containers.cpp")
 
     def test_what_gcc_miscompiles(self) -> None:
         self.assert_finds_what_is_marked("gcc.cpp")
@@ -77,12 +44,7 @@ class Rules(unittest.TestCase):
         self.assertEqual((result.returncode, result.stdout, result.stderr), (0, "", ""))
 
 
-class CommandLine(unittest.TestCase):
-    def setUp(self) -> None:
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="galpi check ")))
-        self.source = self.folder / "낮 잠.cpp"
-        self.source.write_text(SLEEPER, encoding="utf-8")
-
+class CommandLine(FolderCase):
     def test_gives_the_place_the_fault_and_the_remedy(self) -> None:
         result = check(self.source, "--", "-Werror")
         self.assertEqual(result.returncode, 1)

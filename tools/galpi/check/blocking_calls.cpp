@@ -1,79 +1,16 @@
-#include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/DenseSet.h>
 
 #include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
+#include "check/fix_its.hpp"
+#include "check/known_blockers.hpp"
 #include "check/rules.hpp"
 
 namespace galpi::tool::check {
 namespace {
-
-using Function = const FunctionDecl*;
-
-constexpr const char* move_to_io =
-    "move it into run_interruptible(dispatchers::io(), ...) or with_context(dispatchers::io(), "
-    "...)";
-
-bool is_future(const CXXRecordDecl* record) {
-  return is_std(record, {"future", "shared_future", "__basic_future"});
-}
-
-// `future.wait_for(0s)`, which only asks.
-bool is_poll(const Stmt* node) {
-  const Call call(node);
-  if (!is_named(call.callee, {"wait_for"}) || !is_future(class_of(call.callee))) return false;
-  return find_in(call.arguments.front(), [](const Stmt* part) {
-           if (const auto* number = dyn_cast<IntegerLiteral>(part)) return number->getValue() == 0;
-           if (!isa<UserDefinedLiteral>(part)) return is_named(Call(part).callee, {"zero"});
-           Expr::EvalResult length;
-           const auto* literal = cast<UserDefinedLiteral>(part);
-           return literal->EvaluateAsRValue(length, literal->getCalleeDecl()->getASTContext()) &&
-                  length.Val.isStruct() && length.Val.getStructNumFields() == 1 &&
-                  length.Val.getStructField(0).isInt() &&
-                  length.Val.getStructField(0).getInt() == 0;
-         }) != nullptr;
-}
-
-// If `node` is a call that is known to block, what to do instead.
-const char* remedy_for(const Stmt* node, const Outline& outline) {
-  const Call call(node);
-  const Function callee = call.callee;
-  if (callee == nullptr) return nullptr;
-  const CXXRecordDecl* record = class_of(callee);
-  const bool is_c = callee->isExternC();
-  if (is_std(callee, {"sleep_for", "sleep_until"}) ||
-      (is_c && is_named(callee, {"sleep", "usleep", "nanosleep", "clock_nanosleep"}))) {
-    return "await a timer instead, such as co_await delay(...)";
-  }
-  if (is_galpi(callee, {"run_blocking"}) || is_named(callee, {"sync_wait"})) {
-    return "co_await the work instead";
-  }
-  if (is_galpi(callee, {"join_blocking"})) return "write co_await job.join()";
-  if (is_future(record) && is_named(callee, {"get", "wait", "wait_for", "wait_until"})) {
-    const bool is_polled = llvm::any_of(outline.nodes(), [&](const Stmt* other) {
-      return is_poll(other) && named_by(Call(other).object) == named_by(call.object);
-    });
-    return is_polled ? nullptr : move_to_io;
-  }
-  const Expr* stream = call.object              ? call.object
-                       : call.arguments.empty() ? nullptr
-                                                : call.arguments[0];
-  const bool blocks =
-      (is_std(record) &&
-       is_named(callee, {"join", "wait", "wait_for", "wait_until", "arrive_and_wait", "acquire",
-                         "try_acquire_for", "try_acquire_until"})) ||
-      (is_c && is_named(callee, {"system", "pause", "wait", "waitpid", "getchar", "scanf",
-                                 "getaddrinfo", "gethostbyname", "sem_wait", "pthread_join",
-                                 "pthread_cond_wait", "pthread_cond_timedwait"})) ||
-      (is_within(record, {"asio"}) &&
-       is_named(callee, {"run", "run_one", "run_for", "wait", "join"})) ||
-      (is_std(named_by(stream), {"cin", "wcin"}) &&
-       (callee->getOverloadedOperator() == OO_GreaterGreater ||
-        is_named(callee, {"getline", "get", "read"})));
-  return blocks ? move_to_io : nullptr;
-}
 
 bool is_builder(Function callee) {
   return is_galpi(callee, {"launch", "async", "with_context", "coroutine_scope", "supervisor_scope",
@@ -106,11 +43,35 @@ std::optional<bool> tolerates_blocking(const Stmt* context) {
   return verdict;
 }
 
+// Whether `variable` is a scope whose children run on other threads, and that no await empties.
+bool waits_in_destructor(const VarDecl* variable, const Outline& coroutine) {
+  if (variable->getType()->isReferenceType() ||
+      !is_galpi(class_of(variable->getType()), {"CoroutineScope"})) {
+    return false;
+  }
+  // On the caller's own dispatcher, the destructor unwinds the children itself.
+  const auto may_be_own = [](const Stmt* node) {
+    return is_galpi(Call(node).callee, {"main", "unconfined", "current_context", "context"}) ||
+           (named_by(node) != nullptr &&
+            is_galpi(class_of(named_by(node)->getType()), {"Context", "Dispatcher"}));
+  };
+  if (find_in(variable->getInit(), may_be_own) != nullptr) return false;
+  const auto is_join = [&](const Stmt* node) {
+    return is_suspension(node) &&
+           calls(node, {"join", "cancel_and_join", "join_all", "await", "await_all"});
+  };
+  return mentions(coroutine.function()->getBody(), variable) &&
+         !find_in(coroutine.block_of(variable), is_join);
+}
+
 class BlockingCheck {
  public:
-  BlockingCheck(ArrayRef<Function> functions, Outlines& outlines) : outlines_(outlines) {
-    for (const Function function : functions) {
-      for (const Stmt* node : outlines.of(function).nodes()) {
+  explicit BlockingCheck(Unit& unit)
+      : outlines_(unit.outlines),
+        declared_(unit.configuration.blocking),
+        checked_(unit.functions.begin(), unit.functions.end()) {
+    for (const Function function : unit.functions) {
+      for (const Stmt* node : outlines_.of(function).nodes()) {
         if (const auto* lambda = dyn_cast<LambdaExpr>(node)) {
           uses_[lambda->getLambdaClass()].push_back({node, function});
         } else if (const auto* name = dyn_cast<DeclRefExpr>(node)) {
@@ -136,7 +97,18 @@ class BlockingCheck {
       if (blocker.call != node) {
         findings.back().related = place_of(blocker.call);
         findings.back().related_message = "it blocks here";
+      } else {
+        findings.back().fix = suspend_instead(cast<Expr>(node), outline);
       }
+    }
+    if (!is_coroutine(function)) return;
+    for (const auto& [variable, declaration] : outline.locals()) {
+      if (!waits_in_destructor(variable, outline) || may_block(key_of(function))) continue;
+      findings.push_back({Rule::blocking_call, variable->getLocation(),
+                          "the destructor of " + quoted(variable) +
+                              " blocks the thread until the scope's children have ended",
+                          "use co_await coroutine_scope(...), or co_await " +
+                              variable->getNameAsString() + ".cancel_and_join() before it goes"});
     }
   }
 
@@ -172,14 +144,12 @@ class BlockingCheck {
            });
   }
 
-  // Follows calls into the plain functions of the file that is being checked.
+  // Follows calls into the plain functions of the files that are being checked.
   Blocker blocker_of(const Stmt* node, const Outline& outline) {
-    if (const char* remedy = remedy_for(node, outline)) return {node, remedy};
+    if (const char* remedy = remedy_if_blocking(node, outline)) return {node, remedy};
+    if (is_listed(Call(node).callee, declared_)) return {node, move_to_io};
     const Function callee = definition_of(Call(node).callee);
-    if (callee == nullptr || is_coroutine(callee) ||
-        !callee->getASTContext().getSourceManager().isInMainFile(callee->getLocation())) {
-      return {};
-    }
+    if (callee == nullptr || is_coroutine(callee) || !checked_.contains(callee)) return {};
     const auto [entry, is_new] = blockers_.try_emplace(callee);
     if (!is_new) return entry->second;
     const Outline& inner = outlines_.of(callee);
@@ -228,6 +198,8 @@ class BlockingCheck {
   }
 
   Outlines& outlines_;
+  ArrayRef<std::string> declared_;
+  llvm::DenseSet<Function> checked_;
   std::map<const Decl*, std::vector<Use>> uses_;
   std::map<const Decl*, bool> verdicts_;
   std::map<Function, Blocker> blockers_;
@@ -235,10 +207,9 @@ class BlockingCheck {
 
 }  // namespace
 
-void check_blocking_calls(ArrayRef<const FunctionDecl*> functions, Outlines& outlines,
-                          Findings& findings) {
-  BlockingCheck check(functions, outlines);
-  for (const Function function : functions) check.check(function, findings);
+void check_blocking_calls(Unit& unit) {
+  BlockingCheck check(unit);
+  for (const Function function : unit.functions) check.check(function, unit.findings);
 }
 
 }  // namespace galpi::tool::check

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <llvm/ADT/StringExtras.h>
-
 #include "check/findings.hpp"
 #include "check/syntax.hpp"
 
@@ -9,13 +7,6 @@
 // language tells them apart, so this goes by what the handler does and by the names that it calls.
 
 namespace galpi::tool::check {
-
-/// Whether one of `words` is a whole word in the name of `decl`.
-inline bool has_word(const NamedDecl* decl, Names words) {
-  const std::string name = llvm::convertToSnakeFromCamelCase(name_of(decl));
-  return llvm::any_of(llvm::split(name, '_'),
-                      [&](StringRef word) { return llvm::is_contained(words, word); });
-}
 
 inline bool gives_something_back(const Stmt* node) {
   const auto* unary = dyn_cast<UnaryOperator>(node);
@@ -79,26 +70,35 @@ inline const Stmt* cleanup_in(const CXXCatchStmt* handler) {
   return effect != statements.end() ? *effect : nullptr;
 }
 
-inline bool returns_galpi_task(const FunctionDecl* function) {
-  const QualType type = function->getReturnType();
-  const auto* dependent = type->getAs<TemplateSpecializationType>();
-  return is_galpi(class_of(type), {"Task"}) ||
-         (dependent && is_galpi(dependent->getTemplateName().getAsTemplateDecl(), {"Task"}));
+/// The cleanup that `attempt` relies on a handler for, whatever ends its block.
+inline const CXXCatchStmt* handler_that_cleans_up(const CXXTryStmt* attempt,
+                                                  const Outline& outline) {
+  const CXXCatchStmt* handler = attempt->getHandler(attempt->getNumHandlers() - 1);
+  const Stmt* cleanup = cleanup_in(handler);
+  if (handler->getExceptionDecl() == nullptr) {
+    return cleanup || cleanup_before_rethrow(attempt, outline) ? handler : nullptr;
+  }
+  // A handler of every standard error stands for catch (...) if it only passes the error on.
+  const auto rethrows = [](const Stmt* node) {
+    return isa<CXXThrowExpr>(node) && cast<CXXThrowExpr>(node)->getSubExpr() == nullptr;
+  };
+  return is_std(class_of(handler->getCaughtType()), {"exception"}) &&
+                 find_in(handler, gives_something_back) && find_in(handler, rethrows)
+             ? handler
+             : nullptr;
 }
 
-/// Finds cleanup in a catch (...) that galpi's cancellation, which throws nothing, would skip.
+/// Finds cleanup in a handler that a cancellation, which throws nothing, would skip.
 inline void check_catch_cleanup(const Outline& coroutine, Findings& findings) {
-  if (!returns_galpi_task(coroutine.function())) return;
   for (const Stmt* node : coroutine.nodes()) {
     const auto* attempt = dyn_cast<CXXTryStmt>(node);
     if (attempt == nullptr) continue;
-    const CXXCatchStmt* handler = attempt->getHandler(attempt->getNumHandlers() - 1);
     const Stmt* suspension = suspension_in(attempt->getTryBlock());
-    if (handler->getExceptionDecl() != nullptr || suspension == nullptr) continue;
-    if (!cleanup_in(handler) && !cleanup_before_rethrow(attempt, coroutine)) continue;
+    const CXXCatchStmt* handler = handler_that_cleans_up(attempt, coroutine);
+    if (handler == nullptr || suspension == nullptr) continue;
     findings.push_back({Rule::catch_cleanup, handler->getBeginLoc(),
-                        "cancellation skips the cleanup that relies on this catch (...): it "
-                        "destroys the coroutine, and throws nothing",
+                        "cancellation skips the cleanup that relies on this catch: it destroys "
+                        "the coroutine, and throws nothing",
                         "clean up in a destructor, or with try_finally if the cleanup suspends",
                         suspension->getBeginLoc(), "the task can be cancelled here"});
   }

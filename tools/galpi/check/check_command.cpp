@@ -1,121 +1,98 @@
 #include "check/check_command.hpp"
 
-#include <clang/Basic/Diagnostic.h>
-#include <clang/Basic/SourceManager.h>
-#include <clang/Frontend/CompilerInstance.h>
-#include <clang/Lex/Lexer.h>
-#include <llvm/Support/Regex.h>
-
-#include <map>
-#include <set>
-#include <tuple>
+#include <algorithm>
+#include <cstddef>
 #include <utility>
 
-#include "check/catch_cleanup.hpp"
-#include "check/gcc_faults.hpp"
-#include "check/held_locks.hpp"
-#include "check/rules.hpp"
-#include "driver/coroutines.hpp"
-#include "driver/frontend.hpp"
+#include "check/checker.hpp"
+#include "check/rewriting.hpp"
+#include "check/sarif.hpp"
 
 namespace galpi::tool {
-namespace check {
 namespace {
 
-const char* rule_name(Rule rule) { return rule_texts.at(static_cast<std::size_t>(rule)).name; }
-
-Findings find_faults(ASTContext& context, const HeaderFilter& filter) {
-  std::vector<const FunctionDecl*> functions = find_functions(context, filter);
-  for (const Coroutine& coroutine : find_coroutines(context, filter)) {
-    if (coroutine.instances.empty()) functions.push_back(coroutine.written);
-  }
-  Outlines outlines;
-  Findings findings;
-  check_lifetimes(functions, outlines, findings);
-  check_blocking_calls(functions, outlines, findings);
-  for (const FunctionDecl* function : functions) {
-    if (!is_coroutine(function)) continue;
-    const Outline& coroutine = outlines.of(function);
-    HeldLocks(coroutine, findings).check();
-    check_catch_cleanup(coroutine, findings);
-    GccFaults(coroutine, findings).check();
-  }
-  return findings;
-}
-
-/// A line and the name of the rule that is ignored there, which is empty for all.
-using Suppressions = std::set<std::pair<unsigned, std::string>>;
-
-Suppressions find_suppressions(const SourceManager& sources, const LangOptions& language) {
-  const llvm::Regex directive(R"(galpi-check: *ignore *(\(([^)]*)\))?)");
-  const FileID file = sources.getMainFileID();
-  Lexer lexer(file, sources.getBufferOrFake(file), sources, language);
-  lexer.SetCommentRetentionState(true);
-  Suppressions suppressions;
-  SmallVector<StringRef> waiting;  // From comments on lines of their own, for the next code.
-  unsigned code_line = 0;
-  Token token;
-  for (lexer.LexFromRawLexer(token); token.isNot(tok::eof); lexer.LexFromRawLexer(token)) {
-    const unsigned line = sources.getSpellingLineNumber(token.getLocation());
-    SmallVector<StringRef> groups;
-    if (token.isNot(tok::comment)) {
-      code_line = line;
-    } else if (directive.match({sources.getCharacterData(token.getLocation()), token.getLength()},
-                               &groups)) {
-      groups[2].split(waiting, ',');
-    }
-    if (code_line != line) continue;
-    for (const StringRef rule : waiting) suppressions.emplace(line, rule.trim());
-    waiting.clear();
-  }
-  return suppressions;
-}
-
-Status report(const Findings& findings, ArrayRef<Rule> disabled, CompilerInstance& compiler) {
-  const SourceManager& sources = compiler.getSourceManager();
-  const Suppressions suppressions = find_suppressions(sources, compiler.getLangOpts());
-  // In source order, and once for all the instantiations of a template.
-  std::map<std::tuple<SourceLocation, Rule, std::string>, const Finding*> ordered;
-  for (const Finding& finding : findings) {
-    const SourceLocation where = sources.getFileLoc(finding.where);
-    const unsigned line = sources.getSpellingLineNumber(where);
-    if (!llvm::is_contained(disabled, finding.rule) && !suppressions.contains({line, ""}) &&
-        !suppressions.contains({line, rule_name(finding.rule)})) {
-      ordered.try_emplace({where, finding.rule, finding.message}, &finding);
-    }
-  }
-  DiagnosticsEngine& engine = compiler.getDiagnostics();
-  const unsigned warning = engine.getCustomDiagID(DiagnosticsEngine::Warning, "%0 [%1]");
-  const unsigned note = engine.getCustomDiagID(DiagnosticsEngine::Note, "%0");
-  for (const auto& [key, finding] : ordered) {
-    const SourceLocation where = std::get<SourceLocation>(key);
-    engine.Report(where, warning) << finding->message << rule_name(finding->rule);
-    engine.Report(where, note) << finding->remedy;
-    if (finding->related.isValid()) {
-      engine.Report(sources.getFileLoc(finding->related), note) << finding->related_message;
-    }
-  }
-  return ordered.empty() ? Status::ok : Status::findings;
+Status check_files(const Inputs& inputs, check::Checker& checker) {
+  return analyse_files(inputs, [&](clang::CompilerInstance& compiler, const BuildCompiler& build) {
+    return checker.check(compiler, build);
+  });
 }
 
 }  // namespace
-}  // namespace check
 
 CheckCommand::CheckCommand()
     : Command("check", "Find dangling references, blocked threads and what GCC miscompiles"),
       disabled_("disable", llvm::cl::desc("The rules not to apply, separated by commas"),
-                llvm::cl::CommaSeparated, llvm::cl::sub(subcommand()), llvm::cl::cat(category())) {
+                llvm::cl::CommaSeparated, llvm::cl::sub(subcommand()), llvm::cl::cat(category())),
+      configuration_("config", llvm::cl::desc("Use this file, not the nearest .galpi-check.yaml"),
+                     llvm::cl::value_desc("FILE"), llvm::cl::sub(subcommand()),
+                     llvm::cl::cat(category())),
+      format_("format", llvm::cl::desc("How to give the findings"), llvm::cl::init(Format::text),
+              llvm::cl::values(
+                  clEnumValN(Format::text, "text", "as a compiler does, on standard error"),
+                  clEnumValN(Format::sarif, "sarif", "as SARIF 2.1.0, on standard output")),
+              llvm::cl::sub(subcommand()), llvm::cl::cat(category())),
+      fix_("fix", llvm::cl::desc("Edit the sources where the remedy is mechanical"),
+           llvm::cl::sub(subcommand()), llvm::cl::cat(category())),
+      baseline_("baseline", llvm::cl::desc("Leave out the findings that this file lists"),
+                llvm::cl::value_desc("FILE"), llvm::cl::sub(subcommand()),
+                llvm::cl::cat(category())),
+      new_baseline_("write-baseline", llvm::cl::desc("List the findings in this file, as known"),
+                    llvm::cl::value_desc("FILE"), llvm::cl::sub(subcommand()),
+                    llvm::cl::cat(category())) {
   for (const auto& [index, text] : llvm::enumerate(check::rule_texts)) {
     disabled_.getParser().addLiteralOption(text.name, static_cast<int>(index), text.summary);
   }
 }
 
 Status CheckCommand::run(const Inputs& inputs) {
-  const std::vector<check::Rule> disabled(disabled_.begin(), disabled_.end());
-  return analyse_files(inputs, [&](clang::CompilerInstance& compiler, const BuildCompiler&) {
-    return check::report(check::find_faults(compiler.getASTContext(), inputs.header_filter),
-                         disabled, compiler);
-  });
+  check::Checker::Options options{.header_filter = inputs.header_filter,
+                                  .disabled = {disabled_.begin(), disabled_.end()},
+                                  .configuration_file = configuration_,
+                                  .known = {},
+                                  .prints = format_ == Format::text};
+  if (new_baseline_.getNumOccurrences() > 0) return write_baseline(inputs, std::move(options));
+  if (baseline_.getNumOccurrences() > 0) {
+    auto known = check::Baseline::read(baseline_);
+    if (!known) return fail(llvm::toString(known.takeError()));
+    options.known = std::move(*known);
+  }
+  check::Checker checker(std::move(options));
+  const Status status = check_files(inputs, checker);
+  if (format_ == Format::sarif) {
+    check::print_sarif(checker.reports(), status == Status::ok, llvm::outs());
+    llvm::outs().flush();
+    if (const std::error_code error = llvm::outs().error()) {
+      llvm::outs().clear_error();
+      return fail("cannot write the SARIF log: " + error.message());
+    }
+  }
+  std::size_t open = checker.reports().size();
+  if (fix_ && open > 0) {
+    auto fixed = check::apply_fixes(checker.reports());
+    if (!fixed) return fail(llvm::toString(fixed.takeError()));
+    llvm::errs() << "galpi: fixed " << *fixed << " of " << open << " findings\n";
+    open -= *fixed;
+  }
+  return std::max(status, open > 0 ? Status::findings : Status::ok);
+}
+
+Status CheckCommand::write_baseline(const Inputs& inputs, check::Checker::Options options) {
+  if (fix_ || format_ != Format::text || baseline_.getNumOccurrences() > 0) {
+    return fail("--write-baseline goes with none of --baseline, --fix and --format=sarif");
+  }
+  auto baseline = check::Baseline::read_or_begin(new_baseline_);
+  if (!baseline) return fail(llvm::toString(baseline.takeError()));
+  options.prints = false;
+  check::Checker checker(std::move(options));
+  if (check_files(inputs, checker) != Status::ok) {
+    return fail("'" + new_baseline_ + "' is not written, since not every file could be checked");
+  }
+  if (llvm::Error error = baseline->write(checker.checked_files(), checker.reports())) {
+    return fail("cannot write the baseline " + llvm::toString(std::move(error)));
+  }
+  llvm::errs() << "galpi: findings written to '" << new_baseline_
+               << "': " << checker.reports().size() << '\n';
+  return Status::ok;
 }
 
 }  // namespace galpi::tool

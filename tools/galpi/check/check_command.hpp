@@ -1,6 +1,8 @@
 #pragma once
 
-#include "check/findings.hpp"
+#include <string>
+
+#include "check/checker.hpp"
 #include "driver/command.hpp"
 
 namespace galpi::tool {
@@ -11,10 +13,18 @@ class CheckCommand final : public Command {
   CheckCommand();
 
  private:
+  enum class Format { text, sarif };
+
   Status run(const Inputs& inputs) override;
   [[nodiscard]] bool takes_whole_database() const override { return true; }
+  Status write_baseline(const Inputs& inputs, check::Checker::Options options);
 
   llvm::cl::list<check::Rule> disabled_;
+  llvm::cl::opt<std::string> configuration_;
+  llvm::cl::opt<Format> format_;
+  llvm::cl::opt<bool> fix_;
+  llvm::cl::opt<std::string> baseline_;
+  llvm::cl::opt<std::string> new_baseline_;
 };
 
 }  // namespace galpi::tool

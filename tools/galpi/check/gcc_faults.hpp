@@ -28,15 +28,6 @@ class GccFaults {
   }
 
  private:
-  static const Expr* condition_of(const Stmt* node) {
-    if (const auto* branch = dyn_cast<IfStmt>(node)) return branch->getCond();
-    if (const auto* choice = dyn_cast<SwitchStmt>(node)) return choice->getCond();
-    if (const auto* loop = dyn_cast<WhileStmt>(node)) return loop->getCond();
-    if (const auto* loop = dyn_cast<DoStmt>(node)) return loop->getCond();
-    const auto* loop = dyn_cast<ForStmt>(node);
-    return loop != nullptr ? loop->getCond() : nullptr;
-  }
-
   // Any declaration will do, and to GCC a closure type and a capture are declarations.
   [[nodiscard]] bool has_local_declaration() const {
     const FunctionDecl* function = outline_.function();
@@ -122,8 +113,10 @@ class GccFaults {
     if (value == nullptr || !value->isPRValue() || value->getType().isNull()) return false;
     const CXXRecordDecl* record =
         value->getType()->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
-    return record != nullptr && record->hasDefinition() && !record->isDependentContext() &&
-           (record->hasNonTrivialDestructor() || record->hasNonTrivialCopyConstructor() ||
+    if (record == nullptr || !record->hasDefinition() || record->isDependentContext()) return false;
+    // An allocator or a tag has nothing to corrupt.
+    if (record->isEmpty() && (is_std(record) || record->hasTrivialDestructor())) return false;
+    return (record->hasNonTrivialDestructor() || record->hasNonTrivialCopyConstructor() ||
             record->hasNonTrivialMoveConstructor());
   }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "check/fix_its.hpp"
 #include "check/joined_children.hpp"
 #include "check/rules.hpp"
 #include "check/tracer.hpp"
@@ -12,7 +13,6 @@ namespace galpi::tool::check {
 namespace {
 
 using Of = Loan::Of;
-using Function = const FunctionDecl*;
 
 /// A child that is started by a builder, or by a function that calls one.
 struct Launch {
@@ -24,24 +24,6 @@ struct Launch {
 bool is_nested_in(Function inner, Function outer) {
   while (inner != nullptr && inner != outer) inner = function_around(inner);
   return inner != nullptr;
-}
-
-bool is_closure(const Loan& loan) {
-  const CXXRecordDecl* record =
-      class_of(loan.variable != nullptr ? loan.variable->getType() : loan.site->getType());
-  return record != nullptr && record->isLambda();
-}
-
-std::string describe(const Loan& loan) {
-  if (loan.of == Of::temporary) {
-    return is_closure(loan) ? "the captures of a temporary lambda" : "a temporary";
-  }
-  // The hidden variable of a range-for or a structured binding.
-  if (loan.variable->isImplicit() || name_of(loan.variable).empty()) return "an unnamed local";
-  if (loan.of == Of::capture) return "the capture " + quoted(loan.variable);
-  if (is_closure(loan)) return "the captures of the lambda " + quoted(loan.variable);
-  return (isa<ParmVarDecl>(loan.variable) ? "the parameter " : "the local ") +
-         quoted(loan.variable);
 }
 
 class LifetimeCheck {
@@ -67,8 +49,6 @@ class LifetimeCheck {
         check_escape(coroutine_exit->getOperand(), function, "returned");
       } else if (const Store store(node); store.target != nullptr) {
         check_store(node, store, outline);
-      } else if (const auto* call = dyn_cast<CallExpr>(node)) {
-        check_detached(call, outline);
       }
     }
     for (const Launch& launch : launches_of(function)) check_launch(launch, outline);
@@ -77,24 +57,12 @@ class LifetimeCheck {
  private:
   void report(Rule rule, const Loan& loan, const Expr* statement, std::string message,
               std::string remedy) {
-    // A default argument is written elsewhere.
-    const bool is_here = outlines_.of(loan.owner).has(loan.site) || loan.of != Of::temporary;
-    const SourceLocation where = loan.site->getBeginLoc();
-    findings_.push_back({rule, is_here && where.isValid() ? where : statement->getBeginLoc(),
-                         std::move(message), std::move(remedy)});
-    if (loan.variable != nullptr) {
-      findings_.back().related = loan.variable->getLocation();
-      findings_.back().related_message = "it is declared here";
-    }
+    findings_.push_back(finding_about(loan, outlines_.of(loan.owner), statement, rule,
+                                      std::move(message), std::move(remedy)));
   }
 
   void report_temporary(const Loan& loan, const Expr* statement, const std::string& borrower) {
-    report(Rule::dangling, loan, statement,
-           borrower + " refers to " + describe(loan) + ", which will be gone after this statement",
-           is_closure(loan) ? "pass the values as parameters, or give the lambda itself to a "
-                              "builder instead of calling it"
-                            : "make the coroutine take an owning type by value, or await it in "
-                              "the same expression");
+    findings_.push_back(temporary_finding(loan, outlines_.of(loan.owner), statement, borrower));
   }
 
   void check_temporaries(const Expr* value, Function in, const std::string& fate) {
@@ -152,22 +120,6 @@ class LifetimeCheck {
       const bool only_looks = is_named(Call(statement).callee, {"size", "empty", "reserve"});
       return outline.contains(block, node) && Store(statement).holder() != holder && !only_looks;
     });
-  }
-
-  // Coroutines that run on with no scope to wait for them.
-  void check_detached(const CallExpr* site, const Outline& outline) {
-    const Call call(site);
-    const auto* statement = cast<Expr>(outline.full_expression(site));
-    if (suspension_in(statement) != nullptr) return;
-    if (is_galpi(call.callee, {"start_coroutine", "start_coroutine_unintercepted_or_return"}) ||
-        (is_named(call.callee, {"co_spawn"}) && is_within(call.callee, {"asio"}))) {
-      for (const Expr* argument : call.arguments) {
-        check_temporaries(argument, outline.function(), "started");
-      }
-    } else if (statement->IgnoreImplicit()->IgnoreParenCasts()->IgnoreImplicit() == site &&
-               is_task(site->getType()) && starts_eagerly(site->getType())) {
-      check_temporaries(site, outline.function(), "started");
-    }
   }
 
   static const Expr* scope_of(const Call& call) {
@@ -268,6 +220,8 @@ class LifetimeCheck {
       if (is_waited_for(loan, launch, outline)) continue;
       if (loan.of == Of::temporary) {
         report_temporary(loan, launch.site, "the child");
+        if (scope_of(Call(launch.site)))
+          findings_.back().fix = pass_uncalled(loan.site, launch.site);
       } else if ((loan.of == Of::variable || loan.of == Of::capture) &&
                  dies_before(loan, scope, outline.function())) {
         const bool is_local_scope =
@@ -279,7 +233,9 @@ class LifetimeCheck {
                    ", which can be gone while it runs: nothing is sure to wait for it",
                is_local_scope
                    ? "pass or capture it by value, or declare it before " + quoted(scope->variable)
-                   : "pass or capture it by value, or get it from scope.make<T>()");
+               : is_owner(loan) ? "launch a lambda that captures the pointer by value"
+                                : "pass or capture it by value, or get it from scope.make<T>()");
+        findings_.back().fix = capture_copy_if_only_read(loan, outline, outlines_);
       }
     }
   }
@@ -292,12 +248,9 @@ class LifetimeCheck {
 
 }  // namespace
 
-void check_lifetimes(ArrayRef<const FunctionDecl*> functions, Outlines& outlines,
-                     Findings& findings) {
-  LifetimeCheck check(outlines, findings);
-  for (const Function function : functions) {
-    if (!function->isDependentContext()) check.check(function);
-  }
+void check_lifetimes(Unit& unit) {
+  LifetimeCheck check(unit.outlines, unit.findings);
+  for (const Function function : unit.compiled) check.check(function);
 }
 
 }  // namespace galpi::tool::check

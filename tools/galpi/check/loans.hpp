@@ -1,7 +1,9 @@
 #pragma once
 
+#include <string>
 #include <utility>
 
+#include "check/findings.hpp"
 #include "check/syntax.hpp"
 #include "check/types.hpp"
 
@@ -43,6 +45,56 @@ inline Loans operator+(Loans left, const Loans& right) {
 inline Loans lent_to_coroutine(Loans loans) {
   for (Loan& loan : loans) loan.by_coroutine = true;
   return loans;
+}
+
+inline bool is_closure(const Loan& loan) {
+  const CXXRecordDecl* record =
+      class_of(loan.variable != nullptr ? loan.variable->getType() : loan.site->getType());
+  return record != nullptr && record->isLambda();
+}
+
+inline bool is_owner(const Loan& loan) {
+  return loan.variable != nullptr && is_smart_pointer(loan.variable->getType());
+}
+
+inline std::string describe(const Loan& loan) {
+  if (loan.of == Loan::Of::temporary) {
+    return is_closure(loan) ? "the captures of a temporary lambda" : "a temporary";
+  }
+  // The hidden variable of a range-for or a structured binding.
+  if (loan.variable->isImplicit() || name_of(loan.variable).empty()) return "an unnamed local";
+  if (loan.of == Loan::Of::capture) return "the capture " + quoted(loan.variable);
+  if (is_owner(loan)) return "the object that " + quoted(loan.variable) + " owns";
+  if (is_closure(loan)) return "the captures of the lambda " + quoted(loan.variable);
+  return (isa<ParmVarDecl>(loan.variable) ? "the parameter " : "the local ") +
+         quoted(loan.variable);
+}
+
+/// A finding at the place where `loan` is made, or else at `statement`.
+inline Finding finding_about(const Loan& loan, const Outline& outline, const Expr* statement,
+                             Rule rule, std::string message, std::string remedy) {
+  // A default argument is written elsewhere.
+  const bool is_here = outline.has(loan.site) || loan.of != Loan::Of::temporary;
+  const SourceLocation where = loan.site->getBeginLoc();
+  Finding finding{rule, is_here && where.isValid() ? where : statement->getBeginLoc(),
+                  std::move(message), std::move(remedy)};
+  if (loan.variable != nullptr) {
+    finding.related = loan.variable->getLocation();
+    finding.related_message = "it is declared here";
+  }
+  return finding;
+}
+
+/// The finding that `borrower` outlives a temporary.
+inline Finding temporary_finding(const Loan& loan, const Outline& outline, const Expr* statement,
+                                 const std::string& borrower) {
+  return finding_about(
+      loan, outline, statement, Rule::dangling,
+      borrower + " refers to " + describe(loan) + ", which will be gone after this statement",
+      is_closure(loan) ? "pass the values as parameters, or give the lambda itself to a builder "
+                         "instead of calling it"
+                       : "make the coroutine take an owning type by value, or await it in the "
+                         "same expression");
 }
 
 /// An assignment, or an insertion into a standard container.
@@ -88,19 +140,27 @@ struct Store {
   }
 };
 
-/// Whether the coroutine can reach a node that satisfies `is_use` after its call has returned.
+/// Whether `node` is a suspension that may really suspend.
+inline bool can_suspend(const Stmt* node) {
+  const auto* suspension = dyn_cast<CoroutineSuspendExpr>(node);
+  return is_suspension(node) &&
+         (suspension == nullptr || !is_always_ready(suspension->getCommonExpr()->getType()));
+}
+
+/// Whether the coroutine can reach `node` after its call has returned.
+inline bool runs_later(const Outline& coroutine, const Stmt* node) {
+  if (start_of(coroutine.function()) != Start::eager) return true;
+  const Stmt* first = find_in(coroutine.function()->getBody(), can_suspend);
+  if (first == nullptr) return false;
+  for (const Stmt* outer = node; outer != nullptr; outer = coroutine.parent(outer)) {
+    if (is_loop(outer) && find_in(outer, can_suspend)) return true;
+  }
+  return coroutine.precedes(first, node);
+}
+
 inline bool uses_later(const Outline& coroutine, llvm::function_ref<bool(const Stmt*)> is_use) {
-  const bool eager = starts_eagerly(coroutine.function()->getReturnType());
-  const Stmt* first = suspension_in(coroutine.function()->getBody());
   return llvm::any_of(coroutine.nodes(), [&](const Stmt* node) {
-    if (!is_use(node)) return false;
-    if (!eager || (first != nullptr && coroutine.precedes(first, node))) return true;
-    for (const Stmt* outer = node; outer != nullptr; outer = coroutine.parent(outer)) {
-      if (isa<ForStmt, WhileStmt, DoStmt, CXXForRangeStmt>(outer) && suspension_in(outer)) {
-        return true;
-      }
-    }
-    return false;
+    return is_use(node) && runs_later(coroutine, node);
   });
 }
 

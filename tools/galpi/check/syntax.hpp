@@ -6,10 +6,12 @@
 #include <clang/AST/StmtCXX.h>
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <initializer_list>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 // The questions about Clang's tree that the rules share.
@@ -17,6 +19,7 @@
 namespace galpi::tool::check {
 
 using namespace clang;
+using Function = const FunctionDecl*;
 using Names = std::initializer_list<StringRef>;
 
 inline StringRef name_of(const NamedDecl* decl) {
@@ -33,6 +36,13 @@ inline bool is_named(const NamedDecl* decl, Names names) {
 inline bool name_holds(const NamedDecl* decl, Names words) {
   return llvm::any_of(words,
                       [&](StringRef word) { return name_of(decl).contains_insensitive(word); });
+}
+
+/// Whether one of `words` is a whole word in the name of `decl`.
+inline bool has_word(const NamedDecl* decl, Names words) {
+  const std::string name = llvm::convertToSnakeFromCamelCase(name_of(decl));
+  return llvm::any_of(llvm::split(name, '_'),
+                      [&](StringRef word) { return llvm::is_contained(words, word); });
 }
 
 /// Whether `decl` is inside one of the namespaces, at any depth.
@@ -83,12 +93,42 @@ inline bool is_suspension(const Stmt* node) {
   return isa<CoroutineSuspendExpr, DependentCoawaitExpr>(node);
 }
 
+inline bool is_loop(const Stmt* node) {
+  return isa<ForStmt, WhileStmt, DoStmt, CXXForRangeStmt>(node);
+}
+
+/// The condition of an `if`, a `switch` or a loop that has one in the source.
+inline const Expr* condition_of(const Stmt* node) {
+  if (const auto* branch = dyn_cast<IfStmt>(node)) return branch->getCond();
+  if (const auto* choice = dyn_cast<SwitchStmt>(node)) return choice->getCond();
+  if (const auto* loop = dyn_cast<WhileStmt>(node)) return loop->getCond();
+  if (const auto* loop = dyn_cast<DoStmt>(node)) return loop->getCond();
+  const auto* loop = dyn_cast<ForStmt>(node);
+  return loop != nullptr ? loop->getCond() : nullptr;
+}
+
+/// `expr` without what the compiler, or a pair of brackets, puts round it.
+inline const Expr* bare(const Expr* expr) {
+  for (const Expr* last = nullptr; expr != last;) {
+    last = expr;
+    expr = expr->IgnoreImplicit()->IgnoreParens();
+  }
+  return expr;
+}
+
 /// The variable or data member that `node` names, if it is just a name.
 inline const ValueDecl* named_by(const Stmt* node) {
   if (const auto* expr = dyn_cast_or_null<Expr>(node)) node = expr->IgnoreParenImpCasts();
   if (const auto* name = dyn_cast_or_null<DeclRefExpr>(node)) return name->getDecl();
   const auto* member = dyn_cast_or_null<MemberExpr>(node);
   return member != nullptr ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
+}
+
+/// Whether `decl` is a variable that `function` owns: a local, or a parameter, but no reference.
+inline bool is_local_of(const ValueDecl* decl, Function function) {
+  const auto* variable = dyn_cast_or_null<VarDecl>(decl);
+  return variable != nullptr && variable->hasLocalStorage() &&
+         function_around(variable) == function && !variable->getType()->isReferenceType();
 }
 
 /// A call or a construction, with the object set apart from the arguments.
@@ -154,6 +194,12 @@ inline bool mentions(const Stmt* root, const ValueDecl* decl) {
   return find_in(root, [&](const Stmt* node) { return named_by(node) == decl; }) != nullptr;
 }
 
+/// Whether `root` calls something that has one of the names.
+inline bool calls(const Stmt* root, Names names) {
+  return find_in(root, [&](const Stmt* node) { return is_named(Call(node).callee, names); }) !=
+         nullptr;
+}
+
 inline SourceLocation place_of(const Stmt* node) {
   if (const auto* call = dyn_cast<CXXMemberCallExpr>(node)) return call->getExprLoc();
   return node->getBeginLoc();
@@ -193,6 +239,40 @@ class Outline {
   [[nodiscard]] const Stmt* full_expression(const Stmt* node) const {
     while (isa_and_nonnull<Expr>(parent(node))) node = parent(node);
     return node;
+  }
+
+  /// What uses the value of `node`, past conversions, brackets and temporaries.
+  [[nodiscard]] const Stmt* consumer(const Stmt* node) const {
+    node = parent(node);
+    while (isa_and_nonnull<ImplicitCastExpr, ParenExpr, FullExpr, MaterializeTemporaryExpr,
+                           CXXBindTemporaryExpr>(node)) {
+      node = parent(node);
+    }
+    return node;
+  }
+
+  /// Whether `expr` is a whole statement, whose value nothing receives.
+  [[nodiscard]] bool is_discarded(const Expr* expr) const {
+    const Stmt* full = full_expression(expr);
+    const Stmt* outer = parent(full);
+    if (outer == nullptr || bare(cast<Expr>(full)) != expr) return false;
+    if (const auto* range = dyn_cast<CXXForRangeStmt>(outer)) return range->getBody() == full;
+    return !isa<DeclStmt, ReturnStmt, CoreturnStmt>(outer) && condition_of(outer) != full &&
+           !isa_and_nonnull<StmtExpr>(parent(outer));
+  }
+
+  /// The local variables, each with the statement that declares it.
+  [[nodiscard]] std::vector<std::pair<const VarDecl*, const DeclStmt*>> locals() const {
+    std::vector<std::pair<const VarDecl*, const DeclStmt*>> found;
+    for (const Stmt* node : nodes_) {
+      const auto* statement = dyn_cast<DeclStmt>(node);
+      if (statement == nullptr) continue;
+      for (const Decl* decl : statement->decls()) {
+        const auto* variable = dyn_cast<VarDecl>(decl);
+        if (variable && variable->hasLocalStorage()) found.emplace_back(variable, statement);
+      }
+    }
+    return found;
   }
 
  private:

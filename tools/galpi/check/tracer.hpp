@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "check/loans.hpp"
+#include "check/shared_owners.hpp"
 
 namespace galpi::tool::check {
 
@@ -16,7 +17,6 @@ namespace galpi::tool::check {
 /// `in` is always the function that the expression is written in.
 class Tracer {
   using Of = Loan::Of;
-  using Function = const FunctionDecl*;
 
  public:
   explicit Tracer(Outlines& outlines) : outlines_(outlines) {}
@@ -47,6 +47,9 @@ class Tracer {
       return contents(unary->getSubExpr(), in);
     }
     if (isa<CallExpr>(expr)) return expr->isGLValue() ? result(expr, in) : Loans();
+    if (const auto* await = dyn_cast<CoawaitExpr>(expr)) {
+      return gives_part_of_temporary(await) ? Loans{{Of::temporary, expr, in}} : Loans();
+    }
     Loans loans;
     for (const Expr* source : sources_of(expr)) loans = loans + storage(source, in);
     return loans;
@@ -125,6 +128,23 @@ class Tracer {
       loans = loans + (loan.by_coroutine ? lent_to_coroutine(outer) : outer);
     }
     return loans;
+  }
+
+  /// What the result of a call designates if it is a reference, and otherwise what it refers to.
+  Loans result(const Expr* site, Function in) {
+    const Call call(site);
+    const auto* constructor = dyn_cast_or_null<CXXConstructorDecl>(call.callee);
+    if (constructor != nullptr && constructor->isCopyOrMoveConstructor()) {
+      return contents(call.arguments.front(), in);
+    }
+    const Function definition = definition_of(call.callee);
+    if (is_coroutine(definition)) return coroutine_call(site, definition, in);
+    if (is_std(call.callee) || is_within(call.callee, {"asio"})) return library_call(site, in);
+    if (is_within(call.callee, {"galpi"}) && !is_lambda(call.callee)) return galpi_call(site, in);
+    if (definition != nullptr) return at_call(returned_by(definition), definition, site, in);
+    const bool is_lazy = constructor == nullptr && site->isPRValue() && is_task(site->getType()) &&
+                         start_of(site->getType()) != Start::eager;
+    return is_lazy ? coroutine_call(site, nullptr, in) : Loans();
   }
 
  private:
@@ -221,25 +241,9 @@ class Tracer {
     return is_task(lambda->getCallOperator()->getReturnType()) ? lent_to_coroutine(loans) : loans;
   }
 
-  // What the result of a call designates if it is a reference, and otherwise what it refers to.
-  Loans result(const Expr* site, Function in) {
-    const Call call(site);
-    const auto* constructor = dyn_cast_or_null<CXXConstructorDecl>(call.callee);
-    if (constructor != nullptr && constructor->isCopyOrMoveConstructor()) {
-      return contents(call.arguments.front(), in);
-    }
-    const Function definition = definition_of(call.callee);
-    if (is_coroutine(definition)) return coroutine_call(call, definition, in);
-    if (is_std(call.callee) || is_within(call.callee, {"asio"})) return library_call(site, in);
-    if (is_within(call.callee, {"galpi"}) && !is_lambda(call.callee)) return galpi_call(site, in);
-    if (definition != nullptr) return at_call(returned_by(definition), definition, site, in);
-    const bool is_lazy = constructor == nullptr && site->isPRValue() && is_task(site->getType()) &&
-                         !starts_eagerly(site->getType());
-    return is_lazy ? coroutine_call(call, nullptr, in) : Loans();
-  }
-
   // Without a definition, the coroutine is taken to use all that it is given.
-  Loans coroutine_call(const Call& call, Function definition, Function in) {
+  Loans coroutine_call(const Expr* site, Function definition, Function in) {
+    const Call call(site);
     Loans loans;
     for (const auto& [index, argument] : llvm::enumerate(call.arguments)) {
       if (definition != nullptr && index < definition->getNumParams()) {
@@ -253,7 +257,33 @@ class Tracer {
         (definition == nullptr || uses_later(outlines_.of(definition), uses_object))) {
       loans = loans + object_storage(call.object, in) + object_contents(call.object, in);
     }
+    if (definition != nullptr && start_of(definition) == Start::eager) {
+      loans = loans + at_call(kept_by(definition), definition, site, in);
+    }
     return lent_to_coroutine(loans);
+  }
+
+  // What an eager coroutine needs later without naming it then: it has lent it to what it awaits,
+  // or to one of its own locals.
+  Loans kept_by(Function coroutine) {
+    if (const auto [known, is_new] = returned_.try_emplace(coroutine); !is_new)
+      return known->second;
+    const Outline& outline = outlines_.of(coroutine);
+    Loans loans;
+    for (const Stmt* node : outline.nodes()) {
+      if (const auto* await = dyn_cast<CoawaitExpr>(node); await && can_suspend(await)) {
+        loans = loans + bound(await->getOperand(), coroutine);
+      } else if (const auto* name = dyn_cast<DeclRefExpr>(node)) {
+        const QualType type = name->getDecl()->getType();
+        if ((type->isReferenceType() || is_view(type)) && runs_later(outline, name)) {
+          loans = loans + bound(name, coroutine);
+        }
+      }
+    }
+    llvm::erase_if(loans, [&](const Loan& loan) {
+      return loan.owner != coroutine || loan.of == Of::temporary;
+    });
+    return returned_[coroutine] = loans;
   }
 
   // galpi's builders, operations and flows own the bodies that they are given.
@@ -278,8 +308,8 @@ class Tracer {
       return call.arguments.empty() ? Loans() : storage(call.arguments.front(), in);
     }
     if (is_named(class_of(call.callee), {"function", "move_only_function"}) && call.object) {
-      return is_task(site->getType()) && !starts_eagerly(site->getType())
-                 ? coroutine_call(call, nullptr, in)
+      return is_task(site->getType()) && start_of(site->getType()) != Start::eager
+                 ? coroutine_call(site, nullptr, in)
                  : Loans();
     }
     const bool points = site->isGLValue() || is_view(site->getType());
@@ -306,7 +336,7 @@ class Tracer {
   Loans elements(const Expr* range, Function in) {
     if (is_view(range->getType())) return contents(range, in);
     const CXXRecordDecl* record = class_of(range->getType());
-    if (is_std(record, {"shared_ptr", "__shared_ptr", "__shared_ptr_access"})) return {};
+    if (is_shared_pointer(range->getType()) && !is_sole_owner(range, in, outlines_)) return {};
     Loans loans = storage(range, in);
     if (is_std(record, {"unique_ptr", "vector"})) {
       // A move gives the elements a new owner, and leaves them where they are.

@@ -1,41 +1,23 @@
 #pragma once
 
+#include "check/coroutine_types.hpp"
 #include "check/syntax.hpp"
 
 // What a type says about the things that its values refer to.
 
 namespace galpi::tool::check {
 
-inline const NamedDecl* member_named(const CXXRecordDecl* record, StringRef name) {
-  if (record == nullptr || !record->hasDefinition()) return nullptr;
-  record = record->getDefinition();
-  const auto found = record->lookup(&record->getASTContext().Idents.get(name));
-  if (!found.empty()) return found.front()->getUnderlyingDecl();
-  for (const CXXBaseSpecifier& base : record->bases()) {
-    if (const NamedDecl* member = member_named(class_of(base.getType()), name)) return member;
-  }
-  return nullptr;
-}
-
-/// Whether `type` is what a coroutine returns: a task, a generator or the like.
-inline bool is_task(QualType type) {
-  const CXXRecordDecl* record = class_of(type);
-  return member_named(record, "promise_type") != nullptr || is_galpi(record, {"Task"}) ||
-         (is_named(record, {"awaitable"}) && is_within(record, {"asio"}));
-}
-
-/// Whether the coroutines that return `type` run before their call returns.
-inline bool starts_eagerly(QualType type) {
-  const auto* promise = dyn_cast_or_null<TypeDecl>(member_named(class_of(type), "promise_type"));
-  if (promise == nullptr) return false;
-  const auto* start = dyn_cast_or_null<FunctionDecl>(
-      member_named(class_of(promise->getASTContext().getTypeDeclType(promise)), "initial_suspend"));
-  return start != nullptr && is_std(class_of(start->getReturnType()), {"suspend_never"});
-}
-
 inline bool is_scope(QualType type) {
   if (type->isPointerType()) type = type->getPointeeType();
   return is_galpi(class_of(type), {"Scope", "CoroutineScope", "TestScope", "ProducerScope"});
+}
+
+inline bool is_shared_pointer(QualType type) {
+  return is_std(class_of(type), {"shared_ptr", "__shared_ptr", "__shared_ptr_access"});
+}
+
+inline bool is_smart_pointer(QualType type) {
+  return is_shared_pointer(type) || is_std(class_of(type), {"unique_ptr"});
 }
 
 /// Whether `type` refers to elements that something else owns.

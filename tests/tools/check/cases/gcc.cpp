@@ -2,6 +2,7 @@
 
 #include <coroutine>
 #include <initializer_list>
+#include <memory>
 
 struct Task {
   struct promise_type {
@@ -118,5 +119,12 @@ Task lists(int n) {
   co_await sum(list);
   co_await sum({});
   for (const int i : {1, 2}) co_await send(i);
+  co_return 0;
+}
+
+// The shape of std::ranges::elements_of.
+struct Elements { int& range; [[no_unique_address]] std::allocator<char> allocator{}; };
+Task recurses(int n) {
+  co_await send(Elements{n});
   co_return 0;
 }

@@ -50,7 +50,7 @@ Task<> temporaries(Scope& scope, const std::string& outer) {
   auto c = by_view(make_name() + "!");  // finds: dangling
   auto d = by_pointer(make_name().c_str());  // finds: dangling
   auto e = by_span(std::vector<int>(3));  // finds: dangling
-  auto f = twice(21);  // finds: dangling
+  auto f = twice(21);  // finds: forgotten-await dangling
   auto g = Worker().run();  // finds: dangling
   auto h = forwards(make_name());  // finds: dangling
   auto i = with_default();  // finds: dangling
