@@ -218,7 +218,7 @@ class StepReader {
     const auto found = llvm::find_if(llvm::reverse(thread.stack),
                                      [&](const Turn& turn) { return turn.address == event.frame; });
     if (found == thread.stack.rend()) return;
-    const Turn turn = *found;
+    const Turn turn = std::move(*found);
     thread.stack.erase(std::next(found).base());
     thread.last_run = turn.frame;
 

@@ -105,7 +105,7 @@ llvm::Error WatchedProgram::write_recorder() const {
   llvm::raw_string_ostream(definition).write_escaped(path("events")) << "\";\n";
   if (auto error = write_text(path("explain/recorder/events.hpp"), embedded::events)) return error;
   if (auto error = write_text(path("lower/support/watch.hpp"), embedded::watch)) return error;
-  return write_text(path("explain/recorder.cpp"), embedded::recorder + definition);
+  return write_text(path("explain/recorder/recorder.cpp"), embedded::recorder + definition);
 }
 
 Status WatchedProgram::lower(const Inputs& inputs, Collection& coroutines) {
@@ -153,10 +153,10 @@ llvm::Error WatchedProgram::build(llvm::ArrayRef<std::string> link_flags) {
   if (const auto error = llvm::sys::fs::create_directory(path("program")))
     return llvm::createFileError(path("program"), error);
   if (auto error = write_recorder()) return error;
-  if (auto error =
-          run_compiler(first, {"-iquote", folder_},
-                       {"-std=c++20", "-c", path("explain/recorder.cpp"), "-o", path("recorder.o")},
-                       "the recorder does not compile with these flags")) {
+  if (auto error = run_compiler(
+          first, {},
+          {"-std=c++20", "-c", path("explain/recorder/recorder.cpp"), "-o", path("recorder.o")},
+          "the recorder does not compile with these flags")) {
     return error;
   }
   Words rest{"-x", "none", path("recorder.o"), "-o", executable_};

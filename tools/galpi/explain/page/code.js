@@ -1,11 +1,13 @@
 // The two panes of code: the source and the outline.
 
-const keywords = new Set(`auto bool break case catch char class const constexpr continue decltype
+const keywords = new Set(
+  `auto bool break case catch char class const constexpr continue decltype
   default delete do double else enum false float for goto if inline int long mutable new noexcept
   nullptr return short signed sizeof static struct switch template this throw true try typename
-  union unsigned using void while`.split(/\s+/));
+  union unsigned using void while`.split(/\s+/),
+);
 const tokenPattern =
-    /(\/\/.*|\/\*[^]*?\*\/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'|\d[\w.']*|[\p{L}_][\p{L}\p{N}_]*)/u;
+  /(\/\/.*|\/\*[^]*?\*\/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'|\d[\w.']*|[\p{L}_][\p{L}\p{N}_]*)/u;
 
 /** @param {string} token */
 function colourOf(token) {

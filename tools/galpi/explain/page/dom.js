@@ -35,7 +35,7 @@ function counted(count, noun) {
 }
 
 /**
- * Scrolls `box`, and never the page, so that as much of `first` to `last` shows as there is room for.
+ * Scrolls `box`, and never the page, to show as much of `first` to `last` as fits.
  * @param {Element} box
  * @param {Element} first
  * @param {Element} [last]

@@ -34,8 +34,11 @@ function subjectAt(target) {
  * @returns {(Node|string)[]}
  */
 function codeList(words) {
-  const most = 8;
-  const shown = words.slice(0, most).flatMap(word => [', ', make('code', word)]).slice(1);
+  const most = 6;
+  const shown = words
+    .slice(0, most)
+    .flatMap(word => [', ', make('code', word)])
+    .slice(1);
   return words.length > most ? [...shown, ` and ${words.length - most} more`] : shown;
 }
 
@@ -47,22 +50,35 @@ function codeList(words) {
  */
 function captionFor(coroutine, subject) {
   if (!subject) {
-    return ['Point at a ', make('code', 'co_await'), ' to see its label and what is saved there, ',
-            'or at a member of the frame to see where it is needed. A click keeps it lit.'];
+    return [
+      'Point at a ',
+      make('code', 'co_await'),
+      ' to see its label and what is saved there, ',
+      'or at a member of the frame to see where it is needed. A click keeps it lit.',
+    ];
   }
   const {labels, member} = subject;
   if (member !== undefined) {
     if (labels.length === coroutine.labels.length) {
       return [make('code', member), ' is in the frame at every label.'];
     }
-    return [make('code', member), ` is saved at ${labels.length === 1 ? 'label' : 'labels'} `,
-            ...codeList(labels.map(String)), '.'];
+    return [
+      make('code', member),
+      ` is saved at ${labels.length === 1 ? 'label' : 'labels'} `,
+      ...codeList(labels.map(String)),
+      '.',
+    ];
   }
   const {label, line, saved, saved_size, next} = coroutine.labels[labels[0]];
-  const role = label === 0 ? 'before the body starts'
-      : label === coroutine.labels.length - 1 ? 'after the body has ended' : `on line ${line}`;
+  const role =
+    label === 0
+      ? 'before the body starts'
+      : label === coroutine.labels.length - 1
+        ? 'after the body has ended'
+        : `on line ${line}`;
   return [
-    make('b', `Label ${label}`), `, ${role}, saves `,
+    make('b', `Label ${label}`),
+    `, ${role}, saves `,
     ...(saved.length ? codeList(saved.map(item => item.name)) : ['nothing']),
     ` (${counted(saved_size, 'byte')}), besides the promise and the parameters.`,
     ...(next.length ? [' Next: label ', ...codeList(next.map(String)), '.'] : []),
@@ -114,14 +130,19 @@ class Light {
       const isOther = member !== undefined && (subject?.member ?? member) !== member;
       const isLit = !isOther && labelsOf(element).some(label => labels.has(label));
       element.classList.toggle('lit', isLit);
-      element.classList.toggle('picked', isLit && member !== undefined && member === subject.member);
+      element.classList.toggle(
+        'picked',
+        isLit && member !== undefined && member === subject.member,
+      );
     }
-    if (!this.#coroutine.refusal) find('#caption').replaceChildren(...captionFor(this.#coroutine, subject));
+    if (!this.#coroutine.refusal)
+      find('#caption').replaceChildren(...captionFor(this.#coroutine, subject));
 
     for (const pane of document.querySelectorAll('.pane')) {
       if (origin && pane.contains(origin)) continue;
       const lit = ['.picked', '.lit:not([data-member])', '.lit.saved']
-          .map(selector => pane.querySelectorAll(selector)).find(found => found.length > 0);
+        .map(selector => pane.querySelectorAll(selector))
+        .find(found => found.length > 0);
       if (lit) reveal(pane, lit[0], lit[lit.length - 1]);
     }
   }

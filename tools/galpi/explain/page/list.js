@@ -63,8 +63,11 @@ class List {
     find('#list').replaceChildren(...[...this.#rows.keys()].map(row => make('li', row)));
     const isPartial = matches.length > this.#limit;
     find('#more').hidden = !isPartial;
-    find('#matches').textContent = isPartial ? `The largest ${this.#limit} of ${matches.length}.`
-                                             : matches.length > 0 ? '' : 'No coroutine matches.';
+    find('#matches').textContent = isPartial
+      ? `The largest ${this.#limit} of ${matches.length}.`
+      : matches.length > 0
+        ? ''
+        : 'No coroutine matches.';
     this.mark(this.#current);
   }
 
@@ -72,11 +75,18 @@ class List {
   #row(coroutine) {
     const {title, file, line, refusal, frame_size} = coroutine;
     const size = refusal ? 'not lowered' : `${frame_size.toLocaleString('en')} B`;
-    const row = make('button', make('code', title), make('span.size', size),
-                     make('small', `${file.split('/').at(-1)}:${line}`));
+    const row = make(
+      'button',
+      make('code', title),
+      make('span.size', size),
+      make('small', `${file.split('/').at(-1)}:${line}`),
+    );
     if (isOverBudget(coroutine)) row.append(make('small.over', 'over budget'));
     row.title = `${title}\n${file}:${line}`;
-    row.style.setProperty('--share', `${refusal ? 0 : 100 * frame_size / this.sorted[0].frame_size}%`);
+    row.style.setProperty(
+      '--share',
+      `${refusal ? 0 : (100 * frame_size) / this.sorted[0].frame_size}%`,
+    );
     return row;
   }
 }

@@ -12,7 +12,10 @@ function drawPanes(coroutine) {
   find('#place').replaceChildren(`${file}:${line}`);
   if (!refusal) find('#place').prepend(make('b', `Frame of ${counted(frame_size, 'byte')}`), ' · ');
   if (isOverBudget(coroutine)) {
-    find('#place').prepend(make('b.over', `Over the budget of ${counted(data.max_frame_size, 'byte')}`), ' · ');
+    find('#place').prepend(
+      make('b.over', `Over the budget of ${counted(data.max_frame_size, 'byte')}`),
+      ' · ',
+    );
   }
   find('#refusal').textContent = refusal ? `It cannot be lowered: ${refusal}` : '';
   find('#refusal').hidden = !refusal;
@@ -20,11 +23,12 @@ function drawPanes(coroutine) {
 
   const members = refusal ? [] : membersOf(coroutine);
   for (const [selector, children] of [
-         ['#source .pane', drawSource(coroutine)],
-         ['#states .pane', refusal ? [] : [drawStates(coroutine)]],
-         ['#outline .pane', refusal ? [] : drawOutline(coroutine, members)],
-         ['#layout .pane', drawMembers(members)],
-         ['#strip', drawStrip(coroutine, members)]]) {
+    ['#source .pane', drawSource(coroutine)],
+    ['#states .pane', refusal ? [] : [drawStates(coroutine)]],
+    ['#outline .pane', refusal ? [] : drawOutline(coroutine, members)],
+    ['#layout .pane', drawMembers(members)],
+    ['#strip', drawStrip(coroutine, members)],
+  ]) {
     find(selector).replaceChildren(...children);
     find(selector).scrollTop = 0;
   }
@@ -55,12 +59,16 @@ function summarise() {
     refused > 0 && `${refused} not lowered`,
     over > 0 && `${over} over the budget`,
     run && `a run with ${counted(run.frames.length, 'frame')}`,
-  ].filter(Boolean).join(' · ');
+  ]
+    .filter(Boolean)
+    .join(' · ');
 
   const notices = [
-    files.length === 0 && 'There is no coroutine here. Those in headers are shown under --header-filter.',
-    run?.cut && `The recording was cut after ${counted(run.max_events, 'event')}, and the program ` +
-                'went on. --max-events raises the limit.',
+    files.length === 0 &&
+      'There is no coroutine here. Those in headers are shown under --header-filter.',
+    run?.cut &&
+      `The recording was cut after ${counted(run.max_events, 'event')}, and the program ` +
+        'went on. --max-events raises the limit.',
     run && !run.succeeded && `The program ${run.ending}.`,
     run?.steps.length === 0 && 'None of these coroutines was called in the run.',
   ].filter(Boolean);

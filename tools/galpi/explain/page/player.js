@@ -58,7 +58,10 @@ function asTree(states) {
     (children.get(data.run.frames[state.frame].creator) ?? children.get(undefined)).push(state);
   }
   const rows = [];
-  const pending = children.get(undefined).reverse().map(state => ({state, depth: 0}));
+  const pending = children
+    .get(undefined)
+    .reverse()
+    .map(state => ({state, depth: 0}));
   while (pending.length > 0) {
     const row = pending.pop();
     rows.push(row);
@@ -80,7 +83,8 @@ function drawFrame({frame, label, thread, suspension, status}, depth) {
   card.style.setProperty('--depth', Math.min(depth, 4));
   if (status !== 'freed') {
     const isPast = status === 'running' || status === 'on the stack';
-    if (label !== undefined) card.append(make('small.at', `${isPast ? 'from' : 'at'} label ${label}`));
+    if (label !== undefined)
+      card.append(make('small.at', `${isPast ? 'from' : 'at'} label ${label}`));
     for (const {name, value} of suspension?.values ?? []) {
       card.append(make('code.local', `${name} = `, make('span.value', value)));
       card.lastChild.title = `${name} = ${value}\nas it was at label ${suspension.label}`;
@@ -112,7 +116,14 @@ class Player {
     find('#follow').addEventListener('change', () => this.#markButtons());
     document.addEventListener('keydown', event => {
       const move = {ArrowLeft: 'back', ArrowRight: 'next'}[event.key];
-      if (!move || event.altKey || event.ctrlKey || event.metaKey || event.target.matches('#filter, #position')) return;
+      if (
+        !move ||
+        event.altKey ||
+        event.ctrlKey ||
+        event.metaKey ||
+        event.target.matches('#filter, #position')
+      )
+        return;
       event.preventDefault();
       this.#move(move);
     });
@@ -128,8 +139,9 @@ class Player {
   /** @returns {Record<string, number|undefined>} the step that each button leads to */
   #destinations() {
     const follows = find('#follow').checked;
-    const positions = data.run.steps.flatMap(
-        ({frame}, position) => !follows || frame === this.#inspected ? position : []);
+    const positions = data.run.steps.flatMap(({frame}, position) =>
+      !follows || frame === this.#inspected ? position : [],
+    );
     const before = positions.filter(position => position < this.#position);
     const after = positions.filter(position => position > this.#position);
     return {first: before[0], back: before.at(-1), next: after[0], last: after.at(-1)};
@@ -158,8 +170,12 @@ class Player {
     find('#count').textContent = `Step ${this.#position + 1} of ${steps.length}`;
     find('#position').setAttribute('aria-valuetext', find('#count').textContent);
     find('#story').replaceChildren(
-        ...(hasThreads ? [make('span.thread', `thread ${step.thread}`), ' '] : []), ...tell(step),
-        ...(isLast ? [' ', make('b', cut ? 'The recording was cut here.' : `The program ${ending}.`)] : []));
+      ...(hasThreads ? [make('span.thread', `thread ${step.thread}`), ' '] : []),
+      ...tell(step),
+      ...(isLast
+        ? [' ', make('b', cut ? 'The recording was cut here.' : `The program ${ending}.`)]
+        : []),
+    );
 
     this.#states = replay(this.#position);
     this.#drawFrames(step.frame);
@@ -170,12 +186,19 @@ class Player {
   #drawFrames(current) {
     const rows = asTree(this.#states);
     const at = rows.findIndex(({state}) => state.frame === current);
-    const first = Math.max(0, Math.min(at - Player.#mostFrames / 2, rows.length - Player.#mostFrames));
+    const first = Math.max(
+      0,
+      Math.min(at - Player.#mostFrames / 2, rows.length - Player.#mostFrames),
+    );
     const shown = rows.slice(first, first + Player.#mostFrames);
     const hadFocus = find('#frames').contains(document.activeElement);
-    find('#frames').replaceChildren(...shown.map(({state, depth}) => make('li', drawFrame(state, depth))));
+    find('#frames').replaceChildren(
+      ...shown.map(({state, depth}) => make('li', drawFrame(state, depth))),
+    );
     if (shown.length < rows.length) {
-      find('#frames').append(make('li.rest', `and ${counted(rows.length - shown.length, 'other frame')}`));
+      find('#frames').append(
+        make('li.rest', `and ${counted(rows.length - shown.length, 'other frame')}`),
+      );
     }
     if (hadFocus) (find(`.frame[data-frame="${current}"]`) ?? find('#next')).focus();
   }

@@ -12,9 +12,15 @@ function frameName(frame) {
 function whatRanBefore({frame, label, after}) {
   const {frames} = data.run;
   if (after === undefined) return [];
-  const relation = label === 0 && frames[frame].creator === after ? 'its creator'
-      : frames[after].creator === frame ? 'which it created' : undefined;
-  return relation ? [' The last to run on this thread was ', frameName(after), `, ${relation}.`] : [];
+  const relation =
+    label === 0 && frames[frame].creator === after
+      ? 'its creator'
+      : frames[after].creator === frame
+        ? 'which it created'
+        : undefined;
+  return relation
+    ? [' The last to run on this thread was ', frameName(after), `, ${relation}.`]
+    : [];
 }
 
 /** @param {Step} step */
@@ -25,12 +31,20 @@ function tellResumption(step) {
     case 'call':
       return [...goesOn, ' at once, without suspending at label 0.'];
     case 'hand_over':
-      return [frameName(by), ' hands over by returning a handle from await_suspend, so ', ...goesOn, '.'];
+      return [
+        frameName(by),
+        ' hands over by returning a handle from await_suspend, so ',
+        ...goesOn,
+        '.',
+      ];
     case 'nested':
       return [...goesOn, ', called from inside ', frameName(by), ', which is still on the stack.'];
     default:
-      return [...goesOn, ', called from outside the recorded coroutines, as by an event loop.',
-              ...whatRanBefore(step)];
+      return [
+        ...goesOn,
+        ', called from outside the recorded coroutines, as by an event loop.',
+        ...whatRanBefore(step),
+      ];
   }
 }
 
@@ -41,9 +55,11 @@ function tellSuspension({frame, label, how, returns}) {
     return [name, ` reaches label ${label}, but await_suspend does not suspend it, so it goes on.`];
   }
   if (how === 'initial') return [name, ' reaches label 0, where it waits to be started.'];
-  if (how === 'final') return [name, ` has finished. It stays at label ${label} until it is destroyed.`];
-  return returns ? [name, ` stores label = ${label} and returns: it is suspended.`]
-                 : [name, ` stores label = ${label} and calls await_suspend.`];
+  if (how === 'final')
+    return [name, ` has finished. It stays at label ${label} until it is destroyed.`];
+  return returns
+    ? [name, ` stores label = ${label} and returns: it is suspended.`]
+    : [name, ` stores label = ${label} and calls await_suspend.`];
 }
 
 /** @param {Step} step */
@@ -54,8 +70,12 @@ function tellDestruction({frame, label, how, by}) {
     case 'finished':
       return [name, ' has ended, and its frame is freed.'];
     case 'suspended':
-      return [name, ` is destroyed while it waits at label ${label}`, ...inside,
-              '. The rest of its body never runs.'];
+      return [
+        name,
+        ` is destroyed while it waits at label ${label}`,
+        ...inside,
+        '. The rest of its body never runs.',
+      ];
     default:
       return ['The frame of ', name, ' is freed', ...inside, '.'];
   }
@@ -70,8 +90,8 @@ function tell(step) {
   switch (step.kind) {
     case 'create':
       return step.by === undefined
-          ? ['A call from outside the recorded coroutines makes the frame ', name, '.']
-          : ['A call from inside ', frameName(step.by), ' makes the frame ', name, '.'];
+        ? ['A call from outside the recorded coroutines makes the frame ', name, '.']
+        : ['A call from inside ', frameName(step.by), ' makes the frame ', name, '.'];
     case 'resume':
       return tellResumption(step);
     case 'suspend':
@@ -79,7 +99,8 @@ function tell(step) {
     case 'destroy':
       return tellDestruction(step);
     default:
-      return step.how === 'finished' ? [name, ' has ended.']
-                                     : ['The resume function of ', name, ' returns.'];
+      return step.how === 'finished'
+        ? [name, ' has ended.']
+        : ['The resume function of ', name, ' returns.'];
   }
 }

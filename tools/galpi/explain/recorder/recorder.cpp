@@ -13,8 +13,8 @@
 #include <charconv>
 #include <cstring>
 
-#include "explain/recorder/events.hpp"
-#include "lower/support/watch.hpp"
+#include "../../lower/support/watch.hpp"
+#include "events.hpp"
 
 namespace galpi_lowered::watch {
 
