@@ -37,6 +37,7 @@ class Program:
     builds: list[str]
     standard: int = 20
     tests_compiler: bool = False  # With #if, so that it is lowered for each compiler.
+    is_header: bool = False
 
 
 class Mismatch(Exception):
@@ -70,7 +71,7 @@ def first_differences(expected: str, actual: str) -> str:
 def lowered_for(galpi: str, source: Path, compiler: list[str], standard: str) -> Path:
     """With no compiler, the output is meant for any."""
     lowered = source.with_suffix(f".{''.join(compiler) or 'any'}.cpp")
-    run(galpi, "lower", "--strict", source, "-o", lowered, "--", *compiler, *FLAGS, standard)
+    run(galpi, "lower", "--strict", f"--header-filter=/{source.stem}[.]hpp$", source, "-o", lowered, "--", *compiler, *FLAGS, standard)
     compiled = run(*(compiler or CLANG), *FLAGS, standard, "-w", "-E", lowered)
     if found := KEYWORD.search(TEXT.sub("", compiled)):
         raise Mismatch(f"{lowered} still holds {found[0]}")
@@ -132,6 +133,8 @@ def main() -> int:
 
     if arguments.programs == "corpus":
         programs = {"corpus": Program(corpus_as_one(), arguments.builds)}
+        if unoptimised := [build for build in arguments.builds if build.endswith("-O0")]:
+            programs["header"] = Program(corpus_as_one(), unoptimised, is_header=True)
     else:
         programs = generated(range(arguments.first, arguments.first + arguments.count),
                              arguments.builds)
@@ -141,7 +144,9 @@ def main() -> int:
         folder.mkdir(parents=True, exist_ok=True)
         for name, program in programs.items():
             source = folder / f"{name}.cpp"
-            source.write_text(program.text)
+            source.with_suffix(".hpp" if program.is_header else ".cpp").write_text(program.text)
+            if program.is_header:
+                source.write_text(f'#include "{name}.hpp"\n')
             try:
                 compare(arguments.galpi, source, program)
             except Mismatch as mismatch:

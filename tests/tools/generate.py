@@ -89,7 +89,7 @@ class Writer:
                 lambda: f"by_value(co_await object({n()}), {n()})",
                 lambda: f"co_await child({o()}, {o()})",
                 lambda: f"Two{{{o()}, {wait()}}}.second",
-                lambda: f"[v = {wait()}] {{ return note(v); }}()",
+                lambda: f"[v = {wait()}] {{ return ::note(v); }}()",
             ]
         return self.pick(*makers)
 
@@ -161,15 +161,16 @@ class Writer:
         test = self.number(scope, 2)
         step = self.number(scope, 1)
         body = self.block(inner, depth - 1)
+        # C++23 keeps a range's temporaries alive. Clang 19 can leak some when others throw.
+        kept = "co_await Peek(Obj(4))" if scope.may_await else "Obj(4)"
         return self.chance.choice([
             f"for (int {i} = 0; {i} < 2 && {test} + 1; ++{i}, {step}) {body}",
             f"{{ int {i} = 0; while (++{i} < 3 && {test}) {body} }}",
             f"{{ int {i} = 0; do {body} while (++{i} < 2 && {test}); }}",
             f"{{ int {i} = 0; while (Obj {i}c = ++{i} < 3 ? ({step}, 1) : 0) {body} }}",
             f"{{\n#pragma GCC unroll 2\nfor (int {i} = 0; {i} < 2; ++{i}) {body} }}",
-            # When a cell throws, Clang destroys what C++23 keeps alive before the older cells.
             f"for (Obj {i} : Row{{{{{step}, 2}}}}) {body}" if self.standard < 23 else
-            f"for (Obj {i} : ({step}, same_row(Row{{{{1, 2}}}}))) {body}",
+            f"for (Obj {i} : ({kept}, same_row(Row{{{{1, 2}}}}))) {body}",
             f"{{ int {i} = 0; {i}_top: Obj {i}o({i}); {self.block(scope, depth - 1)} "
             f"if (++{i} < 2) goto {i}_top; }}",
         ])
@@ -240,7 +241,15 @@ class Writer:
 def coroutine(seed: int, standard: int) -> str:
     writer = Writer(random.Random(seed), standard)
     body = writer.block(Scope(), 3)
-    return f"Task seed_{seed}(int p, Obj q) {{\n{body}\nco_return p;\n}}\n"
+    rest = f"(int p, Obj q) {{\n{body}\nco_return p;\n}}\n"
+    if seed % 3 != 2:
+        return f"Task seed_{seed}{rest}"
+    # In a template, a slot's type is worked out from an expression, which here may use `this`.
+    return (f"template <class T> struct Owner{seed} {{\n"
+            "int note(T n) { return ::note(n); }\nPause<T> number(T n) const { return n; }\n"
+            f"Task run{rest}}};\n"
+            f"Task seed_{seed}(int p, Obj q) {{\n"
+            f"co_return co_await Owner{seed}<int>().run(p, q);\n}}\n")
 
 
 def program(seeds: range, standard: int = 20) -> str:

@@ -183,11 +183,6 @@ class Layout {
     const bool is_held = object.kind == Object::Kind::parameter ||
                          (object.is_in_frame && lives_.is_needed_after(id, label));
     if (object.written == nullptr || !is_held || !lives_.is_complete_at(id, label)) return false;
-    // Another thread may be changing what a reference refers to.
-    if (type->isReferenceType() && !type->getPointeeType().isConstQualified() &&
-        !type->getPointeeType()->isScalarType()) {
-      return false;
-    }
     // A view that the coroutine is done with may dangle.
     return !is_view(type) || lives_.is_used_after(id, label);
   }

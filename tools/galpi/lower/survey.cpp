@@ -118,8 +118,8 @@ Use use_of(const clang::Stmt* parent, const clang::Stmt* child) {
 
 class InstanceWalk {
  public:
-  InstanceWalk(const Tokens& tokens, const clang::FunctionDecl& instance, Survey& survey)
-      : tokens_(&tokens), instance_(&instance), survey_(&survey) {}
+  InstanceWalk(const Tokens& tokens, bool is_generic, Survey& survey)
+      : tokens_(&tokens), is_generic_(is_generic), survey_(&survey) {}
 
   void walk(const clang::Stmt* node, bool harmless, bool may_move) {
     if (const auto* use = dyn_cast<clang::DeclRefExpr>(node); use != nullptr && !harmless) {
@@ -153,17 +153,29 @@ class InstanceWalk {
         edit(name->getLocation(), '"' + name->getFunctionName()->getString().str() + '"');
       }
     } else if (const auto* member = dyn_cast<clang::MemberExpr>(node)) {
-      // In a template, whatever is reached through the frame becomes type-dependent.
-      if (member->hasExplicitTemplateArgs() && !member->hasTemplateKeyword() &&
-          !member->isImplicitAccess() && instance_->isTemplateInstantiation()) {
-        if (const auto token = tokens_->find(member->getMemberLoc())) {
-          edit(member->getMemberLoc(), "template " + tokens_->spelling(*token));
-        }
-      }
+      if (is_generic_) note_member(*member);
     } else if (const auto* truth = dyn_cast<clang::CXXBoolLiteralExpr>(node)) {
       note_empty_fold(truth->getLocation(), truth->getValue() ? "true" : "false");
     } else if (isa<clang::CXXScalarValueInitExpr>(node)) {
       note_empty_fold(node->getEndLoc(), "void()");
+    }
+  }
+
+  void note_member(const clang::MemberExpr& member) {
+    const auto name = tokens_->find(member.getMemberLoc());
+    const auto first = tokens_->find(member.getBeginLoc());
+    if (!name || !first) return;
+    // Inside a lambda, GCC loses an implicit `this` from the type of a slot.
+    const bool needs_this =
+        member.isImplicitAccess() && isa<clang::CXXMethodDecl>(member.getMemberDecl());
+    if (member.isImplicitAccess() && !needs_this) return;
+    // Whatever is reached through the frame becomes type-dependent.
+    const bool needs_template = member.hasExplicitTemplateArgs() && !member.hasTemplateKeyword();
+    const std::string keyword = needs_template ? "template " : "";
+    if (needs_template) edit(member.getMemberLoc(), keyword + tokens_->spelling(*name));
+    if (needs_this) {
+      edit(member.getBeginLoc(),
+           "this->" + (*first == *name ? keyword : "") + tokens_->spelling(*first));
     }
   }
 
@@ -185,7 +197,7 @@ class InstanceWalk {
   }
 
   const Tokens* tokens_;
-  const clang::FunctionDecl* instance_;
+  bool is_generic_;
   Survey* survey_;
 };
 
@@ -203,7 +215,7 @@ Survey::Survey(const Tokens& tokens, const clang::FunctionDecl& written,
   if (&written != &instance) {
     Surveyor(tokens, instance, *this).TraverseStmt(const_cast<clang::Stmt*>(user_body(instance)));
   }
-  InstanceWalk(tokens, instance, *this).walk(user_body(instance), true, false);
+  InstanceWalk(tokens, &written != &instance, *this).walk(user_body(instance), true, false);
 }
 
 const clang::Stmt* user_body(const clang::FunctionDecl& coroutine) {

@@ -130,9 +130,30 @@ class Discriminator {
     if (auto test = by_type("galpi_lowered::Result<" + name + ">", result_of(*closure_a),
                             result_of(*closure_b)))
       return test;
+    if (auto test = by_call_parameters(name, *closure_a, *closure_b)) return test;
     if (closure_a->hasTrivialDestructor() == closure_b->hasTrivialDestructor()) return std::nullopt;
     return (closure_a->hasTrivialDestructor() ? "" : "!") +
            ("galpi_lowered::is_trivial<" + name + ">");
+  }
+
+  Test by_call_parameters(const std::string& name, const clang::CXXRecordDecl& closure_a,
+                          const clang::CXXRecordDecl& closure_b) {
+    const std::string list = "galpi_lowered::Parameters<" + name + ">";
+    if (closure_a.isGenericLambda() != closure_b.isGenericLambda()) {
+      return (closure_a.isGenericLambda() ? "std::is_void_v<" : "!std::is_void_v<") + list + ">";
+    }
+    if (closure_a.isGenericLambda()) return std::nullopt;
+    const auto parameters_of = [](const clang::CXXRecordDecl& closure) {
+      const auto types = closure.getLambdaCallOperator()
+                             ->getType()
+                             ->castAs<clang::FunctionProtoType>()
+                             ->param_types();
+      return std::vector<Argument>(types.begin(), types.end());
+    };
+    const std::vector<Argument> a = parameters_of(closure_a);
+    const std::vector<Argument> b = parameters_of(closure_b);
+    if (a.size() == b.size()) return by_elements(list, a, b);
+    return "galpi_lowered::count<" + list + "> == " + std::to_string(a.size());
   }
 
   static clang::QualType result_of(const clang::CXXRecordDecl& closure) {

@@ -19,18 +19,25 @@ struct ArgumentOf<Template<First, Rest...>, Index>
 template <class T, std::size_t Index>
 using Argument = typename ArgumentOf<T, Index>::type;
 
-// What a closure that is not generic returns, or void.
+template <class List>
+constexpr int count = -1;
+template <class... T>
+constexpr int count<Types<T...>> = sizeof...(T);
+
+// What a closure that is not generic returns and takes. For any other type, both are void.
 template <class R, class C, class... P>
-std::type_identity<R> result_of(R (C::*)(P...));
+Types<R, Types<P...>> call_of(R (C::*)(P...));
 template <class R, class C, class... P>
-std::type_identity<R> result_of(R (C::*)(P...) const);
+Types<R, Types<P...>> call_of(R (C::*)(P...) const);
 template <class T>
-struct ResultOf : std::type_identity<void> {};
+struct CallOf : std::type_identity<void> {};
 template <class T>
-  requires requires { galpi_lowered::result_of(&T::operator()); }
-struct ResultOf<T> : decltype(galpi_lowered::result_of(&T::operator())){};
+  requires requires { galpi_lowered::call_of(&T::operator()); }
+struct CallOf<T> : std::type_identity<decltype(galpi_lowered::call_of(&T::operator()))> {};
 template <class T>
-using Result = typename ResultOf<T>::type;
+using Result = Argument<typename CallOf<T>::type, 0>;
+template <class T>
+using Parameters = Argument<typename CallOf<T>::type, 1>;
 
 template <class T>
 constexpr bool is_trivial = std::is_trivially_destructible_v<T>;
