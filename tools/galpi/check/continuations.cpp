@@ -1,7 +1,6 @@
 #include <llvm/ADT/SetVector.h>
 
 #include <cstddef>
-#include <vector>
 
 #include "check/rules.hpp"
 #include "check/tracer.hpp"
@@ -49,7 +48,7 @@ bool takes_and_calls(Function function, const ValueDecl* queue) {
     const auto* method = dyn_cast_or_null<CXXMethodDecl>(Call(node).callee);
     return method != nullptr && (method->isVirtual() || method->getOverloadedOperator() == OO_Call);
   };
-  return !is_coroutine(function) && find_in(function->getBody(), takes) &&
+  return function != nullptr && !is_coroutine(function) && find_in(function->getBody(), takes) &&
          find_in(function->getBody(), calls_back);
 }
 
@@ -77,8 +76,8 @@ class ContinuationCheck {
       if (coroutine == nullptr || !drops(site, argument, closure, coroutine, outline)) continue;
       unit_.findings.push_back(
           {Rule::dangling, given->getBeginLoc(),
-           quoted(call.callee) +
-               " destroys this lambda once it has called it, but the coroutine goes on to use "
+           "what " + quoted(call.callee) +
+               " is given is destroyed once it has been called, but this coroutine goes on to use "
                "its captures",
            "let a plain lambda pass the captures to a coroutine as parameters"});
     }
@@ -87,8 +86,9 @@ class ContinuationCheck {
  private:
   static bool is_written_call(const Stmt* site) {
     const Function callee = Call(site).callee;
-    return isa<CallExpr>(site) ? !is_std(callee) || is_named(callee, {"async"})
-                               : is_std(class_of(callee), {"thread", "jthread"});
+    return isa<CallExpr>(site)
+               ? !is_std(callee) || is_named(callee, {"async"}) || Store(site).target != nullptr
+               : is_std(class_of(callee), {"thread", "jthread"});
   }
 
   // The call operator of `closure`, if it is a coroutine that needs the closure after its call.
@@ -106,7 +106,10 @@ class ContinuationCheck {
     const Function receiver = Call(site).callee;
     if (is_listed(receiver, unit_.configuration.continuations)) return true;
     if (is_listed(receiver, unit_.configuration.spawning)) return false;
-    if (is_std(receiver)) return outlives_its_result(coroutine);
+    if (is_std(receiver)) {
+      return outlives_its_result(coroutine) &&
+             (Store(site).target == nullptr || is_queued_for_one_call(site, outline.function()));
+    }
     // The receiver may know the closure only as a std::function.
     const CXXRecordDecl* received = class_of(argument->getType());
     const Closure seen = follow(receiver, is_std(received, {"function"}) ? received : closure);
@@ -122,21 +125,19 @@ class ContinuationCheck {
             queues_for_one_call(receiver));
   }
 
-  // Whether `receiver` stores what it is given where plain code takes it out, calls it and goes on.
-  bool queues_for_one_call(Function receiver) {
-    receiver = definition_of(receiver);
-    if (receiver == nullptr) return false;
-    std::vector<Function> candidates = unit_.compiled;
-    if (const CXXRecordDecl* record = class_of(receiver)) {
-      for (const CXXMethodDecl* method : record->methods()) {
-        if (definition_of(method) != nullptr) candidates.push_back(definition_of(method));
-      }
-    }
-    return llvm::any_of(unit_.outlines.of(receiver).nodes(), [&](const Stmt* node) {
-      const ValueDecl* queue = Store(node).holder();
-      return queue != nullptr && function_around(queue) == nullptr &&
-             llvm::any_of(candidates, [&](Function each) { return takes_and_calls(each, queue); });
-    });
+  // Whether `node` stores a callable where plain code takes it out, calls it and goes on.
+  [[nodiscard]] bool is_queued_for_one_call(const Stmt* node, Function in) const {
+    const ValueDecl* queue = named_by(Store(node).target);
+    if (queue == nullptr || function_around(queue) != nullptr) return false;
+    const auto takes = [&](Function each) { return takes_and_calls(definition_of(each), queue); };
+    return llvm::any_of(unit_.compiled, takes) ||
+           (class_of(in) != nullptr && llvm::any_of(class_of(in)->methods(), takes));
+  }
+
+  [[nodiscard]] bool queues_for_one_call(Function receiver) const {
+    return find_in(receiver->getBody(), [&](const Stmt* node) {
+             return is_queued_for_one_call(node, receiver);
+           }) != nullptr;
   }
 
   // Looks for the calls of the closure in the templates that `receiver` has instantiated for it.

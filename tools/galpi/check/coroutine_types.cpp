@@ -172,7 +172,8 @@ bool outlives_its_result(Function coroutine) {
   const Stmt* destructor = result != nullptr && result->hasDefinition()
                                ? written_body(result->getDestructor())
                                : nullptr;
-  return !calls(destructor, {"destroy"}) || calls(destructor, {"done"});
+  // It may destroy the frame, or only one that has ended, or it may end the coroutine otherwise.
+  return calls(destructor, {"done"}) || !calls(destructor, {"destroy", "cancel", "join", "wait"});
 }
 
 bool is_fire_and_forget(Function coroutine) {

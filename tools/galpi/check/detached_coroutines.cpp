@@ -86,6 +86,12 @@ class DetachedCheck {
     return outline.is_discarded(site) || (cast != nullptr && cast->getType()->isVoidType());
   }
 
+  static bool is_never_used(const Expr* site, const Outline& outline) {
+    const auto* declaration = dyn_cast_or_null<DeclStmt>(outline.consumer(site));
+    return declaration != nullptr && declaration->isSingleDecl() &&
+           !declaration->getSingleDecl()->isReferenced();
+  }
+
   const std::vector<Detachment>& detachments_of(Function function) {
     // The empty entry ends a recursion.
     const auto [entry, is_new] = detachments_.try_emplace(function);
@@ -99,9 +105,13 @@ class DetachedCheck {
       const Function definition = definition_of(callee);
       const bool dropped = is_dropped(site, outline);
       if (is_coroutine(definition)) {
-        // A result that is stored or returned is followed with the other values.
+        // A result that is used, and the temporaries of one that is stored, are another rule's.
         if (dropped && outlives_its_result(definition)) {
           found.push_back({site, tracer_.result(site, function)});
+        } else if (is_never_used(site, outline) && outlives_its_result(definition)) {
+          found.push_back({site, tracer_.result(site, function)});
+          llvm::erase_if(found.back().borrowed,
+                         [](const Loan& loan) { return loan.of == Loan::Of::temporary; });
         }
       } else if (is_spawner(callee)) {
         if (waits_.is_waited_for(site, outline.full_expression(site), outline)) continue;

@@ -47,18 +47,21 @@ inline bool makes_new_object(const Expr* value) {
 
 /// Whether `pointer`, written in `in`, holds a new object that nothing else comes to own.
 inline bool is_sole_owner(const Expr* pointer, Function in, Outlines& outlines) {
-  const auto* variable = dyn_cast_or_null<VarDecl>(named_by(pointer));
-  if (variable == nullptr) {
-    return makes_new_object(pointer) && !may_share(bare(pointer), outlines.of(in));
-  }
-  if (!is_local_of(variable, in) || variable->isInitCapture() || isa<ParmVarDecl>(variable) ||
-      !makes_new_object(variable->getInit())) {
-    return false;
-  }
   const Outline& outline = outlines.of(in);
-  return llvm::none_of(outline.nodes(), [&](const Stmt* node) {
-    return isa<DeclRefExpr>(node) && named_by(node) == variable && may_share(node, outline);
-  });
+  const ValueDecl* owner = named_by(pointer);
+  if (owner == nullptr) return makes_new_object(pointer) && !may_share(bare(pointer), outline);
+  const auto* variable = dyn_cast<VarDecl>(owner);
+  bool is_new = is_local_of(owner, in) && !variable->isInitCapture() &&
+                !isa<ParmVarDecl>(variable) && makes_new_object(variable->getInit());
+  for (const Stmt* node : outline.nodes()) {
+    if (isa<DeclRefExpr, MemberExpr>(node) && named_by(node) == owner && may_share(node, outline))
+      return false;
+    const Store store(node);
+    if (store.replaces && named_by(store.target) == owner && outline.precedes(node, pointer)) {
+      is_new = makes_new_object(store.values.front());
+    }
+  }
+  return is_new;
 }
 
 }  // namespace galpi::tool::check

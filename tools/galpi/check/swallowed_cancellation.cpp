@@ -59,7 +59,9 @@ bool may_end_loop(const Stmt* node, const Expr* condition) {
     return is_outcome(cast<Expr>(node)) ||
            (isa<VarDecl, FieldDecl>(named_by(node)) && mentions(condition, named_by(node)));
   }
-  if (is_galpi(Call(node).callee, {"ensure_active", "value"})) return true;
+  const Function callee = Call(node).callee;
+  if (is_galpi(callee, {"ensure_active", "value"}) || (callee != nullptr && callee->isNoReturn()))
+    return true;
   if (isa<Expr>(node) && when_cancelled(cast<Expr>(node))) return false;
   return llvm::any_of(parts_of(node),
                       [&](const Stmt* part) { return may_end_loop(part, condition); });

@@ -129,6 +129,7 @@ Task<> retries() {
   for (;;) { auto r = co_await outcome_of(delay(1s)); if (!r.is_failure()) break; }
   for (;;) { auto r = co_await outcome_of(delay(1s)); if (r.is_cancelled()) co_await unwrap(r); if (r.is_success()) break; }
   for (;;) { auto r = co_await outcome_of(allowed(1)); if (r.is_success()) break; co_await delay(1s); }
+  for (;;) { auto r = co_await outcome_of(delay(1s)); if (!r.is_success()) std::abort(); }
   for (int i = 0; i < 3; ++i) { auto r = co_await outcome_of(delay(1s)); if (r.is_success()) break; }
 }
 

@@ -78,6 +78,7 @@ void on_click(std::string parameter, const std::string& callers) {
   show_view(name);  // finds: dangling
   hand_on(name);  // finds: dangling
   (void)process(name);  // finds: dangling
+  auto unused = process(name);  // finds: dangling
   start(load(name));  // finds: dangling
   spawn(load(name));  // finds: dangling
   spawn(load(text()));  // finds: dangling
@@ -91,6 +92,7 @@ void on_click(std::string parameter, const std::string& callers) {
   show_first(name);
   show_at_once(name);
   watch(name);
+  auto watcher = watch(name);
   spawn(load(callers));
 }
 
@@ -144,6 +146,7 @@ struct Session : std::enable_shared_from_this<Session> {
 };
 std::vector<std::shared_ptr<Pane>> panes;
 std::unique_ptr<Pane> current;
+std::shared_ptr<Pane> front;
 
 void owners(std::shared_ptr<Pane> given) {
   auto unique = std::make_unique<Pane>();
@@ -158,6 +161,8 @@ void owners(std::shared_ptr<Pane> given) {
   panes.push_back(listed);
   listed->refresh();
   given->refresh();
+  front->refresh();
+  front.reset();
   auto session = std::make_shared<Session>();
   session->careful();
   std::make_shared<Session>()->weakly();
@@ -199,6 +204,9 @@ int main() {
   shared.reset();  // finds: dangling
   current->refresh();
   current = std::make_unique<Pane>();  // finds: dangling
+  front = std::make_shared<Pane>();
+  front->refresh();
+  front.reset();  // finds: dangling
   Pane* raw = new Pane;
   raw->refresh();
   delete raw;  // finds: dangling
@@ -244,6 +252,7 @@ struct Timer {
 
 void continuations(std::string name, Timer& timer) {
   call_erased([name]() -> Eager<> { co_await Pause{}; co_return use(name); });  // finds: dangling
+  timer.due.push_back([name]() -> Fire { co_await Pause{}; use(name); });  // finds: dangling
   timer.after([name]() -> Fire { co_await Pause{}; use(name); });  // finds: dangling
   when_ready([name]() -> Eager<> { co_await Pause{}; co_return use(name); });  // finds: dangling
   call_by_value([name]() -> Fire { co_await Pause{}; use(name); });  // finds: dangling
@@ -258,6 +267,7 @@ void continuations(std::string name, Timer& timer) {
   then_keeps([name]() -> Eager<> { co_await Pause{}; co_return use(name); });
   submit([name]() -> Lazy<> { co_await Pause{}; co_return use(name); });
   call_and_run([name]() -> Eager<> { co_await Pause{}; co_return use(name); });
+  timer.repeated.push_back([name]() -> Fire { co_await Pause{}; use(name); });
   timer.every([name]() -> Fire { co_await Pause{}; use(name); });
   on_every_click([name]() -> Fire { co_await Pause{}; use(name); });
 }
