@@ -71,7 +71,8 @@ def first_differences(expected: str, actual: str) -> str:
 def lowered_for(galpi: str, source: Path, compiler: list[str], standard: str) -> Path:
     """With no compiler, the output is meant for any."""
     lowered = source.with_suffix(f".{''.join(compiler) or 'any'}.cpp")
-    run(galpi, "lower", "--strict", f"--header-filter=/{source.stem}[.]hpp$", source, "-o", lowered, "--", *compiler, *FLAGS, standard)
+    run(galpi, "lower", "--strict", f"--header-filter=/{source.stem}[.]hpp$", source, "-o", lowered,
+        "--", *compiler, *FLAGS, standard)
     compiled = run(*(compiler or CLANG), *FLAGS, standard, "-w", "-E", lowered)
     if found := KEYWORD.search(TEXT.sub("", compiled)):
         raise Mismatch(f"{lowered} still holds {found[0]}")
