@@ -202,6 +202,13 @@ std::string Builder::name_captured_type(const clang::ValueDecl& variable) {
   return type;
 }
 
+// Lowering an outer coroutine makes its constants static, and then no capture may name them.
+bool may_become_static(const clang::LambdaCapture& capture) {
+  const auto* variable =
+      capture.capturesVariable() ? dyn_cast<clang::VarDecl>(capture.getCapturedVar()) : nullptr;
+  return variable != nullptr && variable->isUsableInConstantExpressions(variable->getASTContext());
+}
+
 // The resume function is a lambda, so that `this`, members and captures mean what they did.
 void Builder::add_captures() {
   const auto* method = dyn_cast<clang::CXXMethodDecl>(&source_.function);
@@ -214,6 +221,8 @@ void Builder::add_captures() {
   const clang::QualType self = has_self ? method->getParamDecl(0)->getType() : clang::QualType();
   const bool is_const =
       has_self ? self.getNonReferenceType().isConstQualified() : method->isConst();
+  const bool is_by_default = llvm::any_of(method->getParent()->captures(), may_become_static);
+  if (is_by_default) machine_.captures.push_back({"&"});
   for (const clang::LambdaCapture& capture : method->getParent()->captures()) {
     ++machine_.captured_pointers;
     const bool is_copy = capture.getCaptureKind() == clang::LCK_ByCopy ||
@@ -235,8 +244,11 @@ void Builder::add_captures() {
     const std::string name = variable->getNameAsString();
     const bool expands = llvm::any_of(
         llvm::cast<clang::CXXMethodDecl>(source_.written).getParent()->captures(), is_pack);
-    machine_.captures.push_back(moves ? capture_moved(capture, expands)
-                                      : Capture{"&" + name + (expands ? "..." : "")});
+    if (moves) {
+      machine_.captures.push_back(capture_moved(capture, expands));
+    } else if (!is_by_default) {
+      machine_.captures.push_back({"&" + name + (expands ? "..." : "")});
+    }
     objects_.bind(
         variable->getLocation(),
         objects_.add({.kind = expands ? Object::Kind::captured_pack : Object::Kind::captured,

@@ -9,7 +9,8 @@ namespace {
 
 std::string forwarded(const Object& parameter) {
   if (parameter.kind == Object::Kind::pack) {
-    return "std::forward<decltype(" + parameter.name + ")>(" + parameter.name + ")...";
+    return "typename " + parameter.type + "::Sources(std::forward<decltype(" + parameter.name +
+           ")>(" + parameter.name + ")...)";
   }
   if (parameter.type.ends_with('&') && !parameter.type.ends_with("&&")) return parameter.name;
   return "std::forward<" + parameter.type + ">(" + parameter.name + ")";
@@ -65,10 +66,13 @@ class MachinePrinter {
     std::vector<std::string> declared;
     std::vector<std::string> initialised;
     for (const Object* parameter : parameters_) {
-      declared.push_back(parameter->kind == Object::Kind::pack
-                             ? "decltype(" + parameter->name + ")&&... " + parameter->name
-                             : parameter->type + (parameter->type.ends_with('&') ? " " : "&& ") +
-                                   parameter->name);
+      if (parameter->kind == Object::Kind::pack) {
+        declared.push_back("galpi_lowered::PackSources&& " + parameter->name);
+        initialised.push_back(parameter->member + "(std::move(" + parameter->name + "))");
+        continue;
+      }
+      declared.push_back(parameter->type + (parameter->type.ends_with('&') ? " " : "&& ") +
+                         parameter->name);
       initialised.push_back(parameter->member + "(" + forwarded(*parameter) + ")");
     }
     out_.locate_nowhere();

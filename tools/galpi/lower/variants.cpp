@@ -63,6 +63,10 @@ class Discriminator {
       return by_elements("galpi_lowered::Types<" + name + "...>", a.pack_elements(),
                          b.pack_elements());
     }
+    if (a.getKind() == Argument::Template) {
+      return by_template(name, a.getAsTemplate().getAsTemplateDecl(),
+                         b.getAsTemplate().getAsTemplateDecl());
+    }
     if (a.getKind() != Argument::Integral || b.getKind() != Argument::Integral ||
         llvm::APSInt::isSameValue(a.getAsIntegral(), b.getAsIntegral())) {
       return std::nullopt;
@@ -70,6 +74,18 @@ class Discriminator {
     if (a.getIntegralType()->isBooleanType()) return (a.getAsIntegral().isZero() ? "!" : "") + name;
     return "static_cast<long long>(" + name +
            ") == " + std::to_string(a.getAsIntegral().getExtValue());
+  }
+
+  static Test by_template(const std::string& name, const clang::TemplateDecl* a,
+                          const clang::TemplateDecl* b) {
+    const auto is_class_of_types = [](const clang::TemplateDecl* each) {
+      return llvm::isa_and_nonnull<clang::ClassTemplateDecl>(each) &&
+             llvm::all_of(*each->getTemplateParameters(),
+                          llvm::IsaPred<clang::TemplateTypeParmDecl>);
+    };
+    if (!is_class_of_types(a) || !is_class_of_types(b) || a->getName() == b->getName())
+      return std::nullopt;
+    return "galpi_lowered::is_template_named<" + name + ">(\"" + a->getName().str() + "\")";
   }
 
   Test by_elements(const std::string& list, llvm::ArrayRef<Argument> a,

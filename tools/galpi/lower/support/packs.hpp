@@ -12,12 +12,22 @@ struct Element {
   T value;
 };
 
+// What a frame's constructor takes for a pack. In a generic lambda inside a template, it can name
+// neither the pack, which Clang 19 would take to be empty, nor a type made of it, or GCC 12
+// crashes.
+struct PackSources {};
+
 template <class Indices, class... T>
 struct Elements;
 
 template <std::size_t... Index, class... T>
 struct Elements<std::index_sequence<Index...>, T...> : Element<Index, T>... {
-  explicit Elements(T&&... sources) : Element<Index, T>(std::forward<T>(sources))... {}
+  struct Sources : PackSources, Element<Index, T&&>... {
+    explicit Sources(T&&... sources) : Element<Index, T&&>(std::forward<T>(sources))... {}
+  };
+  explicit Elements([[maybe_unused]] PackSources&& sources)
+      : Element<Index, T>(std::forward<T>(
+            static_cast<Element<Index, T&&>&>(static_cast<Sources&>(sources)).value))... {}
   template <class Function>
   decltype(auto) apply(Function function) {
     return function(std::forward<T>(static_cast<Element<Index, T>&>(*this).value)...);

@@ -47,10 +47,13 @@ constexpr const char* describe() {
   return __PRETTY_FUNCTION__;
 }
 
-// Whether T is the class or enumeration `name`, which need not be declared yet.
-template <class T, std::size_t Size>
-constexpr bool is_named(const char (&name)[Size]) {
-  const char* text = galpi_lowered::describe<T>();
+template <template <class...> class T>
+constexpr const char* describe_template() {
+  return __PRETTY_FUNCTION__;
+}
+
+template <std::size_t Size>
+constexpr bool describes(const char* text, const char (&name)[Size]) {
   std::size_t end = 0;
   while (text[end + 1] != '\0') ++end;  // The text ends with "T = scope::name<arguments>]".
   for (int depth = 0; depth > 0 || text[end - 1] == '>'; --end) {
@@ -61,7 +64,19 @@ constexpr bool is_named(const char (&name)[Size]) {
   for (std::size_t i = 0; i + 1 < Size; ++i) {
     if (text[end - Size + 1 + i] != name[i]) return false;
   }
-  return std::is_class_v<T> || std::is_union_v<T> || std::is_enum_v<T>;
+  return true;
+}
+
+// Whether T is the class or enumeration `name`, which need not be declared yet.
+template <class T, std::size_t Size>
+constexpr bool is_named(const char (&name)[Size]) {
+  return (std::is_class_v<T> || std::is_union_v<T> || std::is_enum_v<T>) &&
+         galpi_lowered::describes(galpi_lowered::describe<T>(), name);
+}
+
+template <template <class...> class T, std::size_t Size>
+constexpr bool is_template_named(const char (&name)[Size]) {
+  return galpi_lowered::describes(galpi_lowered::describe_template<T>(), name);
 }
 
 }  // namespace galpi_lowered
