@@ -3,7 +3,7 @@
 import json
 import unittest
 
-from differential import CLANG, FLAGS
+from differential import CLANG, CORPUS, FLAGS
 from tool_case import GALPI, PRELUDE, SIMPLE, ToolCase
 
 REFUSED = {
@@ -111,6 +111,10 @@ class Output(ToolCase):
         strict = ["-Wall", "-Wextra", "-Wshadow", "-Wpedantic", "-Wconversion", "-Werror"]
         for compiler in (CLANG, ["g++-12"]):
             self.assertIn("return 1", self.run_lowered(SIMPLE, *compiler, *strict))
+
+    def test_it_adds_none_where_gcc_optimises(self) -> None:
+        source = (CORPUS / "forwarding_packs.cpp").read_text()
+        self.assertIn("return", self.run_lowered(source, "g++-12", "-O2", "-Wall", "-Werror"))
 
 
 class Refusals(ToolCase):

@@ -114,8 +114,10 @@ struct Header : Entries {
     return any;
   }
   bool forget(unsigned number) noexcept {
-    if (!alive[number]) return false;
-    alive[number] = false;
+    // GCC merges this function across frames, and would then warn of a smaller one's bounds.
+    bool* const is_alive = alive + number;
+    if (!*is_alive) return false;
+    *is_alive = false;
     return true;
   }
   template <class T>
@@ -286,7 +288,7 @@ struct Starter {
     try {
 #endif
       const Next next = (*begin)(Run{0});
-      return next.address() == ramp.machine ? Machine::step(ramp.machine) : next;
+      return next && next.address() == ramp.machine ? Machine::step(ramp.machine) : next;
 #ifdef __cpp_exceptions
     } catch (...) {
       ramp.machine->frame.destroy = opaque([](void*) {});  // The ramp does it, not the result.
