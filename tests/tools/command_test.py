@@ -108,13 +108,24 @@ class Output(ToolCase):
                          self.run_program(source).replace(str(self.folder / "program"), "in"))
 
     def test_it_adds_no_warnings(self) -> None:
-        strict = ["-Wall", "-Wextra", "-Wshadow", "-Wpedantic", "-Wconversion", "-Werror"]
-        for compiler in (CLANG, ["g++-12"]):
-            self.assertIn("return 1", self.run_lowered(SIMPLE, *compiler, *strict))
-
-    def test_it_adds_none_where_gcc_optimises(self) -> None:
-        source = (CORPUS / "forwarding_packs.cpp").read_text()
-        self.assertIn("return", self.run_lowered(source, "g++-12", "-O2", "-Wall", "-Werror"))
+        strict = ["-Wall", "-Wextra", "-Wshadow", "-Wpedantic", "-Wconversion", "-Wsign-conversion",
+                  "-Wold-style-cast", "-Wcast-qual", "-Werror"]
+        self.write("call.hpp", PRELUDE + """
+            template <class Function>
+            Task call(Function function) { co_return function(); }
+            struct Pool { int take(Obj, std::size_t, int n) const { return n; } };
+        """)
+        source = """#include "call.hpp"
+            Task f() {
+              const Pool pool;
+              co_return pool.take(Obj(1), 2, co_await call([] { return 3; }));
+            }
+            int main() { drive(f); }
+        """
+        for options in ([], ["--line-directives"]):
+            lowered = self.lower(source, "--strict", *options).stdout
+            for compiler in (CLANG, ["g++-12"]):
+                self.assertIn("return 3", self.run_program(lowered, *compiler, *strict))
 
 
 class Refusals(ToolCase):

@@ -153,6 +153,15 @@ class Explain(ToolCase):
         self.assertEqual(result.returncode, 2)
         self.assertIn("--arg needs --run", result.stderr)
 
+    def test_the_outputs_extension_chooses_the_format(self):
+        self.write("in.cpp", PRELUDE + "Task f() { co_return 1; }")
+        self.write("compile_commands.json", json.dumps([
+            {"directory": str(self.folder), "file": "in.cpp",
+             "arguments": ["clang++-19", *FLAGS, "-c", "in.cpp"]}]))
+        for name, start in (("a.html", "<!doctype html"), ("a.json", "{"), ("a.dot", "digraph")):
+            self.succeed(GALPI, "explain", "-p", "compile_commands.json", "-o", name)
+            self.assertTrue((self.folder / name).read_text().lower().startswith(start), name)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -200,6 +200,22 @@ class Debugging(ToolCase):
                              [f"stop {line}: 2 7" for line in (3, 4, 6, 7, 8, 9, 14, 15)]
                              + ["total 84 84"])
 
+    def test_a_member_function_stops_at_its_first_line_and_has_its_object(self) -> None:
+        self.write("out.cpp", self.lower(PRELUDE + """struct Store {
+            Task price() {
+              co_return co_await number(calls);
+            }
+            int calls = 5;
+          };
+          int main() { Store store; run_for([&] { return store.price(); }, -1, -1); }
+        """, "--line-directives").stdout)
+        self.succeed(*CLANG, *FLAGS, "-g", "out.cpp", "-o", "run")
+        printed = self.succeed("gdb", "-q", "-nx", "-batch", "-ex", "break Store::price", "-ex",
+                               'dprintf in.cpp:4,"calls %d\\n",self->calls', "-ex", "run", "-ex",
+                               "continue", "./run")
+        self.assertRegex(printed, r"Breakpoint 1, Store::price .* at .*in.cpp:3")
+        self.assertIn("calls 5", printed)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -22,7 +22,11 @@ llvm::Expected<Database> database_in(const std::string& build_dir) {
   static llvm::StringMap<Database> loaded;
   Database& database = loaded[build_dir];
   std::string reason;
-  if (!database) database = tooling::CompilationDatabase::loadFromDirectory(build_dir, reason);
+  llvm::StringRef folder = build_dir;
+  if (llvm::sys::path::filename(folder) == "compile_commands.json") {
+    folder = llvm::sys::path::parent_path(folder);
+  }
+  if (!database) database = tooling::CompilationDatabase::loadFromDirectory(folder, reason);
   if (database) return database;
   return llvm::createStringError("no usable compile_commands.json in '" + build_dir +
                                  "'; configure with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON\n" +

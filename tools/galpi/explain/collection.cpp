@@ -96,10 +96,11 @@ llvm::Expected<std::vector<Explanation>> coroutines_named(llvm::StringRef name,
     return llvm::is_contained(spellings_of(coroutine), name);
   });
   if (!found.empty()) return found;
-  return llvm::createStringError(
-      "no coroutine is named '" + name + "'; " +
-      (coroutines.empty() ? "there is none here, and those in headers need --header-filter"
-                          : "nearest: '" + nearest_names(name, coroutines) + "'"));
+  return llvm::createStringError("no coroutine is named '" + name + "'; " +
+                                 (coroutines.empty()
+                                      ? "there is none here"
+                                      : "nearest: '" + nearest_names(name, coroutines) + "'") +
+                                 ". Those in headers need --header-filter");
 }
 
 }  // namespace galpi::tool

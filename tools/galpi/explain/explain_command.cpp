@@ -1,6 +1,7 @@
 #include "explain/explain_command.hpp"
 
 #include <clang/Frontend/CompilerInstance.h>
+#include <llvm/ADT/StringSwitch.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/WithColor.h>
@@ -79,10 +80,14 @@ Status ExplainCommand::settle_options(const Inputs& inputs) {
            arguments_, link_flags_, max_events_, time_limit_}) {
     if (!run_ && option.getNumOccurrences() > 0) return fail("--" + option.ArgStr + " needs --run");
   }
-  if (run_ && format_.getNumOccurrences() == 0) {
-    format_ = Format::html;
-    if (output_.getNumOccurrences() == 0)
+  if (format_.getNumOccurrences() == 0) {
+    if (run_ && output_.getNumOccurrences() == 0)
       output_ = (llvm::sys::path::stem(inputs.files.front()) + ".run.html").str();
+    format_ = llvm::StringSwitch<Format>(llvm::sys::path::extension(output_.getValue()))
+                  .Case(".html", Format::html)
+                  .Case(".json", Format::json)
+                  .Case(".dot", Format::dot)
+                  .Default(run_ ? Format::html : Format::text);
   }
   if (run_ && format_ != Format::html && format_ != Format::json)
     return fail("only --format=html and --format=json can show a run");

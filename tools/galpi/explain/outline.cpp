@@ -105,6 +105,9 @@ class Outliner {
       std::string line = declarator(type, object.name, policy_) + ";";
       if (object.kind == Object::Kind::variable && object.written == nullptr) {
         line = "auto " + object.name + ";  // for a range-based loop";
+      } else if (llvm::isa_and_nonnull<clang::BindingDecl>(object.written)) {
+        line = "auto& " + object.name + ";  // " +
+               declarator(type.getNonReferenceType().getCanonicalType(), "", policy_);
       } else if (!object.is_pack() &&
                  (type->isDependentType() || type->getContainedDeducedType())) {
         line += "  // " + declarator(object.ast_type, "", policy_);
@@ -216,6 +219,10 @@ class Outliner {
 
   void add(const step::Copy& copy) {
     if (!copy.statement.source) return;
+    const unsigned first = copy.statement.source->first;
+    const bool is_case =
+        tokens_->is(first, clang::tok::kw_case) || tokens_->is(first, clang::tok::kw_default);
+    const llvm::SaveAndRestore outer(depth_, is_case ? depth_ - 1 : depth_);
     const std::string text = copied(copy.statement);
     add_line(text.ends_with(';') || text.ends_with('}') ? text : text + ";");
   }

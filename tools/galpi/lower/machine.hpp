@@ -55,7 +55,7 @@ struct Capture {
 /// The names that every machine needs, chosen to differ from the coroutine's own.
 struct OwnNames {
   std::string frame_type, frame, scratch, run, promise_type, resume, machine, ramp, first, guard,
-      turn;
+      turn, self;
 };
 
 /// How a call of the coroutine makes its frame.

@@ -141,6 +141,9 @@ class MachinePrinter {
     }
     // A debugger asks for variables that the code does not use, and for references too.
     const bool for_debugger = options_.line_directives;
+    if (for_debugger && machine_->ramp.has_this) {
+      out_.write_line("auto* const " + names_.self + " = this;");
+    }
     for (const auto& [index, object] : llvm::enumerate(machine_->objects)) {
       const std::string storage = out_.storage(static_cast<ObjectId>(index));
       const bool is_parameter = object.kind == Object::Kind::parameter;
@@ -156,11 +159,16 @@ class MachinePrinter {
 
   void write_resume_function() {
     std::vector<std::string> captures;
+    captures.reserve(machine_->captures.size());
     for (const Capture& capture : machine_->captures) captures.push_back(capture.text);
     const auto packs = llvm::make_filter_range(
         parameters_, [](const Object* each) { return each->kind == Object::Kind::pack; });
+    // Making the lambda is the first thing that a call does, so a breakpoint on the function is
+    // here.
+    locate_at_start();
     out_.write_line("const auto " + names_.resume + " = [" + llvm::join(captures, ", ") + "](" +
                     names_.frame_type + "& " + names_.frame + ") -> galpi_lowered::Next {");
+    out_.locate_nowhere();
     for (const Object* pack : packs) {
       out_.write_line("return " + names_.frame + "." + pack->member + ".apply([&](decltype(" +
                       pack->name + ")&&... " + pack->name + ") -> galpi_lowered::Next {");
@@ -189,6 +197,7 @@ class MachinePrinter {
     out_.locate_nowhere();
     out_.write_line("return galpi_lowered::ended();");
     for ([[maybe_unused]] const Object* pack : packs) out_.write_line("});");
+    locate_at_start();
     out_.write_line("};");
   }
 

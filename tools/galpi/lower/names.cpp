@@ -28,7 +28,8 @@ Names::Names(const Source& source) : source_(&source), locals_(source.survey.loc
           .ramp = fresh("ramp"),
           .first = fresh("first"),
           .guard = fresh("unwind"),
-          .turn = fresh("turn")};
+          .turn = fresh("turn"),
+          .self = fresh("self")};
 }
 
 std::string Names::fresh(const std::string& wanted) {

@@ -24,6 +24,12 @@ constexpr llvm::StringLiteral header_begin = R"(#ifdef __clang__
 constexpr llvm::StringLiteral header_end =
     "#ifdef __clang__\n#pragma clang diagnostic pop\n#endif\n";
 
+// GCC spares the main file this warning. Under `#line`, nothing seems to be in the main file.
+constexpr llvm::StringLiteral main_file_allowance = R"(#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wsubobject-linkage"
+#endif
+)";
+
 class SourcePrinter {
  public:
   SourcePrinter(const std::deque<LoweredFile>& files, const IncludeRecorder& includes,
@@ -45,7 +51,9 @@ class SourcePrinter {
   [[nodiscard]] std::string main_file() const {
     const clang::FileID file = sources_->getMainFileID();
     const bool has_mark = sources_->getBufferData(file).starts_with(byte_order_mark);
-    return (has_mark ? byte_order_mark.str() : "") + lines(line_of(file, 0)) + contents(file);
+    const std::string allowance = options_.line_directives ? main_file_allowance.str() : "";
+    return (has_mark ? byte_order_mark.str() : "") + lines(allowance + line_of(file, 0)) +
+           contents(file);
   }
 
  private:

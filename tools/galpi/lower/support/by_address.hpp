@@ -6,6 +6,9 @@
 #include <type_traits>
 #include <utility>
 
+GALPI_LOWERED_BEGIN
+GALPI_LOWERED_ALLOW("-Wold-style-cast")
+GALPI_LOWERED_ALLOW("-Wcast-qual")
 namespace galpi_lowered {
 
 template <class Target, class Source>
@@ -79,4 +82,5 @@ auto by_address(Function function, Object&& object) noexcept {
 }
 
 }  // namespace galpi_lowered
+GALPI_LOWERED_END
 #endif

@@ -8,7 +8,8 @@
 #include <type_traits>
 #include <utility>
 
-// A state machine declares each variable again, and need not use all that it declares.
+// A state machine declares each variable again, need not use all that it declares, and keeps
+// constants in variables, whose conversions may seem to lose something.
 #define GALPI_LOWERED_PRAGMA(text) _Pragma(#text)
 #define GALPI_LOWERED_ALLOW(warning) GALPI_LOWERED_PRAGMA(GCC diagnostic ignored warning)
 // clang-format off
@@ -20,7 +21,10 @@
   GALPI_LOWERED_ALLOW("-Wunused-local-typedefs") GALPI_LOWERED_ALLOW("-Wunused-but-set-variable") \
   GALPI_LOWERED_ALLOW("-Wunevaluated-expression") GALPI_LOWERED_ALLOW("-Wmaybe-uninitialized") \
   GALPI_LOWERED_ALLOW("-Winit-list-lifetime") GALPI_LOWERED_ALLOW("-Wunused-label") \
-  GALPI_LOWERED_ALLOW("-Wcomma")
+  GALPI_LOWERED_ALLOW("-Wcomma") GALPI_LOWERED_ALLOW("-Wconversion") \
+  GALPI_LOWERED_ALLOW("-Wsign-conversion") GALPI_LOWERED_ALLOW("-Wuseless-cast") \
+  GALPI_LOWERED_ALLOW("-Wduplicated-branches") GALPI_LOWERED_ALLOW("-Wstringop-overflow") \
+  GALPI_LOWERED_ALLOW("-Wnon-c-typedef-for-linkage")
 // clang-format on
 #define GALPI_LOWERED_END _Pragma("GCC diagnostic pop")
 
@@ -31,6 +35,7 @@
 #define GALPI_LOWERED_WRAPPER
 #endif
 
+GALPI_LOWERED_BEGIN
 namespace galpi_lowered {
 
 // The coroutine to run after this one has suspended, if any.
@@ -326,4 +331,5 @@ GALPI_LOWERED_WRAPPER Result start(Ramp<Machine>& ramp, Begin begin) {
 }
 
 }  // namespace galpi_lowered
+GALPI_LOWERED_END
 #endif
