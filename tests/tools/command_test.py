@@ -3,7 +3,7 @@
 import json
 import unittest
 
-from differential import CLANG, CORPUS, FLAGS
+from differential import CLANG, FLAGS
 from tool_case import GALPI, PRELUDE, SIMPLE, ToolCase
 
 REFUSED = {
@@ -15,6 +15,10 @@ REFUSED = {
         "struct N { int n; static void* operator new(std::size_t); };\n"
         "Task f() { new N{co_await number(1)}; co_return 0; }",
     "holds #define": "\nTask f() {\n#define ONE 1\nco_return ONE; }",
+    "holds #line": "\nTask f() {\n#line 3\nco_return 1; }",
+    "sets packing": '\nTask f() { _Pragma("pack(1)") struct P { char a; int b; }; co_return 1; }',
+    "would apply to its frame": "#pragma pack(push, 1)\nTask f() { co_return 1; }",
+    "uses __COUNTER__": "\nTask f() {\n#if __COUNTER__\nco_await tick();\n#endif\nco_return 1; }",
     "anonymous union": "Task f() {\nunion { int a; char b; }; co_await tick(); co_return a; }",
     "using-directive": "namespace n { int note(char); }\n"
                        "Task f() { note('a'); using namespace n; co_return co_await number(1); }",

@@ -72,6 +72,17 @@ class Run(ToolCase):
             "destroy caller 2 finished", "resume jumper 0 outside after caller",
             "destroy jumper 1 finished"])
 
+    def test_a_frame_that_declines_its_first_suspension_starts_at_once(self) -> None:
+        run = self.record(TASK + """
+            struct Prompt { struct promise_type : Eager::promise_type {
+              Prompt get_return_object() { return {}; }
+              Decline initial_suspend() { return {}; }
+            }; };
+            Prompt f() { co_return; }
+            int main() { f(); }""")
+        self.assertEqual(story(run), ["create f", "suspend f 0 declined", "resume f 0 call",
+                                      "destroy f 1 finished"])
+
     def test_values_are_read_without_running_or_crashing_the_program(self) -> None:
         for flags in (("-fsanitize=address,undefined",), ("g++", "-std=c++20", "-O1")):
             with self.subTest(flags):

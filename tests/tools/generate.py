@@ -165,6 +165,7 @@ class Writer:
         kept = "co_await Peek(Obj(4))" if scope.may_await else "Obj(4)"
         return self.chance.choice([
             f"for (int {i} = 0; {i} < 2 && {test} + 1; ++{i}, {step}) {body}",
+            f"for (int {i} = 0; Obj {i}c = {i} < 2; {i} += ({step}, 1)) {body}",
             f"{{ int {i} = 0; while (++{i} < 3 && {test}) {body} }}",
             f"{{ int {i} = 0; do {body} while (++{i} < 2 && {test}); }}",
             f"{{ int {i} = 0; while (Obj {i}c = ++{i} < 3 ? ({step}, 1) : 0) {body} }}",

@@ -77,7 +77,7 @@ class Machines(ToolCase):
             self.assertEqual(self.run_lowered(source, *compiler, "-fsanitize=address"), expected)
 
 
-class ThisParameters(ToolCase):
+class Cxx23(ToolCase):
     def assert_unchanged(self, source: str) -> None:
         self.succeed(GALPI, "lower", "--strict", self.write("in.cpp", PRELUDE + source), "-o",
                      "out.cpp", "--", *FLAGS, "-std=c++23")
@@ -87,7 +87,21 @@ class ThisParameters(ToolCase):
             outputs.append(self.succeed("./run"))
         self.assertEqual(outputs[1], outputs[0])
 
-    def test_members_and_hooks_may_have_them(self) -> None:
+    def test_a_label_may_end_a_block(self) -> None:
+        self.assert_unchanged("""
+            Task f() {
+              for (int i = 0; i < 2; ++i) {
+                Obj held(i);
+                if (co_await number(i)) goto next;
+                switch (i) { case 0: co_await tick(); default: }
+              next:
+              }
+              co_return 0;
+            }
+            int main() { drive(f); }
+        """)
+
+    def test_members_and_hooks_may_have_this_parameters(self) -> None:
         self.assert_unchanged("""
             struct Job {
               struct promise_type {
@@ -152,6 +166,26 @@ class OtherCompilers(ToolCase):
                              self.run_program(source, *compiler))
         compiled = self.succeed(*CLANG, *FLAGS, "-E", self.write("out.cpp", lowered))
         self.assertNotIn("co_return", compiled)
+
+    def test_a_header_still_finds_the_files_that_it_tests_for(self) -> None:
+        self.write("inc/beside.hpp", "")
+        self.write("inc/f.hpp", PRELUDE + """inline Task f() {
+            #if __has_include("beside.hpp")
+              co_return 1;
+            #else
+              co_return 2;
+            #endif
+            }
+        """)
+        lowered = self.lower('#include "inc/f.hpp"\nint main() { drive(f); }', "--strict",
+                             "--header-filter=/inc/").stdout
+        self.assertIn("return 1", self.run_program(lowered))
+
+    def test_a_loop_whose_step_waits_may_be_the_last_thing_in_a_file(self) -> None:
+        self.assertIn("return 2", self.run_lowered(PRELUDE + """
+            Task f() { int i = 0; for (; i < 2; i += co_await number(1)) {} co_return i; }
+            int main() { drive(f); }
+        """))
 
     def test_a_destructor_that_only_this_compiler_sees_is_not_left_out(self) -> None:
         lowered = self.lower(PRELUDE + """

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,6 +37,13 @@ Eager hold(int number, double ratio, bool flag, char letter, Colour colour, cons
   std::printf("errno %d\n", errno);
   // What is not used again is not saved.
   if (many[0] + *maybe + wait.count() + pair.first + gone.size() == 0) std::abort();
+}
+
+// Nothing may ask for the size of this map's elements.
+struct OnlyDeclared;
+Eager opaque(const std::map<int, OnlyDeclared>& all, const void*& out) {
+  co_await Park();
+  out = std::addressof(all);
 }
 
 int main() {

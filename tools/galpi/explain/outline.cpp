@@ -139,7 +139,7 @@ class Outliner {
         before.substr(before.rfind('\n') + 1).take_while([](char c) { return llvm::isSpace(c); });
     const std::string text = splice_text(
         *tokens_, span, edits, [&](unsigned token) { return active_gap(*tokens_, token, false); },
-        Counters::kept);
+        Purpose::reading);
     std::vector<llvm::StringRef> lines;
     for (llvm::StringRef line : llvm::split(text, '\n')) {
       line.consume_front(indent);

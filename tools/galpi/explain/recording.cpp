@@ -71,6 +71,7 @@ class StepReader {
     const Explanation* coroutine = nullptr;
     std::optional<unsigned> final_label{};
     std::optional<unsigned> waits_at{};
+    std::size_t last_suspension = 0;  // A step.
     bool has_run = false;
   };
 
@@ -133,10 +134,13 @@ class StepReader {
     FrameState& state = states_[frame];
     Step& step = add("resume", frame, event, thread);
     step.label = event.number;
-    if (hand_over && hand_over->target == event.frame) {
+    const bool is_handed_over = hand_over && hand_over->target == event.frame;
+    const bool goes_on = is_handed_over && hand_over->by == frame && !state.has_run;
+    if (goes_on) result_->steps[state.last_suspension].how = "declined";
+    if (is_handed_over && !goes_on) {
       step.how = "hand_over";
       step.by = hand_over->by;
-    } else if (!state.has_run && !state.waits_at) {
+    } else if (goes_on || (!state.has_run && !state.waits_at)) {
       step.how = "call";
       step.by = thread.running();
     } else if (thread.running()) {
@@ -155,6 +159,7 @@ class StepReader {
     FrameState& state = states_[frame];
     const auto label = static_cast<unsigned>(event.number);
     state.waits_at = label;
+    state.last_suspension = result_->steps.size();
     if (label == 0) {
       thread.starting().push_back(frame);
     } else if (thread.running() == frame) {

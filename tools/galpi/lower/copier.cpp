@@ -69,7 +69,7 @@ Code Copier::apply(Span span, llvm::ArrayRef<CodeEdit> edits) {
     }
     return in_prelude_ ? code : Code::choice(code, " ");
   };
-  return splice(source_->tokens, span, edits, before, Counters::expanded);
+  return splice(source_->tokens, span, edits, before, Purpose::moved);
 }
 
 // A macro call that only mentions variables by their own names can stay as it is.

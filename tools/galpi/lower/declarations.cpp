@@ -238,6 +238,11 @@ ObjectId Declarations::add_variable(const clang::VarDecl& variable, const std::s
   }
   const auto* whole = dyn_cast<clang::DecompositionDecl>(&variable);
   Object object{.kind = Object::Kind::variable, .ast_type = variable.getType(), .name = name};
+  // GCC cannot make a slot for a `__restrict` pointer, and it is only a hint.
+  if (object.ast_type.isRestrictQualified()) {
+    object.ast_type = object.ast_type.getCanonicalType();
+    object.ast_type.removeLocalRestrict();
+  }
   if (name.empty())
     object.written = source_->survey.written_variables.lookup(variable.getLocation());
   if (whole != nullptr) {
@@ -248,7 +253,7 @@ ObjectId Declarations::add_variable(const clang::VarDecl& variable, const std::s
   } else if (name.empty()) {
     object.name = name_for(variable);
     object.source_name = variable.getName();
-    object.type = written_type(variable).value_or("");
+    if (object.ast_type == variable.getType()) object.type = written_type(variable).value_or("");
     object.address_taken = source_->survey.address_taken.contains(variable.getLocation()) ||
                            may_keep_own_address(variable.getType());
   }

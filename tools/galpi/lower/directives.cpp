@@ -11,10 +11,7 @@
 namespace galpi::tool {
 namespace {
 
-// These act on declarations that lowering moves, or must stand first in their block.
-constexpr std::array binding_pragmas = {"pack",          "options",    "align",
-                                        "ms_struct",     "push_macro", "pop_macro",
-                                        "float_control", "STDC",       "clang fp"};
+constexpr std::array macro_pragmas = {"push_macro", "pop_macro"};
 constexpr std::array loop_pragmas = {
     "unroll",     "nounroll",     "unroll_and_jam", "nounroll_and_jam", "clang loop",
     "GCC unroll", "GCC nounroll", "GCC ivdep",      "GCC novector",     "omp"};
@@ -96,7 +93,8 @@ llvm::ArrayRef<Item> first_arm(llvm::ArrayRef<Item> items) {
 
 // The conditionals among `items`, with `mark` in each arm that would give other code than the
 // parser read, and nothing in the rest.
-std::string skeleton(const Tokens& tokens, llvm::ArrayRef<Item> items, const std::string& mark) {
+std::string skeleton(const Tokens& tokens, llvm::ArrayRef<Item> items, const std::string& mark,
+                     const Replacements& replacements) {
   struct Arm {
     const Item* head;
     llvm::ArrayRef<Item> items;
@@ -114,9 +112,12 @@ std::string skeleton(const Tokens& tokens, llvm::ArrayRef<Item> items, const std
     const bool read_has_code =
         llvm::any_of(arms, [](const Arm& arm) { return arm.was_read && has_code(arm.items); });
     for (const Arm& arm : arms) {
-      text += tokens.source().slice(arm.head->begin, arm.head->end).rtrim().str() + "\n";
+      text +=
+          replaced(tokens.source(), tokens.source().slice(arm.head->begin, arm.head->end).rtrim(),
+                   replacements) +
+          "\n";
       if (arm.was_read) {
-        text += skeleton(tokens, arm.items, mark);
+        text += skeleton(tokens, arm.items, mark, replacements);
       } else if (has_code(arm.items) || read_has_code) {
         text += mark;
       }
@@ -134,11 +135,23 @@ void check_directives(const Tokens& tokens, Span body) {
   const clang::SourceLocation place = tokens.location(body.first);
   for (const Item& item : items) {
     const llvm::StringRef name = item.name();
-    if (name == "define" || name == "undef" || name == "include") {
+    if (name == "define" || name == "undef" || name == "include" || name == "line") {
       refuse(place, "its body holds #" + name.str());
     }
-    if (const llvm::StringRef pragma = item.pragma_in(binding_pragmas); !pragma.empty()) {
+    if (const llvm::StringRef pragma = item.pragma_in(macro_pragmas); !pragma.empty()) {
       refuse(place, "its body holds #pragma " + pragma.str());
+    }
+  }
+  // Such a pragma acts on declarations that lowering moves, or must stand first in its block.
+  if (tokens.has_setting_pragma(body)) {
+    refuse(place, "its body holds a #pragma that sets packing or floating point");
+  }
+  if (tokens.is_packed(body.first)) refuse(place, "a #pragma pack would apply to its frame");
+  for (const CounterUse& use : tokens.counters_in(body)) {
+    if (llvm::any_of(items, [&](const Item& item) {
+          return item.is_directive && item.begin <= use.offset && use.offset < item.end;
+        })) {
+      refuse(place, "a directive in its body uses __COUNTER__");
     }
   }
   if (!is_balanced(items)) refuse(place, "an #if reaches across the edge of its body");
@@ -165,21 +178,22 @@ std::string active_gap(const Tokens& tokens, unsigned token, bool before_loop) {
 }
 
 std::string with_other_arms(const Tokens& tokens, Span body, const std::string& lowered,
-                            bool line_directives) {
+                            const Replacements& replacements, bool line_directives) {
   const std::string problem = "galpi lowered this coroutine for another arm of an #if in it";
   const bool has_own_text = !tokens.macro_call(body.first) && !tokens.macro_call(body.last) &&
                             tokens.counters_in(body).empty();
   const std::string tests =
       skeleton(tokens, items_in(tokens, tokens.text(body)),
-               has_own_text ? "#define GALPI_LOWERED_OTHER_ARM\n" : "#error \"" + problem + "\"\n");
+               has_own_text ? "#define GALPI_LOWERED_OTHER_ARM\n" : "#error \"" + problem + "\"\n",
+               replacements);
   if (tests.empty()) return lowered;
   const auto at = [&](unsigned token) {
     return line_directives ? line_directive(tokens.line(token), tokens.file_name(token)) : "";
   };
   if (!has_own_text) return "\n" + tests + at(body.first) + lowered;
   return "\n" + tests + "#ifdef GALPI_LOWERED_OTHER_ARM\n#undef GALPI_LOWERED_OTHER_ARM\n" +
-         at(body.first) + tokens.text(body).str() + "\n#else\n" + at(body.first) + lowered +
-         "\n#endif\n" + at(body.last);
+         at(body.first) + replaced(tokens.source(), tokens.text(body), replacements) + "\n#else\n" +
+         at(body.first) + lowered + "\n#endif\n" + at(body.last);
 }
 
 std::string use_up_counters(const Tokens& tokens, Span span) {

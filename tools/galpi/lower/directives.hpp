@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "lower/replacements.hpp"
 #include "lower/tokens.hpp"
 
 namespace galpi::tool {
@@ -16,7 +17,7 @@ std::string active_gap(const Tokens& tokens, unsigned token, bool before_loop);
 /// A lowered body holds only the arms of `#if` that the parser took. This adds what notices a
 /// compiler that takes others, and gives it the body as it was written.
 std::string with_other_arms(const Tokens& tokens, Span body, const std::string& lowered,
-                            bool line_directives);
+                            const Replacements& replacements, bool line_directives);
 
 /// Directives that use up the values of `__COUNTER__` that the tokens had, now that they are
 /// written out.

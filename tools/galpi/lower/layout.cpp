@@ -33,23 +33,36 @@ struct Extent {
   }
 };
 
+bool any_type_argument(const clang::ClassTemplateSpecializationDecl& type,
+                       bool (*property)(clang::QualType)) {
+  const auto holds = [&](const clang::TemplateArgument& argument) {
+    return argument.getKind() == clang::TemplateArgument::Type && property(argument.getAsType());
+  };
+  return llvm::any_of(type.getTemplateArgs().asArray(), [&](const auto& argument) {
+    return argument.getKind() == clang::TemplateArgument::Pack
+               ? llvm::any_of(argument.pack_elements(), holds)
+               : holds(argument);
+  });
+}
+
 // Whether reading the value reads memory that it does not own.
 bool is_view(clang::QualType type) {
   if (type->isReferenceType()) return true;
   const auto* special = llvm::dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(
       type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl());
   if (special == nullptr) return false;
-  if (is_in_standard_library(special) && llvm::is_contained(view_templates, special->getName())) {
-    return true;
-  }
-  const auto holds_view = [](const clang::TemplateArgument& argument) {
-    return argument.getKind() == clang::TemplateArgument::Type && is_view(argument.getAsType());
-  };
-  return llvm::any_of(special->getTemplateArgs().asArray(), [&](const auto& argument) {
-    return argument.getKind() == clang::TemplateArgument::Pack
-               ? llvm::any_of(argument.pack_elements(), holds_view)
-               : holds_view(argument);
-  });
+  return (is_in_standard_library(special) &&
+          llvm::is_contained(view_templates, special->getName())) ||
+         any_type_argument(*special, is_view);
+}
+
+// Printing a `std::map<int, Declared>` would instantiate what cannot be yet.
+bool has_undefined_argument(clang::QualType type) {
+  const clang::CXXRecordDecl* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  if (record == nullptr) return false;
+  const auto* special = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(record);
+  return special == nullptr ? !record->hasDefinition()
+                            : any_type_argument(*special, has_undefined_argument);
 }
 
 class Layout {
@@ -183,6 +196,7 @@ class Layout {
     const bool is_held = object.kind == Object::Kind::parameter ||
                          (object.is_in_frame && lives_.is_needed_after(id, label));
     if (object.written == nullptr || !is_held || !lives_.is_complete_at(id, label)) return false;
+    if (has_undefined_argument(type.getNonReferenceType())) return false;
     // A view that the coroutine is done with may dangle.
     return !is_view(type) || lives_.is_used_after(id, label);
   }

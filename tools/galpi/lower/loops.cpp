@@ -34,7 +34,9 @@ void Statements::lower_loop(const clang::Stmt* statement, const Loop& loop) {
     return part == nullptr || moves ? Phrase() : expressions_->phrase(part);
   };
   // What moves into the body keeps its own line.
-  const auto locate = [&](const clang::Expr* part) { steps_->locate(span(part).first); };
+  const auto locate = [&](const clang::Expr* part) {
+    steps_->locate(expressions_->syntax().span(part).first);
+  };
   Target after = new_target();
   const llvm::SaveAndRestore breaks(exits_.on_break, &after);
   const unsigned line = steps_->line();

@@ -114,7 +114,7 @@ std::string LoweredFile::as_written(Span span) const {
   const Tokens& tokens = *tokens_;
   return splice_text(
       tokens, span, edits_within(span),
-      [&](unsigned token) { return tokens.gap_before(token).str(); }, Counters::expanded);
+      [&](unsigned token) { return tokens.gap_before(token).str(); }, Purpose::moved);
 }
 
 std::string LoweredFile::path() const {
@@ -141,7 +141,8 @@ std::string LoweredFile::text(const Replacements& replacements) const {
     if (!is_body) continue;
     const std::string formatted = format_body(tokens, edit, options_.line_directives);
     edits.back().text = with_line_endings(
-        with_other_arms(tokens, edit.span, formatted, options_.line_directives), ending);
+        with_other_arms(tokens, edit.span, formatted, replacements, options_.line_directives),
+        ending);
   }
   const auto gap = [&](unsigned token) {
     std::string text = replaced(source, tokens.gap_before(token), replacements);
@@ -155,7 +156,7 @@ std::string LoweredFile::text(const Replacements& replacements) const {
     }
     return added.empty() ? text : with_line_endings("\n" + added, ending) + text;
   };
-  return gap(0) + splice_text(tokens, {0, tokens.size() - 1}, edits, gap, Counters::kept) +
+  return gap(0) + splice_text(tokens, {0, tokens.size() - 1}, edits, gap, Purpose::in_place) +
          gap(tokens.size());
 }
 

@@ -3,9 +3,19 @@
 #include <vector>
 
 namespace galpi::tool {
+namespace {
+
+// The name that a macro such as `#define si_pid _sifields._kill.si_pid` gives of itself.
+Code unexpanded(const Tokens& tokens, unsigned token) {
+  const std::string name = tokens.spelling(token);
+  return "\n#pragma push_macro(\"" + name + "\")\n#undef " + name + "\n" + name +
+         "\n#pragma pop_macro(\"" + name + "\")\n" + Code::of(piece::Line{tokens.line(token)});
+}
+
+}  // namespace
 
 Code splice(const Tokens& tokens, Span span, llvm::ArrayRef<CodeEdit> edits,
-            llvm::function_ref<Code(unsigned)> gap, Counters counters) {
+            llvm::function_ref<Code(unsigned)> gap, Purpose purpose) {
   namespace tok = clang::tok;
   Code result;
   bool was_expanded = false;
@@ -15,7 +25,7 @@ Code splice(const Tokens& tokens, Span span, llvm::ArrayRef<CodeEdit> edits,
     const bool is_edited = !edits.empty() && edits.front().span.first == i;
     const bool is_intact = call.first == i && call.last <= span.last &&
                            (edits.empty() || edits.front().span.first > call.last) &&
-                           (counters == Counters::kept || tokens.counters_in(call).empty());
+                           (purpose != Purpose::moved || tokens.counters_in(call).empty());
     const bool is_expanded = !is_intact && macro;
     if (i != span.first) {
       const Code between = gap(i);
@@ -35,6 +45,8 @@ Code splice(const Tokens& tokens, Span span, llvm::ArrayRef<CodeEdit> edits,
     } else if (is_intact) {
       result += tokens.text(call).str();
       i = call.last + 1;
+    } else if (purpose != Purpose::reading && tokens.would_expand_again(i)) {
+      result += unexpanded(tokens, i++);
     } else {
       result += tokens.spelling(i++);
     }
@@ -43,12 +55,12 @@ Code splice(const Tokens& tokens, Span span, llvm::ArrayRef<CodeEdit> edits,
 }
 
 std::string splice_text(const Tokens& tokens, Span span, llvm::ArrayRef<Edit> edits,
-                        llvm::function_ref<std::string(unsigned)> gap, Counters counters) {
+                        llvm::function_ref<std::string(unsigned)> gap, Purpose purpose) {
   std::vector<CodeEdit> converted;
   converted.reserve(edits.size());
   for (const Edit& edit : edits) converted.push_back({edit.span, edit.text});
   return splice(
-             tokens, span, converted, [&](unsigned token) { return Code(gap(token)); }, counters)
+             tokens, span, converted, [&](unsigned token) { return Code(gap(token)); }, purpose)
       .text();
 }
 

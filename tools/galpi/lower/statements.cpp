@@ -87,8 +87,10 @@ Span Statements::span(const clang::Stmt* statement) const {
       !tokens.is(last + 1, tok::semi)) {
     return {first, last};
   }
-  unsigned end = last;
-  while (!tokens.is(end, tok::semi)) end = tokens.next(end, tok::semi);
+  // From C++23 on, a label may end a block. Its empty statement is then placed at the colon.
+  if (isa<clang::NullStmt>(statement)) return {first, first};
+  const unsigned end = tokens.next(last, tok::semi);
+  if (!tokens.is(end, tok::semi)) refuse(statement->getBeginLoc(), "its end is in another file");
   return {first, end};
 }
 
@@ -177,7 +179,7 @@ void Statements::collect_jumps(const clang::Stmt* node, Exits exits, std::vector
     const llvm::SaveAndRestore outer(exits_, exits);
     edits.push_back(replace(node, is_alone, [&] {
       land_at(*label);
-      copy(label->getSubStmt(), {whole.first + 2, whole.last});
+      if (whole.last > whole.first + 1) copy(label->getSubStmt(), {whole.first + 2, whole.last});
     }));
     return;
   } else if (const auto* branch = dyn_cast<clang::IfStmt>(node);

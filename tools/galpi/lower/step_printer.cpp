@@ -210,6 +210,10 @@ void StepPrinter::write(const step::Suspend& suspend) {
       options_.watched ? "galpi_lowered::watch::hands_over(" + run + ".next)" : run + ".next";
   write_line("if ((" + render(suspend.awaiter + ".await_suspend(") + frame + ".handle()), " + run +
              ").suspends()) return " + next + ";");
+  // The call goes on to run a coroutine that declines its first suspension.
+  if (options_.watched && suspend.label == 0) {
+    write_line("galpi_lowered::watch::hands_over(" + frame + ".handle());");
+  }
   write_line("}");
   if (!label.name.empty()) write_label(label.name + ":", "line " + std::to_string(label.line));
 }

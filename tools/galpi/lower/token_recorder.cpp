@@ -2,6 +2,7 @@
 
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Preprocessor.h>
+#include <clang/Sema/Sema.h>
 
 namespace galpi::tool {
 
@@ -39,20 +40,51 @@ TokenRecorder::File& TokenRecorder::file(clang::FileID id) {
   return entry->second;
 }
 
+// The parser gets such a token for `#pragma` and `_Pragma` alike.
+void TokenRecorder::note_pragma(const clang::Token& token) {
+  namespace tok = clang::tok;
+  if (!token.isOneOf(tok::annot_pragma_pack, tok::annot_pragma_align, tok::annot_pragma_msstruct,
+                     tok::annot_pragma_fp, tok::annot_pragma_fp_contract,
+                     tok::annot_pragma_fenv_access, tok::annot_pragma_fenv_round,
+                     tok::annot_pragma_cx_limited_range, tok::annot_pragma_float_control)) {
+    return;
+  }
+  const auto [id, offset] =
+      preprocessor_->getSourceManager().getDecomposedExpansionLoc(token.getLocation());
+  file(id).reading.setting_pragmas.push_back(offset);
+  if (token.isNot(tok::annot_pragma_pack)) return;
+
+  using clang::Sema;
+  const auto& pack = *static_cast<const Sema::PragmaPackInfo*>(token.getAnnotationValue());
+  if ((pack.Action & Sema::PSK_Push) != 0) {
+    packing_.push_back({.label = pack.SlotLabel, .is_packed = packing_.back().is_packed});
+  }
+  for (bool pops = (pack.Action & Sema::PSK_Pop) != 0; pops && packing_.size() > 1;) {
+    pops = !pack.SlotLabel.empty() && packing_.back().label != pack.SlotLabel;
+    packing_.pop_back();
+  }
+  if (pack.Action == Sema::PSK_Reset) packing_.back().is_packed = false;
+  if ((pack.Action & Sema::PSK_Set) != 0) packing_.back().is_packed = true;
+}
+
 void TokenRecorder::watch(clang::Preprocessor& preprocessor) {
   preprocessor_ = &preprocessor;
   files_.clear();
+  packing_ = {{}};
   preprocessor.setTokenWatcher(
       [this, current = clang::FileID(),
        file = static_cast<File*>(nullptr)](const clang::Token& token) mutable {
-        if (token.isAnnotation() || token.is(clang::tok::eof)) return;
+        if (token.isAnnotation()) return note_pragma(token);
+        if (token.is(clang::tok::eof)) return;
         const clang::SourceManager& sources = preprocessor_->getSourceManager();
         const clang::SourceLocation place = sources.getExpansionLoc(token.getLocation());
         if (file == nullptr || !sources.isInFileID(place, current)) {
           current = sources.getFileID(place);
           file = &this->file(current);
         }
-        if (file->is_selected) file->reading.tokens.push_back(token);
+        if (!file->is_selected) return;
+        file->reading.tokens.push_back(token);
+        file->reading.packed.push_back(packing_.back().is_packed);
       });
   preprocessor.addPPCallbacks(std::make_unique<Callbacks>(*this));
 }

@@ -30,11 +30,19 @@ class TokenRecorder {
     std::optional<Tokens> tokens;
   };
 
+  /// One level of the stack of `#pragma pack`.
+  struct Packing {
+    llvm::StringRef label;
+    bool is_packed = false;
+  };
+
   File& file(clang::FileID id);
+  void note_pragma(const clang::Token& token);
 
   HeaderFilter filter_;
   clang::Preprocessor* preprocessor_ = nullptr;
   std::map<clang::FileID, File> files_;
+  std::vector<Packing> packing_;
 };
 
 }  // namespace galpi::tool

@@ -23,7 +23,9 @@ Tokens::Tokens(clang::Preprocessor& preprocessor, clang::FileID file, const Read
       file_(file),
       source_(preprocessor.getSourceManager().getBufferData(file)),
       counters_(reading.counters),
-      skipped_(reading.skipped) {
+      skipped_(reading.skipped),
+      setting_pragmas_(reading.setting_pragmas),
+      packed_(reading.packed) {
   const clang::SourceManager& sources = preprocessor.getSourceManager();
   tokens_.reserve(reading.tokens.size());
   for (const clang::Token& token : reading.tokens) tokens_.push_back({.token = token, .call = {}});
@@ -158,6 +160,24 @@ bool Tokens::is_skipped(std::size_t offset) const {
     return text.begin < offset && offset <= text.last_directive;
   });
 }
+
+bool Tokens::would_expand_again(unsigned index) const {
+  const clang::Token& token = tokens_[index].token;
+  if (!token.isExpandDisabled()) return false;
+  const clang::MacroInfo* macro =
+      preprocessor_->getMacroDefinitionAtLoc(token.getIdentifierInfo(), location(index))
+          .getMacroInfo();
+  // `#define stdout stdout` does no harm.
+  return macro != nullptr && (macro->isFunctionLike() || macro->getNumTokens() > 1);
+}
+
+bool Tokens::has_setting_pragma(Span span) const {
+  return llvm::any_of(setting_pragmas_, [&](unsigned offset) {
+    return tokens_[span.first].begin < offset && offset < tokens_[span.last].end;
+  });
+}
+
+bool Tokens::is_packed(unsigned index) const { return packed_[index]; }
 
 bool Tokens::is_macro(llvm::StringRef name) const {
   return preprocessor_->getIdentifierInfo(name)->hadMacroDefinition();

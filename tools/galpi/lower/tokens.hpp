@@ -52,6 +52,8 @@ struct Reading {
   std::vector<clang::Token> tokens;
   std::vector<CounterUse> counters;
   std::vector<SkippedText> skipped;
+  std::vector<unsigned> setting_pragmas;  ///< Offsets.
+  std::vector<bool> packed;               ///< For each token.
 };
 
 /// A file as the parser saw it: its tokens after macro expansion, and what lies between.
@@ -98,6 +100,13 @@ class Tokens {
   /// Whether a place in the file is in an arm of an `#if` that was not taken.
   [[nodiscard]] bool is_skipped(std::size_t offset) const;
 
+  /// Whether a pragma in that text sets how structs are laid out or floating point is computed.
+  [[nodiscard]] bool has_setting_pragma(Span span) const;
+  /// Whether a `#pragma pack` is in force.
+  [[nodiscard]] bool is_packed(unsigned index) const;
+
+  /// Whether the token is a macro's name, which that macro gave and so was not expanded.
+  [[nodiscard]] bool would_expand_again(unsigned index) const;
   [[nodiscard]] bool is_macro(llvm::StringRef name) const;
 
  private:
@@ -113,6 +122,8 @@ class Tokens {
   llvm::StringRef source_;
   std::vector<CounterUse> counters_;
   std::vector<SkippedText> skipped_;
+  std::vector<unsigned> setting_pragmas_;
+  std::vector<bool> packed_;
   std::vector<Entry> tokens_;
   llvm::DenseMap<clang::SourceLocation, unsigned> by_location_;
 };
