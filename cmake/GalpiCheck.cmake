@@ -26,17 +26,23 @@ function(galpi_check target)
     message(FATAL_ERROR "galpi_check needs a Makefile or Ninja generator, not ${CMAKE_GENERATOR}")
   endif()
 
+  set(options "")
   if(NOT DEFINED arg_HEADER_FILTER)
+    list(APPEND options --default-header-filter)
     string(REGEX REPLACE "[][.*+?^$(){}|\\\\]" "\\\\\\0" folder "${PROJECT_SOURCE_DIR}")
     set(arg_HEADER_FILTER "^${folder}/")
   endif()
-  set(options "--header-filter=${arg_HEADER_FILTER}")
+  list(APPEND options "--header-filter=${arg_HEADER_FILTER}")
   # An object is rebuilt whenever its source, a header or a flag changes.
   set(inputs "$<TARGET_OBJECTS:${target}>" galpi::command)
   if(DEFINED arg_BASELINE)
     cmake_path(ABSOLUTE_PATH arg_BASELINE)
     list(APPEND options "--baseline=${arg_BASELINE}")
-    list(APPEND inputs "${arg_BASELINE}")
+    # It is an input only while it exists, so that the command can say how to write it. An error
+    # here would keep back the compilation database, which writing it needs.
+    string(REGEX REPLACE "[[*?]" "[\\0]" pattern "${arg_BASELINE}")
+    file(GLOB baseline CONFIGURE_DEPENDS "${pattern}")
+    list(APPEND inputs ${baseline})
   endif()
   list(TRANSFORM arg_DISABLE PREPEND --disable=)
 

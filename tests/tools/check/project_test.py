@@ -67,6 +67,7 @@ class Configuration(FolderCase):
         for content, cause in (("spawning: []\nblocks: [a]\n", ":2: unknown key 'blocks'"),
                                ("blocking: query\n", "not a sequence, at: blocking: query"),
                                ("blocking: ['query()']\n", "'query()' is not a name"),
+                               ("blocking: [*_sync]\n", "put quotes round a name"),
                                ("disable: [dangle]\n", "at: disable: [dangle]"),
                                ("blocking: [a".encode("utf-16"), "is not UTF-8")):
             path = self.write(".galpi-check.yaml", content)
@@ -151,13 +152,14 @@ class GalpiCheck(FolderCase):
     def test_a_finding_fails_the_build_until_it_is_known(self) -> None:
         self.succeed("cmake", "--install", os.environ["GALPI_BUILD"], "--prefix", "pre fix")
         self.write("c++ (app)/CMakeLists.txt", PROJECT)
-        self.write("c++ (app)/known.json", "[]")
         self.write("c++ (app)/my src/app.cpp", '#include "app.hpp"\n')
         self.write("c++ (app)/my src/app.hpp", SLEEPER)
         self.write("c++ (app)/late.cpp", '#include "my src/app.hpp"\n')
         self.succeed("cmake", "-G", "Ninja", "-S", "c++ (app)", "-B", "build",
                      "-DCMAKE_CXX_COMPILER=clang++-19",
                      f"-DCMAKE_PREFIX_PATH={self.folder / 'pre fix'}")
+        self.assertIn("--write-baseline=", run("cmake", "--build", "build", cwd=self.folder).stdout)
+        self.write("c++ (app)/known.json", "[]")
         self.assertEqual(self.build(), (False, [(15, "blocking-call")]))
 
         self.succeed(os.environ["GALPI"], "check", "-p", "build", "--header-filter=app",

@@ -1,5 +1,8 @@
 #include "check/check_command.hpp"
 
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/WithColor.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <utility>
@@ -11,10 +14,12 @@
 namespace galpi::tool {
 namespace {
 
-Status check_files(const Inputs& inputs, check::Checker& checker) {
-  return analyse_files(inputs, [&](clang::CompilerInstance& compiler, const BuildCompiler& build) {
-    return checker.check(compiler, build);
-  });
+std::string how_to_write(const std::string& baseline, const Inputs& inputs) {
+  const std::string option = "--write-baseline='" + baseline + "'";
+  if (inputs.build_dir.empty()) return "give " + option + " in place of --baseline";
+  const HeaderFilter& filter = inputs.header_filter;
+  return "run: galpi check -p '" + inputs.build_dir + "' " +
+         (filter.is_given() ? "--header-filter='" + filter.text() + "' " : "") + option;
 }
 
 }  // namespace
@@ -38,10 +43,28 @@ CheckCommand::CheckCommand()
                 llvm::cl::cat(category())),
       new_baseline_("write-baseline", llvm::cl::desc("List the findings in this file, as known"),
                     llvm::cl::value_desc("FILE"), llvm::cl::sub(subcommand()),
-                    llvm::cl::cat(category())) {
+                    llvm::cl::cat(category())),
+      is_default_filter_(
+          "default-header-filter", llvm::cl::Hidden,
+          llvm::cl::desc("The filter is galpi_check()'s own, and may select nothing"),
+          llvm::cl::sub(subcommand()), llvm::cl::cat(category())) {
   for (const auto& [index, text] : llvm::enumerate(check::rule_texts)) {
     disabled_.getParser().addLiteralOption(text.name, static_cast<int>(index), text.summary);
   }
+}
+
+Status CheckCommand::check_files(const Inputs& inputs, check::Checker& checker) const {
+  const Status status =
+      analyse_files(inputs, [&](clang::CompilerInstance& compiler, const BuildCompiler& build) {
+        return checker.check(compiler, build);
+      });
+  if (status == Status::ok && inputs.header_filter.is_given() && !is_default_filter_ &&
+      !checker.has_selected_header()) {
+    llvm::WithColor::warning(llvm::errs(), "galpi")
+        << "--header-filter='" << inputs.header_filter.text()
+        << "' selected no header; it is matched with absolute paths, and never a system header's\n";
+  }
+  return status;
 }
 
 Status CheckCommand::run(const Inputs& inputs) {
@@ -52,6 +75,10 @@ Status CheckCommand::run(const Inputs& inputs) {
                                   .prints = format_ == Format::text};
   if (new_baseline_.getNumOccurrences() > 0) return write_baseline(inputs, std::move(options));
   if (baseline_.getNumOccurrences() > 0) {
+    if (!llvm::sys::fs::exists(baseline_)) {
+      return fail("cannot read the baseline '" + baseline_ + "': No such file. To write it, " +
+                  how_to_write(baseline_, inputs));
+    }
     auto known = check::Baseline::read(baseline_);
     if (!known) return fail(llvm::toString(known.takeError()));
     options.known = std::move(*known);

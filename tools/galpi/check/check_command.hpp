@@ -17,6 +17,7 @@ class CheckCommand final : public Command {
 
   Status run(const Inputs& inputs) override;
   [[nodiscard]] bool takes_whole_database() const override { return true; }
+  Status check_files(const Inputs& inputs, check::Checker& checker) const;
   Status write_baseline(const Inputs& inputs, check::Checker::Options options);
 
   llvm::cl::list<check::Rule> disabled_;
@@ -25,6 +26,7 @@ class CheckCommand final : public Command {
   llvm::cl::opt<bool> fix_;
   llvm::cl::opt<std::string> baseline_;
   llvm::cl::opt<std::string> new_baseline_;
+  llvm::cl::opt<bool> is_default_filter_;
 };
 
 }  // namespace galpi::tool

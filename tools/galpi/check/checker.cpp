@@ -27,6 +27,16 @@ bool is_in_galpis_header(Function function) {
          StringRef(path_of(file, sources)).contains("/include/galpi/");
 }
 
+// A header counts even if it defines no function.
+bool selects_any_header(const HeaderFilter& filter, const SourceManager& sources) {
+  return filter.is_given() &&
+         std::any_of(sources.fileinfo_begin(), sources.fileinfo_end(), [&](const auto& entry) {
+           const FileID file = sources.translateFile(entry.first);
+           return file.isValid() && file != sources.getMainFileID() &&
+                  filter.selects(sources, file);
+         });
+}
+
 // The outermost function, since a lambda has no name.
 std::string function_at(SourceLocation where, ArrayRef<Function> functions,
                         const SourceManager& sources) {
@@ -89,6 +99,8 @@ Status Checker::check(CompilerInstance& compiler, const BuildCompiler& build_com
     if (coroutine.instances.empty() && !is_in_galpis_header(coroutine.written))
       unit.functions.push_back(coroutine.written);
   }
+  has_selected_header_ =
+      has_selected_header_ || selects_any_header(options_.header_filter, sources);
   checked_files_.insert(source);
   for (const Function function : unit.functions) {
     checked_files_.insert(path_of(file_of(*function), sources));

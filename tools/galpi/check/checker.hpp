@@ -33,6 +33,7 @@ class Checker {
 
   [[nodiscard]] const std::vector<Report>& reports() const { return reports_; }
   [[nodiscard]] const std::set<std::string>& checked_files() const { return checked_files_; }
+  [[nodiscard]] bool has_selected_header() const { return has_selected_header_; }
 
  private:
   const std::optional<Configuration>& configuration_for(const std::string& source);
@@ -42,6 +43,7 @@ class Checker {
   std::set<std::tuple<Place, Rule, std::string>> seen_;
   std::vector<Report> reports_;
   std::set<std::string> checked_files_;
+  bool has_selected_header_ = false;
 };
 
 }  // namespace galpi::tool::check

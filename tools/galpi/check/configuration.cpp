@@ -71,6 +71,10 @@ llvm::Expected<Configuration> read_configuration(StringRef path) {
     if (!first.empty()) return;
     first = std::to_string(diagnostic.getLineNo()) + ": " + diagnostic.getMessage().str() +
             ", at: " + diagnostic.getLineContents().trim().str();
+    // YAML takes such a name for an alias.
+    if (llvm::Regex("(^|[[,]|[-:] )[[:space:]]*\\*").match(diagnostic.getLineContents())) {
+      first += "; put quotes round a name that begins with *";
+    }
   };
   llvm::yaml::Input input(text, nullptr, note_first, &problem);
   Configuration configuration;
