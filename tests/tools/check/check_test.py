@@ -31,6 +31,10 @@ class Rules(unittest.TestCase):
     def test_references_into_containers(self) -> None:
         self.assert_finds_what_is_marked("containers.cpp")
 
+    @unittest.skipUnless(Path("/usr/include/boost/asio.hpp").exists(), "needs Boost.Asio")
+    def test_asio(self) -> None:
+        self.assert_finds_what_is_marked("asio.cpp")
+
     def test_what_gcc_miscompiles(self) -> None:
         self.assert_finds_what_is_marked("gcc.cpp")
 
@@ -80,6 +84,31 @@ class CommandLine(FolderCase):
         result = check(self.folder / "absent.cpp", self.source, "--")
         self.assertEqual((result.returncode, findings(result.stderr)), (2, SLEEPER_FINDINGS))
         self.assertIn("absent.cpp", result.stderr)
+
+    def test_a_join_in_another_scope_is_said_to_be_too_little(self) -> None:
+        self.source.write_text(
+            "#include <galpi/galpi.hpp>\n"
+            "galpi::Task<> f(galpi::Scope& s, int n) {\n"
+            "  co_await s.launch([&] { n = 1; }).join(); }\n",
+            encoding="utf-8")
+        result = check(self.source, "--", f"-I{ROOT / 'include'}")
+        self.assertIn("the join is not enough: a timeout or a cancellation", result.stderr)
+
+    def test_a_filter_may_begin_with_any_folder(self) -> None:
+        for name in ("my proj (v2)", "c++", "a[1"):
+            folder = self.write(f"{name}/lib/nap.hpp", SLEEPER).parents[1]
+            source = self.write(f"{name}/app.cpp", '#include "lib/nap.hpp"\n')
+            for pattern in (f"^{folder}/", f"^{folder}/(lib|src)/.*hpp$"):
+                result = check(f"--header-filter={pattern}", source, "--")
+                self.assertEqual(findings(result.stderr), SLEEPER_FINDINGS, pattern)
+
+    def test_a_filter_that_selects_nothing_is_named_once(self) -> None:
+        self.write("only (v2)/names.hpp", "int declared();\n")
+        sources = [self.write("a.cpp", '#include "only (v2)/names.hpp"\n'), self.write("b.cpp", "")]
+        result = check("--header-filter=^only (v2)/", *sources, "--")
+        self.assertEqual((result.returncode, result.stderr.count("selected no header")), (0, 1))
+        result = check("--header-filter=only (v2)/", *sources, "--")
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
 
     def test_a_missing_database_is_named(self) -> None:
         result = check(self.source, "-p", self.folder)

@@ -32,7 +32,7 @@ class Fixes(FolderCase):
         shutil.copy(original, self.source)
         result = check("--fix", self.source, "--", *FLAGS)
         self.assertEqual((result.returncode, findings(result.stderr)), (1, marks(original)))
-        self.assertIn("fixed 0 of 7 findings", result.stderr)
+        self.assertIn(f"fixed 0 of {len(marks(original))} findings", result.stderr)
         self.assertEqual(self.source.read_bytes(), original.read_bytes())
 
     def test_a_fix_is_only_shown_unless_it_is_asked_for(self) -> None:

@@ -103,6 +103,12 @@ class BlockingCheck {
     }
     if (!is_coroutine(function)) return;
     for (const auto& [variable, declaration] : outline.locals()) {
+      if (joins_busy_thread(variable) && !may_block(key_of(function))) {
+        findings.push_back(
+            {Rule::blocking_call, variable->getLocation(),
+             "the destructor of " + quoted(variable) + " blocks until its thread has ended",
+             move_to_io});
+      }
       if (!waits_in_destructor(variable, outline) || may_block(key_of(function))) continue;
       findings.push_back({Rule::blocking_call, variable->getLocation(),
                           "the destructor of " + quoted(variable) +
@@ -142,6 +148,26 @@ class BlockingCheck {
              }
              return is_builder(Call(outer).callee);
            });
+  }
+
+  // Whether `variable` is a std::jthread that blocks, cannot be asked to stop, and shares nothing
+  // through which the coroutine could await its end.
+  bool joins_busy_thread(const VarDecl* variable) {
+    if (!is_std(variable->getType()->getAsCXXRecordDecl(), {"jthread"}) || variable->isReferenced())
+      return false;
+    const auto* lambda =
+        cast_or_null<LambdaExpr>(find_in(variable->getInit(), llvm::IsaPred<LambdaExpr>));
+    if (lambda == nullptr || lambda->capture_size() > 0 ||
+        lambda->getCallOperator()->getNumParams() > 0)
+      return false;
+    const Outline& body = outlines_.of(lambda->getCallOperator());
+    const auto is_global = [](const Stmt* node) {
+      const auto* name = dyn_cast_or_null<VarDecl>(named_by(node));
+      return name != nullptr && name->hasGlobalStorage() && !is_std(name);
+    };
+    return llvm::none_of(body.nodes(), is_global) &&
+           llvm::any_of(body.nodes(),
+                        [&](const Stmt* node) { return blocker_of(node, body).call != nullptr; });
   }
 
   // Follows calls into the plain functions of the files that are being checked.

@@ -76,7 +76,7 @@ void check_captured_continuation(const LambdaExpr* lambda, const Outline& outlin
                              .message = "the callback refers to " + quoted(parameter) +
                                         ", which will be gone when this function returns",
                              .remedy = "capture it by value: it is a handle, and cheap to copy",
-                             .fix = capture_copy(lambda, parameter)});
+                             .fix = capture_copy(lambda, parameter, unit.outlines)});
   }
 }
 

@@ -24,6 +24,13 @@ inline const ValueDecl* container_named_by(const Expr* object) {
   return name != nullptr && is_container(class_of(name->getType())) ? name : nullptr;
 }
 
+/// Whether `variable` is a copy of a stored pointer or view, and so leads out of its container.
+inline bool copies_stored_view(const VarDecl* variable) {
+  if (variable->getType()->isReferenceType() || !variable->hasInit()) return false;
+  const Expr* value = variable->getInit()->IgnoreUnlessSpelledInSource();
+  return value->isGLValue() && is_view(value->getType());
+}
+
 /// The container whose element `expr` designates, points at or views; or null.
 inline const ValueDecl* container_behind(const Expr* expr, int depth = 0) {
   constexpr int deepest = 12;
@@ -36,7 +43,7 @@ inline const ValueDecl* container_behind(const Expr* expr, int depth = 0) {
     const auto* variable = dyn_cast_or_null<VarDecl>(decl);
     const bool refers = variable != nullptr && !isa<ParmVarDecl>(variable) &&
                         (variable->getType()->isReferenceType() || is_view(variable->getType()));
-    return refers ? inner(variable->getInit()) : nullptr;
+    return refers && !copies_stored_view(variable) ? inner(variable->getInit()) : nullptr;
   }
   // A pointer that is stored in the container leads out of it.
   const auto through = [&](const Expr* pointer) {

@@ -1,7 +1,6 @@
 #include <map>
 #include <vector>
 
-#include "check/fix_its.hpp"
 #include "check/rules.hpp"
 #include "check/tracer.hpp"
 #include "check/waits.hpp"
@@ -25,27 +24,37 @@ class DetachedCheck {
     for (const Detachment& each : detachments_of(function)) {
       for (Loan loan : each.borrowed) {
         if (loan.of == Loan::Of::temporary) {
-          add(temporary_finding(loan, outline, each.site, "the started coroutine"), each, outline);
+          unit_.findings.push_back(
+              temporary_finding(loan, outline, each.site, "the started coroutine"));
+        } else if (loan.of == Loan::Of::object && leaves_object_unowned(each, outline)) {
+          unit_.findings.push_back(
+              {Rule::dangling, each.site->getBeginLoc(),
+               "the started coroutine uses this object, and holds no reference to it: the last "
+               "shared owner may let it go",
+               "start a lambda that captures self = shared_from_this()"});
         } else if (dies_first(loan, each, outline)) {
           if (!outline.contains(each.site, loan.site)) loan.site = each.site;
-          add(finding_about(loan, outline, each.site, Rule::dangling,
+          unit_.findings.push_back(
+              finding_about(loan, outline, each.site, Rule::dangling,
                             "the started coroutine refers to " + describe(loan) +
                                 ", which can be gone while it runs: nothing waits for it",
                             "await the coroutine, or let it own what it uses: pass a copy or a "
-                            "shared_ptr as a parameter"),
-              each, outline);
+                            "shared_ptr as a parameter"));
         }
       }
     }
   }
 
  private:
-  void add(Finding finding, const Detachment& detachment, const Outline& outline) {
-    const Expr* site = detachment.site;
-    if (outline.is_discarded(site) && is_task(site->getType()) && is_awaitable(site->getType())) {
-      finding.fix = insert_await(site, outline);
-    }
-    unit_.findings.push_back(std::move(finding));
+  bool leaves_object_unowned(const Detachment& detachment, const Outline& outline) {
+    Function method = outline.function();
+    while (is_lambda(method)) method = function_around(class_of(method));
+    // A spawner that is an object may be a member, which ends its work in its destructor.
+    const Call call(detachment.site);
+    return member_named(class_of(method), "shared_from_this") != nullptr &&
+           !isa<CXXConstructorDecl>(method) && is_spawner(call.callee) && call.object == nullptr &&
+           !detachment.has_handle && !may_keep_owner(detachment.site) &&
+           !waits_.is_waited_for(detachment.site, outline.function()->getBody(), outline);
   }
 
   bool dies_first(const Loan& loan, const Detachment& detachment, const Outline& outline) {
@@ -59,7 +68,8 @@ class DetachedCheck {
         !is_task(spawner->getType()) && !(spawner->getLocation() < loan.variable->getLocation())) {
       return false;
     }
-    return !waits_.is_waited_for(detachment.site, life, outline);
+    return !waits_.is_waited_for(detachment.site, life, outline) &&
+           !waits_.joins_loop_thread(detachment.site, loan.variable, outline);
   }
 
   [[nodiscard]] bool is_spawner(Function callee) const {

@@ -4,7 +4,8 @@
 #include "check/loans.hpp"
 #include "check/syntax.hpp"
 
-// The remedies that are mechanical. Each gives no edit where the result might not compile.
+// The remedies that are mechanical. Each gives no edit where the result might not compile, or
+// where the program may be right as it is and would then do something else.
 
 namespace galpi::tool::check {
 
@@ -21,9 +22,9 @@ Fix hold_by_value(const VarDecl* reference);
 Fix pass_uncalled(const Expr* closure, const Expr* launch);
 
 /// `[&x]` becomes `[x]`, and `[&]` becomes `[&, x]`.
-Fix capture_copy(const LambdaExpr* lambda, const ValueDecl* variable);
+Fix capture_copy(const LambdaExpr* lambda, const ValueDecl* variable, Outlines& outlines);
 
-/// The same for the lambda that makes `loan`, if it only reads a value that is simple to copy.
-Fix capture_copy_if_only_read(const Loan& loan, const Outline& outline, Outlines& outlines);
+/// The same for the lambda that makes `loan`, if the value is simple to copy.
+Fix capture_copy_if_simple(const Loan& loan, const Outline& outline, Outlines& outlines);
 
 }  // namespace galpi::tool::check

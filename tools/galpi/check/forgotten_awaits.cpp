@@ -4,7 +4,6 @@
 
 #include "check/coroutine_types.hpp"
 #include "check/fix_its.hpp"
-
 #include "check/rules.hpp"
 
 namespace galpi::tool::check {
@@ -32,24 +31,6 @@ std::string subject_of(const Expr* expr) {
   return name_of(callee).empty() ? "this" : "the result of " + quoted(callee);
 }
 
-void check_dropped(const Expr* expr, const Outline& outline, Findings& findings) {
-  const bool is_lazy = start_of(expr->getType()) == Start::lazy;
-  const bool in_coroutine = is_coroutine(outline.function());
-  if (!in_coroutine && !is_lazy) return;
-  const bool has_begun = !is_lazy && is_task(expr->getType());
-  findings.push_back(
-      {.rule = Rule::forgotten_await,
-       .where = expr->getBeginLoc(),
-       .message = subject_of(expr) + " is not awaited, so " +
-                  (is_lazy     ? "the coroutine never runs"
-                   : has_begun ? "the code goes on before it has ended, and its error is lost"
-                               : "nothing waits"),
-       .remedy = !in_coroutine ? "launch it, or make this function a coroutine and co_await it"
-                 : has_begun   ? "write co_await before it, or cast it to void to let it run alone"
-                               : "write co_await before it",
-       .fix = insert_await(expr, outline)});
-}
-
 // The value that awaiting `type` gives, as far as its members or its first argument tell.
 QualType awaited_value(QualType type) {
   const CXXRecordDecl* record = class_of(type);
@@ -63,6 +44,38 @@ QualType awaited_value(QualType type) {
   return instance != nullptr && instance->getTemplateArgs()[0].getKind() == TemplateArgument::Type
              ? instance->getTemplateArgs()[0].getAsType()
              : QualType();
+}
+
+// Whether nothing receives `expr`, which may be an operand of `?:` or of a comma.
+bool is_thrown_away(const Expr* expr, const Outline& outline) {
+  const Stmt* user = outline.consumer(expr);
+  if (const auto* comma = dyn_cast_or_null<BinaryOperator>(user); comma && comma->isCommaOp()) {
+    return bare(comma->getLHS()) == expr || is_thrown_away(comma, outline);
+  }
+  const auto* choice = dyn_cast_or_null<ConditionalOperator>(user);
+  return choice != nullptr ? is_thrown_away(choice, outline) : outline.is_discarded(expr);
+}
+
+void check_dropped(const Expr* expr, const Outline& outline, Findings& findings) {
+  const bool is_lazy = start_of(expr->getType()) == Start::lazy;
+  const bool in_coroutine = is_coroutine(outline.function());
+  if (!in_coroutine && !is_lazy) return;
+  const bool has_begun = !is_lazy && is_task(expr->getType());
+  // Awaited and then dropped, a guard would guard nothing.
+  const bool gives_guard =
+      name_holds(class_of(awaited_value(expr->getType())), {"guard", "lock", "permit"});
+  findings.push_back(
+      {.rule = Rule::forgotten_await,
+       .where = expr->getBeginLoc(),
+       .message = subject_of(expr) + " is not awaited, so " +
+                  (is_lazy     ? "the coroutine never runs"
+                   : has_begun ? "the code goes on before it has ended, and its error is lost"
+                               : "nothing waits"),
+       .remedy = !in_coroutine ? "launch it, or make this function a coroutine and co_await it"
+                 : has_begun   ? "write co_await before it, or cast it to void to let it run alone"
+                 : gives_guard ? "write co_await before it, and keep the result in a variable"
+                               : "write co_await before it",
+       .fix = outline.is_discarded(expr) && !gives_guard ? insert_await(expr, outline) : Fix()});
 }
 
 void check_tested(const Expr* expr, const Outline& outline, Findings& findings) {
@@ -88,14 +101,15 @@ void check_unused(const VarDecl* variable, const Outline& outline, Unit& unit) {
     return;
   }
   const QualType awaited = awaited_value(value->getType());
-  // Where there is no result, the variable was meant for the wait itself.
-  if (!awaited.isNull() && awaited->isVoidType()) return;
-  const bool can_hold = variable->getType()->getContainedAutoType() != nullptr && !awaited.isNull();
+  const bool has_result = awaited.isNull() || !awaited->isVoidType();
+  const bool can_hold =
+      variable->getType()->getContainedAutoType() != nullptr && !awaited.isNull() && has_result;
   unit.findings.push_back(
       {.rule = Rule::forgotten_await,
        .where = value->getBeginLoc(),
-       .message = quoted(variable) + " holds a wait that is never awaited, and not its result",
-       .remedy = "write co_await before the call",
+       .message = quoted(variable) + " holds a wait that is never awaited" +
+                  (has_result ? ", and not its result" : ""),
+       .remedy = has_result ? "write co_await before the call" : "co_await it, or remove it",
        .fix = can_hold ? insert_await(value, outline) : Fix()});
 }
 
@@ -131,7 +145,7 @@ void check_forgotten_awaits(Unit& unit) {
       check_ignored_result(Call(node), unit.findings);
       const auto* expr = dyn_cast<Expr>(node);
       if (expr == nullptr || !wants_await(expr, unit.configuration)) continue;
-      if (outline.is_discarded(expr)) check_dropped(expr, outline, unit.findings);
+      if (is_thrown_away(expr, outline)) check_dropped(expr, outline, unit.findings);
       if (isa<CallExpr>(expr) && is_coroutine(function)) check_tested(expr, outline, unit.findings);
     }
     if (!is_coroutine(function)) continue;

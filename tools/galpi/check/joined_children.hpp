@@ -53,22 +53,71 @@ inline bool always_follows(const Stmt* join, const Stmt* launch, const Outline& 
          });
 }
 
+/// Whether `node` awaits the end of a job that satisfies `is_handle`.
+inline bool joins(const Stmt* node, llvm::function_ref<bool(const Expr*)> is_handle) {
+  const Stmt* call = awaited_call(node);
+  const auto is_given = [&](const Expr* value) {
+    return value != nullptr && is_handle(value->IgnoreUnlessSpelledInSource());
+  };
+  return joins_jobs(call) &&
+         (is_given(Call(call).object) || llvm::any_of(Call(call).arguments, is_given));
+}
+
+/// The `i` of `for (auto i = 0; i < container.size(); ++i)`, or null.
+inline const ValueDecl* index_over(const ForStmt* loop, const ValueDecl* container) {
+  const auto* test = dyn_cast_or_null<BinaryOperator>(loop->getCond());
+  const auto* step = dyn_cast_or_null<UnaryOperator>(loop->getInc());
+  if (test == nullptr || step == nullptr || !step->isIncrementOp()) return nullptr;
+  const auto* index = dyn_cast_or_null<VarDecl>(named_by(step->getSubExpr()));
+  if (index == nullptr || !index->hasInit() || loop->getInit() == nullptr) return nullptr;
+  const auto* first = dyn_cast<IntegerLiteral>(bare(index->getInit()));
+  const Call limit(bare(test->getRHS()));
+  const bool covers = first != nullptr && first->getValue() == 0 &&
+                      named_by(test->getLHS()) == index && is_std(limit.callee, {"size"}) &&
+                      named_by(limit.object) == container;
+  return covers ? index : nullptr;
+}
+
+/// Whether `node` is a loop that joins every job in `container`.
+inline bool joins_each(const Stmt* node, const ValueDecl* container, const Outline& outline) {
+  const Stmt* body = nullptr;
+  const ValueDecl* element = nullptr;
+  const ValueDecl* index = nullptr;
+  if (const auto* range = dyn_cast<CXXForRangeStmt>(node);
+      range != nullptr && named_by(range->getRangeInit()) == container) {
+    body = range->getBody();
+    element = range->getLoopVariable();
+  } else if (const auto* counted = dyn_cast<ForStmt>(node)) {
+    body = counted->getBody();
+    index = index_over(counted, container);
+  }
+  if ((element == nullptr && index == nullptr) || find_in(body, can_leave)) return false;
+  const auto is_element = [&](const Expr* value) {
+    if (element != nullptr) return named_by(value) == element;
+    const Call access(value);
+    return named_by(access.object) == container && access.arguments.size() == 1 &&
+           named_by(access.arguments.front()) == index;
+  };
+  return find_in(body, [&](const Stmt* part) {
+           if (!joins(part, is_element)) return false;
+           const Stmt* statement = outline.full_expression(part);
+           if (isa<DeclStmt>(outline.parent(statement))) statement = outline.parent(statement);
+           return statement == body ||
+                  (isa<CompoundStmt>(body) && outline.parent(statement) == body);
+         }) != nullptr;
+}
+
 /// Whether the child that `launch` starts is joined before the end of `life`.
 inline bool is_joined_within(const Stmt* life, const Expr* launch, const Outline& outline) {
   const ValueDecl* holder = holder_of(launch, outline);
   const auto is_handle = [&](const Expr* value) {
-    if (value == nullptr) return false;
-    value = value->IgnoreUnlessSpelledInSource();
     return value == launch || (holder != nullptr && named_by(value) == holder);
   };
   return find_in(life, [&](const Stmt* node) {
-           const Stmt* call = awaited_call(node);
-           if (!joins_jobs(call)) return false;
-           if (!is_handle(Call(call).object) && llvm::none_of(Call(call).arguments, is_handle)) {
-             return false;
-           }
-           return outline.contains(node, launch) ||
-                  (outline.precedes(launch, node) && always_follows(node, launch, outline));
+           const bool is_join = joins(node, is_handle);
+           if (is_join && outline.contains(node, launch)) return true;
+           return (is_join || (holder != nullptr && joins_each(node, holder, outline))) &&
+                  outline.precedes(launch, node) && always_follows(node, launch, outline);
          }) != nullptr;
 }
 

@@ -94,10 +94,24 @@ bool c_call_blocks(const Call& call) {
                                 "redisCommandArgv"});
 }
 
-bool asio_call_blocks(Function callee) {
-  return class_of(callee) != nullptr
-             ? is_named(callee, {"run", "run_one", "run_for", "wait", "join", "resolve"})
-             : is_named(callee, {"read", "read_until", "write", "connect"});
+bool asio_call_blocks(const Call& call, const Outline& outline) {
+  const Function callee = call.callee;
+  if (call.object == nullptr) return is_named(callee, {"read", "read_until", "write", "connect"});
+  if (is_named(callee, {"connect"})) {
+    // Without a connection, this only notes the address.
+    const QualType type = bare(call.object)->getType();
+    return !has_word(class_of(type->isPointerType() ? type->getPointeeType() : type),
+                     {"datagram", "raw"});
+  }
+  if (is_named(callee, {"accept", "read_some", "write_some", "receive", "receive_from"})) {
+    // Code for a non-blocking socket asks whether it is ready, or looks for would_block.
+    const auto takes_error = [](const Expr* each) {
+      return is_named(class_of(each->getType()), {"error_code"});
+    };
+    return llvm::none_of(call.arguments, takes_error) &&
+           !calls(outline.function()->getBody(), {"non_blocking", "available", "async_wait"});
+  }
+  return is_named(callee, {"run", "run_one", "run_for", "wait", "join", "resolve", "handshake"});
 }
 
 }  // namespace
@@ -130,7 +144,8 @@ const char* remedy_if_blocking(const Stmt* node, const Outline& outline) {
       (is_std(record) &&
        is_named(callee, {"join", "wait", "wait_for", "wait_until", "arrive_and_wait", "acquire",
                          "try_acquire_for", "try_acquire_until"})) ||
-      (is_c && c_call_blocks(call)) || (is_within(callee, {"asio"}) && asio_call_blocks(callee)) ||
+      (is_c && c_call_blocks(call)) ||
+      (is_within(callee, {"asio"}) && asio_call_blocks(call, outline)) ||
       (is_std(named_by(stream), {"cin", "wcin"}) &&
        (callee->getOverloadedOperator() == OO_GreaterGreater ||
         is_named(callee, {"getline", "get", "read"})));

@@ -6,6 +6,7 @@
 
 #include "check/fix_its.hpp"
 #include "check/joined_children.hpp"
+#include "check/late_members.hpp"
 #include "check/rules.hpp"
 #include "check/tracer.hpp"
 
@@ -224,20 +225,38 @@ class LifetimeCheck {
           findings_.back().fix = pass_uncalled(loan.site, launch.site);
       } else if ((loan.of == Of::variable || loan.of == Of::capture) &&
                  dies_before(loan, scope, outline.function())) {
-        const bool is_local_scope =
-            scope != nullptr && scope->of == Of::variable && scope->owner == loan.owner;
-        Loan at_launch = loan;
-        if (!outline.contains(launch.site, loan.site)) at_launch.site = launch.site;
-        report(Rule::child_borrow, at_launch, launch.site,
-               "the child borrows " + describe(loan) +
-                   ", which can be gone while it runs: nothing is sure to wait for it",
-               is_local_scope
-                   ? "pass or capture it by value, or declare it before " + quoted(scope->variable)
-               : is_owner(loan) ? "launch a lambda that captures the pointer by value"
-                                : "pass or capture it by value, or get it from scope.make<T>()");
-        findings_.back().fix = capture_copy_if_only_read(loan, outline, outlines_);
+        report_borrow(loan, launch, outline);
+      } else if (const Expr* named = scope_of(Call(launch.site)); named && loan.of == Of::object) {
+        check_member_order(named, loan, outline, findings_);
       }
     }
+  }
+
+  void report_borrow(const Loan& loan, const Launch& launch, const Outline& outline) {
+    const Loan* scope = launch.scope.empty() ? nullptr : &launch.scope.front();
+    const Function in = outline.function();
+    const bool is_joined = is_coroutine(in) && loan.owner == in &&
+                           is_joined_within(outline.block_of(loan.variable), launch.site, outline);
+    std::string remedy = "pass or capture it by value, or get it from scope.make<T>()";
+    if (scope != nullptr && scope->of == Of::variable && scope->owner == loan.owner) {
+      remedy = "pass or capture it by value, or declare it before " + quoted(scope->variable);
+    } else if (is_owner(loan)) {
+      remedy = "launch a lambda that captures the pointer by value";
+    } else if (is_joined) {
+      remedy =
+          "launch it in a scope of this coroutine's own, with co_await coroutine_scope(...), "
+          "or let it own what it uses";
+    }
+    Loan at_launch = loan;
+    if (!outline.contains(launch.site, loan.site)) at_launch.site = launch.site;
+    report(
+        Rule::child_borrow, at_launch, launch.site,
+        "the child borrows " + describe(loan) +
+            (is_joined ? ", and the join is not enough: a timeout or a cancellation that reaches "
+                         "this coroutine but not the child's scope skips it, and the child runs on"
+                       : ", which can be gone while it runs: nothing is sure to wait for it"),
+        std::move(remedy));
+    findings_.back().fix = capture_copy_if_simple(loan, outline, outlines_);
   }
 
   Outlines& outlines_;

@@ -81,6 +81,33 @@ inline const Stmt* suspension_between(const Stmt* first, const Stmt* second, con
   return nullptr;
 }
 
+/// The suspension that an operation waits for while it refers to `operand`, as in
+/// `operand.text = co_await load()` or `operand.add(co_await load())`; or null.
+inline const Stmt* suspension_beside(const Stmt* operand, const Outline& outline) {
+  while (const auto* whole = dyn_cast_or_null<Expr>(outline.parent(operand))) {
+    const auto* binary = dyn_cast<BinaryOperator>(whole);
+    if (isa<CallExpr, CXXConstructExpr, ArraySubscriptExpr>(whole) ||
+        (binary != nullptr && binary->isAssignmentOp())) {
+      for (const Stmt* part : parts_of(whole)) {
+        const Stmt* suspension = part != operand ? find_in(part, can_suspend) : nullptr;
+        if (suspension != nullptr) return suspension;
+      }
+    }
+    // A copy is safe, and so is a pointer that was read out of the operand.
+    const auto* read = dyn_cast<ImplicitCastExpr>(whole);
+    const bool is_read_out =
+        read != nullptr && read->getCastKind() == CK_LValueToRValue &&
+        (!isa<DeclRefExpr>(operand) || named_by(operand)->getType()->isReferenceType());
+    if (is_read_out || is_suspension(whole) ||
+        (Call(whole).object != nullptr && is_smart_pointer(Call(whole).object->getType())) ||
+        !(whole->isGLValue() || isa<MemberExpr>(whole) || is_view(whole->getType()))) {
+      break;
+    }
+    operand = whole;
+  }
+  return nullptr;
+}
+
 /// Whether `node` names `variable`, or a part of it that a structured binding has named.
 inline bool is_use_of(const Stmt* node, const ValueDecl* variable) {
   const auto* name = dyn_cast<DeclRefExpr>(node);

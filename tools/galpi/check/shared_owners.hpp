@@ -12,6 +12,25 @@ inline bool counts_itself(const Stmt* root) {
   return calls(root, {"shared_from_this", "weak_from_this", "get_strong", "get_weak"});
 }
 
+/// Whether `root`, or a lambda or a method in it, may come to hold a counted pointer.
+inline bool may_keep_owner(const Stmt* root, int depth = 2) {
+  const auto is_counted = [](const FieldDecl* field) {
+    return is_shared_pointer(field->getType());
+  };
+  return counts_itself(root) || find_in(root, [&](const Stmt* node) {
+           const auto* expr = dyn_cast<Expr>(node);
+           if (expr == nullptr) return false;
+           if (is_shared_pointer(expr->getType())) return true;
+           const CXXRecordDecl* closure = class_of(expr->getType());
+           const bool is_closure = closure != nullptr && closure->isLambda();
+           if (is_closure && llvm::any_of(closure->fields(), is_counted)) return true;
+           const Function inner = is_closure ? closure->getLambdaCallOperator() : Call(node).callee;
+           if (!is_closure && !member_named(class_of(inner), "shared_from_this")) return false;
+           // A body that cannot be seen may begin by counting itself.
+           return !inner->hasBody() || (depth > 0 && may_keep_owner(inner->getBody(), depth - 1));
+         });
+}
+
 /// Whether a call of `method` can leave its object with one more owner.
 inline bool may_share_its_object(Function method, int depth = 2) {
   if (!member_named(class_of(method), "shared_from_this")) return false;

@@ -166,6 +166,22 @@ bool is_cancelled_with(const ValueDecl* subject, Function lambda) {
          !is_view(subject->getType()) && !may_cancel_something(owner->getBody());
 }
 
+// Whether a flag says that work is under way, by its name or because it keeps a second call out.
+// Any other, such as `dirty`, may be right to stay as a cancellation leaves it.
+bool marks_activity(const ValueDecl* flag, const Stmt* raising, const Outline& outline) {
+  const std::string name = llvm::convertToSnakeFromCamelCase(name_of(flag));
+  const auto tests_it = [&](const Stmt* node) {
+    const Expr* condition = condition_of(node);
+    return condition != nullptr && outline.precedes(node, raising) && mentions(condition, flag);
+  };
+  return llvm::any_of(llvm::split(name, '_'),
+                      [](StringRef word) { return word.ends_with("ing"); }) ||
+         has_word(flag,
+                  {"busy", "active", "progress", "flight", "inflight", "use", "inside", "locked",
+                   "held", "taken", "occupied", "paused", "blocked", "suspended"}) ||
+         (flag != nullptr && llvm::any_of(outline.nodes(), tests_it));
+}
+
 // Where the coroutine takes on the duty that `node` discharges; or null.
 const Stmt* beginning_of(const Stmt* node, const Step& step, const Outline& outline) {
   const Function in = outline.function();
@@ -198,6 +214,7 @@ const Stmt* beginning_of(const Stmt* node, const Step& step, const Outline& outl
       return nullptr;
     }
     if (!undoes(step, other)) continue;
+    if (other.verb == "raise" && !marks_activity(step.subject, earlier, outline)) return nullptr;
     const Stmt* statement = outline.full_expression(earlier);
     const Stmt* block = outline.parent(statement);
     if (isa<DeclStmt>(block)) block = outline.parent(block);

@@ -38,6 +38,8 @@ class StaleElementCheck {
     for (const Stmt* node : coroutine.nodes()) {
       if (const auto* loop = dyn_cast<CXXForRangeStmt>(node)) check_loop(loop, coroutine);
       if (const auto* await = dyn_cast<CoawaitExpr>(node)) check_awaited_call(await, coroutine);
+      if (const auto* call = dyn_cast<CXXMemberCallExpr>(node))
+        check_awaited_argument(call, coroutine);
     }
     for (const auto& [variable, declaration] : coroutine.locals()) {
       if (!variable->isImplicit() && !variable->isCXXForRangeDecl()) {
@@ -78,12 +80,50 @@ class StaleElementCheck {
            "loop over a copy, or by an index that is compared with size() in each turn");
   }
 
-  // `co_await send(items[0])`, where `send` reads its parameter after it has suspended.
+  // The container of the element that `call` is made on. A stored pointer leads out of it.
+  static const ValueDecl* container_of_object(const Call& call) {
+    if (call.object == nullptr) return nullptr;
+    const Expr* object = bare(call.object);
+    const bool is_pointer = object->getType()->isPointerType();
+    const auto* variable = dyn_cast_or_null<VarDecl>(named_by(object));
+    if (is_pointer == object->isGLValue() ||
+        (variable != nullptr && variable->isCXXForRangeDecl())) {
+      return nullptr;
+    }
+    return container_behind(object);
+  }
+
+  // `items[0].add(co_await load())` finds the element first.
+  void check_awaited_argument(const CXXMemberCallExpr* call, const Outline& outline) {
+    const ValueDecl* container = container_of_object(Call(call));
+    // A variable is reported under its own name.
+    if (container == nullptr || !mentions(call->getCallee(), container)) return;
+    for (const Expr* argument : call->arguments()) {
+      if (const Stmt* suspension = find_in(argument, can_suspend)) {
+        report(container, false, suspension, outline, "the call",
+               "await the value in an earlier statement");
+      }
+    }
+  }
+
+  // `co_await send(items[0])` or `co_await items[0].send()`, where `send` reads the element after
+  // it has suspended.
   void check_awaited_call(const CoawaitExpr* await, const Outline& outline) {
     const Call call(bare(await->getOperand()));
     const Function callee = definition_of(call.callee);
     if (!is_coroutine(callee)) return;
     const Outline& inner = unit_.outlines.of(callee);
+    const Stmt* first = find_in(callee->getBody(), can_suspend);
+    const auto is_needed_later = [&](llvm::function_ref<bool(const Stmt*)> is_use) {
+      return first != nullptr && llvm::any_of(inner.nodes(), [&](const Stmt* use) {
+               return is_use(use) && can_reach(first, use, callee->getBody(), inner);
+             });
+    };
+    if (const ValueDecl* container = container_of_object(call);
+        container != nullptr && is_needed_later(uses_object)) {
+      report(container, false, await, outline, "the object of " + quoted(callee),
+             "call it on a copy, or keep the elements behind shared_ptrs");
+    }
     for (const auto& [argument, parameter] : llvm::zip(call.arguments, callee->parameters())) {
       // A loop's own variable is reported with the loop.
       const auto* variable = dyn_cast_or_null<VarDecl>(named_by(argument));
@@ -92,12 +132,9 @@ class StaleElementCheck {
           (variable != nullptr && variable->isCXXForRangeDecl()))
         continue;
       const ValueDecl* container = container_behind(argument);
-      const Stmt* first = find_in(callee->getBody(), can_suspend);
       const ParmVarDecl* reference = parameter;
-      if (container != nullptr && first != nullptr &&
-          llvm::any_of(inner.nodes(), [&](const Stmt* use) {
-            return is_use_of(use, reference) && can_reach(first, use, callee->getBody(), inner);
-          })) {
+      if (container != nullptr &&
+          is_needed_later([&](const Stmt* use) { return is_use_of(use, reference); })) {
         report(container, false, await, outline, "the argument of " + quoted(callee),
                "pass a copy of the element");
       }
@@ -108,16 +145,13 @@ class StaleElementCheck {
     const QualType type = variable->getType();
     const Expr* value = variable->getInit();
     if (value == nullptr || !(type->isReferenceType() || is_view(type))) return;
-    // A copy of a stored pointer or view does not refer into the container.
-    if (!type->isReferenceType() && value->IgnoreUnlessSpelledInSource()->isGLValue() &&
-        is_view(value->IgnoreUnlessSpelledInSource()->getType())) {
-      return;
-    }
+    if (copies_stored_view(variable)) return;
     const ValueDecl* container = container_behind(value);
     if (container == nullptr) return;
     for (const Stmt* use : outline.nodes()) {
       if (!is_use_of(use, variable)) continue;
       const Stmt* suspension = suspension_between(declaration, use, outline);
+      if (suspension == nullptr) suspension = suspension_beside(use, outline);
       if (suspension == nullptr || is_renewed(variable, suspension, use, outline)) continue;
       return report(container, name_holds(class_of(type), {"iterator"}), suspension, outline,
                     name_of(variable).empty() ? "the binding" : quoted(variable),

@@ -44,6 +44,17 @@ std::optional<bool> when_cancelled(const Expr* condition) {
   return name_of(call.callee) == "is_cancelled";
 }
 
+// Whether `node` is sure to end in a `continue`.
+bool starts_next_turn(const Stmt* node) {
+  if (const auto* branch = dyn_cast_or_null<IfStmt>(node)) {
+    const std::optional<bool> taken = when_cancelled(branch->getCond());
+    return taken && starts_next_turn(*taken ? branch->getThen() : branch->getElse());
+  }
+  const auto* block = dyn_cast_or_null<CompoundStmt>(node);
+  return block != nullptr ? llvm::any_of(block->body(), starts_next_turn)
+                          : isa_and_nonnull<ContinueStmt>(node);
+}
+
 // Whether `node` can end the loop whose condition is `condition`.
 bool may_end_loop(const Stmt* node, const Expr* condition) {
   if (node == nullptr) return false;
@@ -63,8 +74,11 @@ bool may_end_loop(const Stmt* node, const Expr* condition) {
   if (is_galpi(callee, {"ensure_active", "value"}) || (callee != nullptr && callee->isNoReturn()))
     return true;
   if (isa<Expr>(node) && when_cancelled(cast<Expr>(node))) return false;
-  return llvm::any_of(parts_of(node),
-                      [&](const Stmt* part) { return may_end_loop(part, condition); });
+  for (const Stmt* part : parts_of(node)) {
+    if (may_end_loop(part, condition)) return true;
+    if (isa<CompoundStmt>(node) && starts_next_turn(part)) break;
+  }
+  return false;
 }
 
 }  // namespace

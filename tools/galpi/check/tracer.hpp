@@ -139,6 +139,10 @@ class Tracer {
     }
     const Function definition = definition_of(call.callee);
     if (is_coroutine(definition)) return coroutine_call(site, definition, in);
+    if (is_within(call.callee, {"asio"}) && name_of(call.callee).starts_with("async_") &&
+        is_task(site->getType())) {
+      return asio_operation(call, in);
+    }
     if (is_std(call.callee) || is_within(call.callee, {"asio"})) return library_call(site, in);
     if (is_within(call.callee, {"galpi"}) && !is_lambda(call.callee)) return galpi_call(site, in);
     if (definition != nullptr) return at_call(returned_by(definition), definition, site, in);
@@ -297,6 +301,22 @@ class Tracer {
     for (const Expr* argument : call.arguments) {
       if (class_of(argument->getType()) != nullptr && !is_view(argument->getType())) {
         loans = loans + contents(argument, in);
+      }
+    }
+    return lent_to_coroutine(loans);
+  }
+
+  // It starts when it is awaited, and needs its socket and its buffers. It copies the rest.
+  Loans asio_operation(const Call& call, Function in) {
+    Loans loans = call.object != nullptr ? object_storage(call.object, in) : Loans();
+    for (const Expr* argument : call.arguments) {
+      const CXXRecordDecl* record = class_of(argument->getType());
+      if (!is_within(record, {"asio"})) continue;
+      if (is_view(argument->getType())) {
+        loans = loans + contents(argument, in);
+      } else if (argument->isLValue() && !argument->getType().isConstQualified() &&
+                 has_word(record, {"socket", "stream", "streambuf", "descriptor"})) {
+        loans = loans + storage(argument, in);
       }
     }
     return lent_to_coroutine(loans);

@@ -24,7 +24,9 @@ inline bool is_smart_pointer(QualType type) {
 inline bool is_view(QualType type) {
   if (type.getNonReferenceType()->isPointerType()) return true;
   const CXXRecordDecl* record = class_of(type);
-  if (is_within(record, {"asio"})) return name_of(record).ends_with("_buffer");
+  if (is_within(record, {"asio"})) {
+    return name_of(record).ends_with("_buffer") || name_of(record).ends_with("_buffers_1");
+  }
   return is_std(record) &&
          (is_named(record, {"span", "reference_wrapper", "initializer_list", "subrange"}) ||
           name_of(record).ends_with("_view") || name_holds(record, {"iterator"}));

@@ -1,6 +1,7 @@
 #include "check/waits.hpp"
 
 #include "check/coroutine_types.hpp"
+#include "check/loans.hpp"
 
 namespace galpi::tool::check {
 namespace {
@@ -25,6 +26,16 @@ bool sets_event(const Call& call) {
          !is_task(call.object->getType()) && !call.object->getType().isConstQualified();
 }
 
+// A std::jthread, or a standard container of them.
+bool joins_when_destroyed(QualType type) {
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  const auto* holder = dyn_cast_or_null<ClassTemplateSpecializationDecl>(record);
+  if (is_std(holder, {"vector", "array", "deque", "list", "optional"})) {
+    return joins_when_destroyed(holder->getTemplateArgs()[0].getAsType());
+  }
+  return is_std(record, {"jthread"});
+}
+
 }  // namespace
 
 bool Waits::resumes(Function function) {
@@ -47,6 +58,8 @@ bool Waits::drives_coroutines(const Stmt* node) {
   const Call call(node);
   if (call.callee == nullptr || isa<CXXConstructorDecl>(call.callee)) return false;
   if (is_task(call.callee->getReturnType())) return false;
+  // It resumes only the coroutine that it starts.
+  if (is_named(call.callee, {"co_spawn"})) return false;
   const CXXRecordDecl* record = class_of(call.callee);
   return has_word(call.callee, {"run", "drain", "wait", "join", "poll", "exec", "loop", "resume",
                                 "step", "pump", "tick", "sleep", "advance", "events"}) ||
@@ -70,6 +83,28 @@ bool Waits::is_waited_for(const Stmt* start, const Stmt* life, const Outline& ou
                    (node != start && outline.contains(node, start))) &&
                   may_wait_for(start, node);
          }) != nullptr;
+}
+
+bool Waits::joins_loop_thread(const Stmt* start, const ValueDecl* variable,
+                              const Outline& outline) {
+  const auto runs_loop = [&](const Stmt* node) {
+    const auto* expr = dyn_cast<Expr>(node);
+    const CXXRecordDecl* closure = expr != nullptr ? class_of(expr->getType()) : nullptr;
+    return closure != nullptr && closure->isLambda() && resumes(closure->getLambdaCallOperator());
+  };
+  return llvm::any_of(outline.locals(), [&](const auto& local) {
+    const VarDecl* thread = local.first;
+    const Stmt* block = outline.block_of(thread);
+    return joins_when_destroyed(thread->getType()) &&
+           variable->getLocation() < thread->getLocation() &&
+           outline.contains(outline.block_of(variable), block) && !outline.precedes(block, start) &&
+           find_in(
+               block,
+               [&](const Stmt* node) {
+                 return (node == local.second || Store(node).holder() == thread) &&
+                        find_in(node, runs_loop);
+               });
+  });
 }
 
 }  // namespace galpi::tool::check

@@ -19,6 +19,10 @@ class Waits {
   /// Whether `life` holds such a node, after `start` or round it.
   bool is_waited_for(const Stmt* start, const Stmt* life, const Outline& outline);
 
+  /// Whether a local std::jthread runs an event loop, and is joined after `start` but before
+  /// `variable` goes.
+  bool joins_loop_thread(const Stmt* start, const ValueDecl* variable, const Outline& outline);
+
  private:
   bool resumes(Function function);
 

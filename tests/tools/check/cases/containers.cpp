@@ -9,6 +9,7 @@
 #include "library.hpp"
 
 Lazy<> send(const std::string& line) { co_await Pause{}; co_return use(line); }
+Lazy<std::string> fetch();
 Lazy<> send_at_once(const std::string& line) { use(line); co_await Pause{}; co_return 0; }
 
 struct Room {
@@ -45,7 +46,14 @@ struct Room {
     co_return use(*it);
   }
   Lazy<> argument() { co_return co_await send(names[0]); }  // finds: stale-element
+  Lazy<> assigned(int id) { auto& user = users.at(id); user = co_await fetch(); co_return 0; }  // finds: stale-element
+  Lazy<> assigned_through(int id) { auto it = users.find(id); it->second += co_await fetch(); co_return 0; }  // finds: stale-element
+  Lazy<> appended() { names[0].append(co_await fetch()); co_return 0; }  // finds: stale-element
 
+  Lazy<> found_afterwards() { names[0] = co_await fetch(); co_return 0; }
+  Lazy<> read_first() { auto& first = names.front(); co_return first.size() + co_await send_at_once(first); }
+  Lazy<> assigned_to_stable() { auto& node = only_grows[1]; node = co_await fetch(); co_return 0; }
+  Lazy<> assigned_to_boxed() { auto& box = boxes[0]; box->append(co_await fetch()); co_return 0; }
   Lazy<> quick_argument() { co_return co_await send_at_once(names[0]); }
   Lazy<> copy() { auto first = names.front(); co_await Pause{}; co_return use(first); }
   Lazy<> used_first() { auto& first = names.front(); use(first); co_await Pause{}; co_return 0; }
@@ -71,6 +79,17 @@ struct Room {
   std::vector<std::string*> pointers;
   std::map<int, std::string> users, only_grows;
   std::unordered_map<int, std::string> hashed;
+};
+
+struct Peer { Lazy<> greet() { co_await Pause{}; co_return use(name); } std::string name; };
+struct Peers {
+  void add() { values.emplace_back(); pointers.emplace_back(); shared.emplace_back(); }
+  Lazy<> by_value() { co_return co_await values[0].greet(); }  // finds: stale-element
+  Lazy<> by_pointer() { co_await pointers[0]->greet(); co_return co_await shared[0]->greet(); }
+  Lazy<> by_copied_pointer() { Peer* peer = pointers[0]; Peer& same = *peer; co_return co_await same.greet(); }
+  std::vector<Peer> values;
+  std::vector<Peer*> pointers;
+  std::vector<std::shared_ptr<Peer>> shared;
 };
 
 struct Tree { std::vector<Tree> children; };

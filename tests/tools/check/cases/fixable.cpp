@@ -14,7 +14,6 @@ void print(int, int, const std::string&);
 void subscribe(std::function<void(int)>);
 Lazy<std::string> fetch();
 Lazy<bool> is_allowed();
-Eager<> process(std::string& data) { co_await Pause{}; co_return use(data); }
 
 Task<> awaits(Mutex& mutex, Job job) {
   save(1);  // becomes: co_await save(1);
@@ -35,9 +34,15 @@ void children(Scope& scope, int n, std::string name) {
   }
 }
 
+void written_before(Scope& scope, int n) {
+  std::string name;
+  for (int i = 0; i < n; ++i) name += "x";
+  n = 2;
+  scope.launch([&] { print(n, 0, name); });  // becomes: scope.launch([&, name, n] { print(n, 0, name); });
+  print(n, 0, name);
+}
+
 Lazy<> other_library() {
-  std::string data = text();
-  process(data);  // becomes: co_await process(data);
   if (!is_allowed()) co_return 403;  // becomes: if (!co_await is_allowed()) co_return 403;
   const auto& first = co_await fetch();  // becomes: const auto first = co_await fetch();
   auto &&second = co_await fetch();  // becomes: auto second = co_await fetch();

@@ -46,37 +46,37 @@ Task<> serve(Request request);
 
 Task<> temporaries(Scope& scope, const std::string& outer) {
   auto a = by_reference(make_name());  // finds: dangling
-  auto b = by_reference("literal");  // finds: dangling
-  auto c = by_view(make_name() + "!");  // finds: dangling
-  auto d = by_pointer(make_name().c_str());  // finds: dangling
-  auto e = by_span(std::vector<int>(3));  // finds: dangling
+  [[maybe_unused]] auto b = by_reference("literal");  // finds: dangling
+  [[maybe_unused]] auto c = by_view(make_name() + "!");  // finds: dangling
+  [[maybe_unused]] auto d = by_pointer(make_name().c_str());  // finds: dangling
+  [[maybe_unused]] auto e = by_span(std::vector<int>(3));  // finds: dangling
   auto f = twice(21);  // finds: forgotten-await dangling
-  auto g = Worker().run();  // finds: dangling
-  auto h = forwards(make_name());  // finds: dangling
-  auto i = with_default();  // finds: dangling
-  auto j = with_timeout(1s, by_view(make_name()));  // finds: dangling
-  auto k = show(1);  // finds: dangling
-  auto l = serve(Request{make_name()});  // finds: dangling
-  auto m = std::make_unique<Worker>()->run();  // finds: dangling
+  [[maybe_unused]] auto g = Worker().run();  // finds: dangling
+  [[maybe_unused]] auto h = forwards(make_name());  // finds: dangling
+  [[maybe_unused]] auto i = with_default();  // finds: dangling
+  [[maybe_unused]] auto j = with_timeout(1s, by_view(make_name()));  // finds: dangling
+  [[maybe_unused]] auto k = show(1);  // finds: dangling
+  [[maybe_unused]] auto l = serve(Request{make_name()});  // finds: dangling
+  [[maybe_unused]] auto m = std::make_unique<Worker>()->run();  // finds: dangling
   a = by_view(outer.substr(1));  // finds: dangling
   std::vector<Task<>> tasks;
   tasks.push_back(by_reference(make_name()));  // finds: dangling
   scope.launch(by_reference(make_name()));  // finds: dangling
-  auto n = scope.async(dispatchers::io(), twice(1 + 1));  // finds: dangling
+  [[maybe_unused]] auto n = scope.async(dispatchers::io(), twice(1 + 1));  // finds: dangling
   for (const char letter : letters(make_name())) (void)letter;  // finds: dangling
 
   co_await by_reference(make_name());
   co_await with_timeout(1s, by_view(make_name()));
   co_await Worker().run();
   const int result = co_await twice(21);
-  auto o = by_value(make_name());
-  auto p = by_view("literal");
-  auto q = by_view(std::string_view(outer).substr(1));
-  auto r = copies(make_name());
-  auto s = ignores(make_name());
-  auto t = by_value(make_name().c_str());
+  [[maybe_unused]] auto o = by_value(make_name());
+  [[maybe_unused]] auto p = by_view("literal");
+  [[maybe_unused]] auto q = by_view(std::string_view(outer).substr(1));
+  [[maybe_unused]] auto r = copies(make_name());
+  [[maybe_unused]] auto s = ignores(make_name());
+  [[maybe_unused]] auto t = by_value(make_name().c_str());
   const std::string& extended = make_name();
-  auto u = by_reference(extended);
+  [[maybe_unused]] auto u = by_reference(extended);
   scope.launch(by_value(std::to_string(result)));
   for (const char letter : letters(outer)) (void)letter;
 }
@@ -86,7 +86,7 @@ int blocks_on_a_temporary() { return run_blocking(twice(21)); }
 // ---- Lambdas ----
 
 Task<> lambdas(Scope& scope, int& outer) {
-  auto a = [&]() -> Task<> { co_await count(outer); }();  // finds: dangling
+  [[maybe_unused]] auto a = [&]() -> Task<> { co_await count(outer); }();  // finds: dangling
   scope.launch([n = outer]() -> Task<> { co_await twice(n); }());  // finds: dangling
   Task<> late;
   {
@@ -95,11 +95,11 @@ Task<> lambdas(Scope& scope, int& outer) {
   }
   co_await late;
 
-  auto b = [](int n) -> Task<> { co_await twice(n); }(outer);
-  auto c = [&] { return count(outer); }();
+  [[maybe_unused]] auto b = [](int n) -> Task<> { co_await twice(n); }(outer);
+  [[maybe_unused]] auto c = [&] { return count(outer); }();
   co_await [&]() -> Task<> { co_await count(outer); }();
   auto named = [&]() -> Task<> { co_await count(outer); };
-  auto d = named();
+  [[maybe_unused]] auto d = named();
   scope.launch(named);
   scope.launch(named());  // finds: child-borrow
   {
@@ -246,6 +246,15 @@ Task<> joined_children(Scope& outer, bool early) {
     for (int i = 0; i < 3; ++i) jobs.push_back(scope.launch(count(local)));
     for (int i = 0; i < 3; ++i) jobs.push_back(scope.launch(count(i)));  // finds: child-borrow
     co_await join_all(jobs);
+    std::vector<Job> each, indexed, some, all_but_one;
+    each.push_back(scope.launch(count(local)));
+    for (auto& job : each) co_await job.join();
+    indexed.push_back(scope.launch(count(local)));
+    for (std::size_t i = 0; i < indexed.size(); ++i) { co_await indexed[i].join(); }
+    some.push_back(scope.launch(count(local)));  // finds: child-borrow
+    for (auto& job : some) if (early) co_await job.join();
+    all_but_one.push_back(scope.launch(count(local)));  // finds: child-borrow
+    for (std::size_t i = 1; i < all_but_one.size(); ++i) co_await all_but_one[i].join();
 
     Job elsewhere = outer.launch(count(local));  // finds: child-borrow
     co_await elsewhere.join();

@@ -9,6 +9,7 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <thread>
 
 #include <galpi/galpi.hpp>
 
@@ -48,6 +49,26 @@ Task<> children(Scope& scope, CoroutineScope& app, Channel<std::string> input, i
   scope.launch([captured] { return captured->run(); });
 }
 
+struct ScopeFirst {
+  void by_capture() { scope.launch([this] { return use(name); }); }  // finds: child-borrow
+  void by_argument() { scope.launch(use(name)); }  // finds: child-borrow
+  void by_method() { scope.launch(run()); }  // finds: child-borrow
+  void by_copy() { scope.launch([copy = name] { return use(copy); }); }
+  void harmless() { scope.launch([this] { ++count; return use(earlier); }); }
+  Task<> run() { co_await use(name); }
+  std::string earlier;
+  CoroutineScope scope;
+  std::string name;
+  int count;
+};
+
+struct EndsItsChildren {
+  ~EndsItsChildren();
+  void start() { scope.launch(use(name)); }
+  CoroutineScope scope;
+  std::string name;
+};
+
 // ---- Blocking calls ----
 
 Task<> blocks(PGconn* database, void* curl, int pid, addrinfo** address, pollfd* descriptors) {
@@ -68,6 +89,10 @@ Task<> blocks(PGconn* database, void* curl, int pid, addrinfo** address, pollfd*
 Task<> drops_a_scope() { CoroutineScope own; own.launch(delay(1h)); co_await delay(1s); }  // finds: blocking-call
 Task<> unwinds_in_place() { CoroutineScope own(co_await current_context()); own.launch(delay(1h)); }
 Task<> empties_a_scope() { CoroutineScope own; own.launch(delay(1h)); co_await own.cancel_and_join(); }
+
+Task<> drops_a_thread() { std::jthread t([] { sleep(5); }); co_await delay(1s); }  // finds: blocking-call
+Task<> stops_a_thread() { std::jthread t([](std::stop_token stop) { while (!stop.stop_requested()) usleep(1); }); co_await delay(1s); }
+Task<> awaits_a_thread(CompletableDeferred<int> done) { std::jthread t([&] { sleep(5); done.complete(1); }); co_await done.await(); }
 
 // ---- Cleanup that a cancellation skips ----
 
@@ -92,6 +117,9 @@ struct Cleanups {
   Task<> std_error(int fd) { try { co_await delay(1s); } catch (const std::exception&) { close(fd); throw; } close(fd); }  // finds: catch-cleanup
 
   Task<> guarded() { ++bytes; const Guard guard{[&] { --bytes; }}; co_await delay(1s); }
+  Task<> keeps_others_out(bool& here) { if (here) co_return; here = true; co_await delay(1s); here = false; }  // finds: skipped-cleanup
+  Task<> still_to_do(bool& dirty) { dirty = true; co_await delay(1s); dirty = false; }
+  Task<> blinks(bool& led) { for (;;) { led = true; co_await delay(1s); led = false; co_await delay(1s); } }
   Task<> own_counter() { int depth = 0; ++depth; co_await delay(1s); --depth; }
   Task<> before_the_wait() { ++bytes; --bytes; co_await delay(1s); }
   Task<> after_the_wait() { co_await delay(1s); auto* p = new int; delete p; }
@@ -125,7 +153,9 @@ Task<> retries() {
   for (;;) { auto r = co_await outcome_of(delay(1s)); if (r.is_success()) break; }  // finds: swallowed-cancellation
   while (!(co_await outcome_of(allowed(1))).is_success()) {}  // finds: swallowed-cancellation
   for (bool done = false; !done;) { auto r = co_await outcome_of(delay(1s)); if (r.is_success()) done = true; }  // finds: swallowed-cancellation
+  for (;;) { auto r = co_await outcome_of(delay(1s)); if (r.is_cancelled()) continue; break; }  // finds: swallowed-cancellation
 
+  for (;;) { auto r = co_await outcome_of(delay(1s)); if (r.is_failure()) continue; break; }
   for (;;) { auto r = co_await outcome_of(delay(1s)); if (!r.is_failure()) break; }
   for (;;) { auto r = co_await outcome_of(delay(1s)); if (r.is_cancelled()) co_await unwrap(r); if (r.is_success()) break; }
   for (;;) { auto r = co_await outcome_of(allowed(1)); if (r.is_success()) break; co_await delay(1s); }
@@ -140,9 +170,13 @@ Task<> forgets(Mutex& mutex, Scope& scope, Job job) {
   delay(1s);  // finds: forgotten-await
   job.join();  // finds: forgotten-await
   allowed(1);  // finds: forgotten-await
+  Task<> unused = view("");  // finds: forgotten-await
+  view(""), job.cancel();  // finds: forgotten-await
 
   auto held = co_await mutex.lock();
   scope.launch(delay(1s));
+  auto chosen = job.is_active() ? view("a") : view("b");
+  co_await std::move(chosen);
   auto unread = scope.async(allowed(1));
 }
 
