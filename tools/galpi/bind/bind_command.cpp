@@ -18,6 +18,7 @@
 #include "bind/names.hpp"
 #include "bind/printers.hpp"
 #include "bind/reader.hpp"
+#include "driver/files.hpp"
 #include "driver/frontend.hpp"
 
 namespace galpi::tool {
@@ -102,11 +103,7 @@ Status write_if_changed(const fs::path& path, const std::string& text) {
           llvm::sys::fs::create_directories(path.parent_path().string())) {
     return fail("cannot create '" + path.parent_path().string() + "': " + error.message());
   }
-  llvm::Error error = llvm::writeToOutput(path.string(), [&](llvm::raw_ostream& out) {
-    out << text;
-    return llvm::Error::success();
-  });
-  return error ? fail("cannot write " + llvm::toString(std::move(error))) : Status::ok;
+  return write_output(path.string(), text);
 }
 
 bool is_file_stem(llvm::StringRef name) {

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "driver/files.hpp"
+
 namespace galpi::tool::check {
 
 // NOLINTNEXTLINE(readability-identifier-naming): llvm::json looks for this name.
@@ -32,7 +34,7 @@ llvm::Expected<Baseline> Baseline::read(const std::string& path) {
   }
   llvm::StringRef text = (*buffer)->getBuffer();
   if (text.contains('\0')) return llvm::createStringError("'" + path + "' is not UTF-8 text");
-  text.consume_front("\xEF\xBB\xBF");
+  text.consume_front(byte_order_mark);
   auto entries = llvm::json::parse<std::vector<Entry>>(text, "findings");
   if (!entries) {
     return llvm::createStringError(
@@ -49,8 +51,7 @@ llvm::Expected<Baseline> Baseline::read_or_begin(const std::string& path) {
 }
 
 std::string Baseline::relative(const std::string& file) const {
-  const std::string path = std::filesystem::path(file).lexically_relative(folder_).generic_string();
-  return llvm::json::isUTF8(path) ? path : llvm::json::fixUTF8(path);
+  return as_utf8(std::filesystem::path(file).lexically_relative(folder_).generic_string());
 }
 
 Baseline::Entry Baseline::entry_for(const Report& report) const {
@@ -74,10 +75,7 @@ llvm::Error Baseline::write(const std::set<std::string>& checked_files,
                                        {"rule", entry.rule},
                                        {"code", entry.code}});
   }
-  return llvm::writeToOutput(path_, [&](llvm::raw_ostream& out) {
-    out << llvm::formatv("{0:2}\n", llvm::json::Value(std::move(array)));
-    return llvm::Error::success();
-  });
+  return write_file(path_, llvm::formatv("{0:2}\n", llvm::json::Value(std::move(array))).str());
 }
 
 }  // namespace galpi::tool::check

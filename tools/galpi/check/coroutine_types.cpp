@@ -217,10 +217,7 @@ bool gives_part_of_temporary(const CoawaitExpr* await) {
     }
   }
   // A task that can be copied may have another owner, unless this call has just made it.
-  const bool is_shared = llvm::any_of(task->ctors(), [](const CXXConstructorDecl* constructor) {
-    return constructor->isCopyConstructor() && !constructor->isDeleted();
-  });
-  return !is_shared || is_coroutine(definition_of(Call(operand).callee));
+  return !declares_copy_constructor(task) || is_coroutine(definition_of(Call(operand).callee));
 }
 
 }  // namespace galpi::tool::check

@@ -77,10 +77,7 @@ bool can_be_copied(QualType type) {
     }
   }
   return record->hasDefinition() &&
-         (record->hasSimpleCopyConstructor() ||
-          llvm::any_of(record->ctors(), [](const CXXConstructorDecl* constructor) {
-            return constructor->isCopyConstructor() && !constructor->isDeleted();
-          }));
+         (record->hasSimpleCopyConstructor() || declares_copy_constructor(record));
 }
 
 }  // namespace

@@ -4,10 +4,11 @@
 #include <clang/Basic/FileManager.h>
 #include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/JSON.h>
 #include <llvm/Support/xxhash.h>
 
 #include <utility>
+
+#include "driver/files.hpp"
 
 namespace galpi::tool::check {
 namespace {
@@ -21,7 +22,7 @@ std::pair<StringRef, StringRef> line_at(SourceLocation where, const SourceManage
   const auto [file, offset] = sources.getDecomposedLoc(where);
   const StringRef text = sources.getBufferData(file);
   StringRef before = text.take_front(offset).take_back(sources.getColumnNumber(file, offset) - 1);
-  before.consume_front("\xEF\xBB\xBF");
+  before.consume_front(byte_order_mark);
   return {before, text.slice(offset, text.find_first_of("\r\n", offset))};
 }
 
@@ -37,8 +38,7 @@ std::string code_at(SourceLocation where, const SourceManager& sources) {
   const std::string line = (before + after).str();
   llvm::SmallVector<StringRef> words;
   llvm::SplitString(line, words);
-  const std::string code = llvm::join(words, " ");
-  return llvm::json::isUTF8(code) ? code : llvm::json::fixUTF8(code);
+  return as_utf8(llvm::join(words, " "));
 }
 
 }  // namespace

@@ -10,6 +10,8 @@
 #include <set>
 #include <string>
 
+#include "driver/files.hpp"
+
 namespace galpi::tool::check {
 namespace {
 
@@ -57,13 +59,7 @@ llvm::Error rewrite_file(const std::string& path, const FileEdits& edits) {
   if (!permissions) return permissions.takeError();
   auto text = applyAllReplacements((*buffer)->getBuffer(), edits.merged);
   if (!text) return text.takeError();
-  // The file is replaced whole or not at all.
-  if (llvm::Error error = llvm::writeToOutput(path, [&](llvm::raw_ostream& out) {
-        out << *text;
-        return llvm::Error::success();
-      })) {
-    return error;
-  }
+  if (llvm::Error error = write_file(path, *text)) return error;
   return permissions->apply(path);
 }
 

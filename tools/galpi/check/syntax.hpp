@@ -93,6 +93,12 @@ inline bool is_suspension(const Stmt* node) {
   return isa<CoroutineSuspendExpr, DependentCoawaitExpr>(node);
 }
 
+inline bool declares_copy_constructor(const CXXRecordDecl* record) {
+  return llvm::any_of(record->ctors(), [](const CXXConstructorDecl* constructor) {
+    return constructor->isCopyConstructor() && !constructor->isDeleted();
+  });
+}
+
 inline bool is_loop(const Stmt* node) {
   return isa<ForStmt, WhileStmt, DoStmt, CXXForRangeStmt>(node);
 }

@@ -2,6 +2,7 @@
 
 #include "check/coroutine_types.hpp"
 #include "check/syntax.hpp"
+#include "driver/types.hpp"
 
 // What a type says about the things that its values refer to.
 
@@ -49,15 +50,7 @@ inline bool can_borrow(QualType type, int depth = 0) {
   if (is_std(record) && !record->isLambda()) {
     if (is_named(record, {"function", "move_only_function"})) return true;
     const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(record);
-    if (instance == nullptr) return false;
-    const auto argument_borrows = [&](const TemplateArgument& argument) {
-      return argument.getKind() == TemplateArgument::Type && inner_borrows(argument.getAsType());
-    };
-    return llvm::any_of(instance->getTemplateArgs().asArray(), [&](const auto& argument) {
-      return argument.getKind() == TemplateArgument::Pack
-                 ? llvm::any_of(argument.pack_elements(), argument_borrows)
-                 : argument_borrows(argument);
-    });
+    return instance != nullptr && llvm::any_of(type_arguments(*instance), inner_borrows);
   }
   return llvm::any_of(record->fields(),
                       [&](const FieldDecl* field) { return inner_borrows(field->getType()); }) ||

@@ -9,6 +9,8 @@
 
 #include <array>
 
+#include "driver/files.hpp"
+
 namespace galpi::tool {
 namespace {
 
@@ -22,24 +24,24 @@ std::string contents_of(llvm::StringRef path) {
 CompilerProbe::Answer execute(llvm::ArrayRef<llvm::StringRef> words, llvm::StringRef directory,
                               llvm::StringRef input) {
   std::array<llvm::SmallString<128>, 3> streams;
-  llvm::SmallString<256> earlier_directory;
-  std::error_code error = fs::current_path(earlier_directory);
+  std::error_code error;
   const auto clean_up = llvm::make_scope_exit([&] {
     for (const auto& path : streams) std::ignore = fs::remove(path);
-    std::ignore = fs::set_current_path(earlier_directory);
   });
   for (auto& path : streams) {
     if (!error) error = fs::createTemporaryFile("galpi", "", path);
   }
   if (!error) error = llvm::sys::writeFileWithEncoding(streams[0], input);
   if (error) return {.output = "", .errors = "cannot write a temporary file: " + error.message()};
-  // The flags may hold relative paths, and a child starts where its parent is.
-  error = fs::set_current_path(directory);
-  if (error) return {.output = "", .errors = error.message()};
   std::string problem;
-  const int status = llvm::sys::ExecuteAndWait(
-      words.front(), words, std::nullopt, {streams[0].str(), streams[1].str(), streams[2].str()}, 0,
-      0, &problem);
+  int status = 0;
+  // The flags may hold relative paths.
+  error = in_folder(directory, [&] {
+    status = llvm::sys::ExecuteAndWait(words.front(), words, std::nullopt,
+                                       {streams[0].str(), streams[1].str(), streams[2].str()}, 0, 0,
+                                       &problem);
+  });
+  if (error) return {.output = "", .errors = error.message()};
   return {.succeeded = status == 0,
           .output = contents_of(streams[1]),
           .errors = contents_of(streams[2]) + problem};

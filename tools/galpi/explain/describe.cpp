@@ -6,6 +6,8 @@
 #include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "driver/files.hpp"
+#include "driver/types.hpp"
 #include "explain/transitions.hpp"
 #include "lower/survey.hpp"
 
@@ -19,13 +21,6 @@ std::string on_one_line(const Tokens& tokens, Span span) {
     text += (text.empty() ? "" : " ") + rest.split('\n').first.trim().str();
   }
   return as_utf8(text);
-}
-
-clang::PrintingPolicy policy_for_people(const clang::ASTContext& context) {
-  clang::PrintingPolicy policy(context.getLangOpts());
-  policy.SuppressUnwrittenScope = true;
-  policy.AnonymousTagLocations = false;
-  return policy;
 }
 
 std::string title_of(const clang::FunctionDecl& function) {
@@ -48,7 +43,7 @@ Explanation heading(const clang::FunctionDecl& function, const clang::FunctionDe
   const auto file = sources.getFileEntryRefForID(file_of(written));
   std::string qualified_name;
   llvm::raw_string_ostream out(qualified_name);
-  function.printQualifiedName(out, policy_for_people(function.getASTContext()));
+  function.printQualifiedName(out, printing_policy(function.getASTContext()));
   return {
       .name = as_utf8(display_name(function)),
       .qualified_name = clang::isLambdaCallOperator(&function) ? "lambda" : as_utf8(qualified_name),
@@ -65,7 +60,7 @@ Explanation heading(const clang::FunctionDecl& function, const clang::FunctionDe
 class TypeSpeller {
  public:
   TypeSpeller(const clang::FunctionDecl& function, const Machine& machine)
-      : policy_(policy_for_people(function.getASTContext())) {
+      : policy_(printing_policy(function.getASTContext())) {
     const auto* body = llvm::cast<clang::CoroutineBodyStmt>(function.getBody());
     unwritten_.insert(body->getPromiseDecl()->getType().getCanonicalType());
     for (const Label& label : machine.labels)
@@ -105,9 +100,7 @@ void describe_machine(const Tokens& tokens, const clang::FunctionDecl& function,
   const auto next = transitions(function, machine);
   for (const auto& [number, label] : llvm::enumerate(machine.labels)) {
     std::string awaits = number == 0 ? "initial_suspend()" : "final_suspend()";
-    if (number > 0 && number + 1 < machine.labels.size()) {
-      awaits = on_one_line(tokens, span_of(tokens, label.suspension->getSourceRange()));
-    }
+    if (label.source) awaits = on_one_line(tokens, *label.source);
     result.labels.push_back({.line = label.line,
                              .awaits = awaits,
                              .awaiter = spell(label.suspension->getCommonExpr()->getType()),

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "driver/coroutines.hpp"
+#include "driver/files.hpp"
 #include "explain/explanation.hpp"
 #include "lower/survey.hpp"
 
@@ -48,7 +49,7 @@ ByteRange bytes_of(clang::SourceRange range, clang::FileID file, const clang::AS
 
 ByteRange whole_lines(llvm::StringRef source, ByteRange range) {
   const std::size_t line_break = source.find_last_of("\r\n", range.begin);
-  const std::size_t first = source.starts_with("\xEF\xBB\xBF") ? 3 : 0;
+  const std::size_t first = start_of_text(source);
   const ByteRange lines{line_break == llvm::StringRef::npos ? first : line_break + 1,
                         std::min(source.find_first_of("\r\n", range.end), source.size())};
   // A generated file may have all its coroutines on one line.

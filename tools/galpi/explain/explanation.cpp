@@ -44,10 +44,6 @@ std::string quoted_for_dot(llvm::StringRef text) {
 
 }  // namespace
 
-std::string as_utf8(llvm::StringRef text) {
-  return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
-}
-
 std::string in_bytes(std::uint64_t size) {
   return std::to_string(size) + (size == 1 ? " byte" : " bytes");
 }

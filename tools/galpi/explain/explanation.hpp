@@ -52,8 +52,6 @@ struct Explanation {
   std::vector<OutlineLine> outline{};
 };
 
-/// The text, with U+FFFD for each byte that is not UTF-8.
-std::string as_utf8(llvm::StringRef text);
 /// `1 byte`, `2 bytes`.
 std::string in_bytes(std::uint64_t size);
 

@@ -6,18 +6,12 @@
 
 #include <map>
 
+#include "driver/types.hpp"
 #include "lower/directives.hpp"
 #include "lower/splice.hpp"
 
 namespace galpi::tool {
 namespace {
-
-clang::PrintingPolicy reading_policy(const clang::Decl& decl) {
-  clang::PrintingPolicy policy(decl.getASTContext().getLangOpts());
-  policy.SuppressUnwrittenScope = true;
-  policy.AnonymousTagLocations = false;
-  return policy;
-}
 
 // `Type& name`, where Clang would write `Type &name`.
 std::string declarator(clang::QualType type, const std::string& name,
@@ -44,7 +38,7 @@ class Outliner {
   explicit Outliner(const Machine& machine)
       : machine_(&machine),
         tokens_(machine.tokens),
-        policy_(reading_policy(*machine.instance)),
+        policy_(printing_policy(machine.instance->getASTContext())),
         result_(unused_name("result")),
         label_(unused_name("label")) {}
 

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <map>
 
+#include "driver/files.hpp"
 #include "explain/recorder/events.hpp"
 
 namespace galpi::tool {

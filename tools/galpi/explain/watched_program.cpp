@@ -2,7 +2,6 @@
 
 #include <clang/Tooling/CompilationDatabase.h>
 #include <fcntl.h>
-#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
@@ -11,6 +10,7 @@
 
 #include <csignal>
 
+#include "driver/files.hpp"
 #include "explain/describe.hpp"
 #include "explain_files.inc"
 
@@ -22,10 +22,7 @@ using Words = std::vector<std::string>;
 llvm::Error write_text(const std::string& path, const llvm::Twine& text) {
   if (const auto error = llvm::sys::fs::create_directories(llvm::sys::path::parent_path(path)))
     return llvm::createFileError(path, error);
-  return llvm::writeToOutput(path, [&](llvm::raw_ostream& out) {
-    out << text;
-    return llvm::Error::success();
-  });
+  return write_file(path, text.str());
 }
 
 // A program needs no flags, nor a database, to use galpi's own headers.
@@ -40,16 +37,9 @@ Inputs with_runtime(Inputs inputs, const std::string& file) {
   return inputs;
 }
 
-// Runs the compiler of `command` in its folder, with its flags between `before` and `after`.
-llvm::Error run_compiler(const BuildCommand& command, const Words& before, const Words& after,
-                         const llvm::Twine& failure) {
-  llvm::SmallString<256> home;
-  std::error_code error = llvm::sys::fs::current_path(home);
-  if (!error) error = llvm::sys::fs::set_current_path(command.directory);
-  if (error) return llvm::createFileError(command.directory, error);
-  const auto go_home =
-      llvm::make_scope_exit([&] { std::ignore = llvm::sys::fs::set_current_path(home); });
-
+// Runs the compiler of `command`, with its flags between `before` and `after`.
+llvm::Error run_compiler_here(const BuildCommand& command, const Words& before, const Words& after,
+                              const llvm::Twine& failure) {
   Words words =
       command.compiler.empty() ? Words{GALPI_CLANG_DRIVER, "-std=c++20"} : command.compiler;
   const std::string compiler = words.front();
@@ -72,6 +62,16 @@ llvm::Error run_compiler(const BuildCommand& command, const Words& before, const
     return llvm::Error::success();
   return llvm::createStringError(problem.empty() ? failure.str()
                                                  : "'" + compiler + "' failed: " + problem);
+}
+
+// The same in the command's folder.
+llvm::Error run_compiler(const BuildCommand& command, const Words& before, const Words& after,
+                         const llvm::Twine& failure) {
+  std::optional<llvm::Error> result;
+  const std::error_code error = in_folder(command.directory, [&] {
+    result.emplace(run_compiler_here(command, before, after, failure));
+  });
+  return error ? llvm::createFileError(command.directory, error) : std::move(*result);
 }
 
 // The user's paths are relative to the current folder, and the linker runs in the build's.

@@ -5,6 +5,7 @@
 #include <llvm/Support/Program.h>
 
 #include "driver/build_command.hpp"
+#include "driver/files.hpp"
 #include "lower/dependency_file.hpp"
 #include "lower/lowered_source.hpp"
 

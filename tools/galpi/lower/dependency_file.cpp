@@ -4,7 +4,7 @@
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
 
-#include "lower/lowered_source.hpp"
+#include "driver/files.hpp"
 
 namespace galpi::tool {
 namespace {

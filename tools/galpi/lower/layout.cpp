@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 
+#include "driver/types.hpp"
 #include "lower/lives.hpp"
 #include "lower/operands.hpp"
 
@@ -33,18 +34,6 @@ struct Extent {
   }
 };
 
-bool any_type_argument(const clang::ClassTemplateSpecializationDecl& type,
-                       bool (*property)(clang::QualType)) {
-  const auto holds = [&](const clang::TemplateArgument& argument) {
-    return argument.getKind() == clang::TemplateArgument::Type && property(argument.getAsType());
-  };
-  return llvm::any_of(type.getTemplateArgs().asArray(), [&](const auto& argument) {
-    return argument.getKind() == clang::TemplateArgument::Pack
-               ? llvm::any_of(argument.pack_elements(), holds)
-               : holds(argument);
-  });
-}
-
 // Whether reading the value reads memory that it does not own.
 bool is_view(clang::QualType type) {
   if (type->isReferenceType()) return true;
@@ -53,7 +42,7 @@ bool is_view(clang::QualType type) {
   if (special == nullptr) return false;
   return (is_in_standard_library(special) &&
           llvm::is_contained(view_templates, special->getName())) ||
-         any_type_argument(*special, is_view);
+         llvm::any_of(type_arguments(*special), is_view);
 }
 
 // Printing a `std::map<int, Declared>` would instantiate what cannot be yet.
@@ -62,7 +51,7 @@ bool has_undefined_argument(clang::QualType type) {
   if (record == nullptr) return false;
   const auto* special = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(record);
   return special == nullptr ? !record->hasDefinition()
-                            : any_type_argument(*special, has_undefined_argument);
+                            : llvm::any_of(type_arguments(*special), has_undefined_argument);
 }
 
 class Layout {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "driver/files.hpp"
 #include "lower/lowered_source.hpp"
 
 namespace galpi::tool {

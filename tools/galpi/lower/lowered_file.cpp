@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "driver/types.hpp"
 #include "lower/builder.hpp"
 #include "lower/directives.hpp"
 #include "lower/formatting.hpp"
@@ -180,12 +181,9 @@ std::deque<LoweredFile> lower_files(clang::ASTContext& context, TokenRecorder& r
 std::string display_name(const clang::FunctionDecl& function) {
   const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&function);
   if (method != nullptr && method->getParent()->isLambda()) return "lambda";
-  clang::PrintingPolicy policy(function.getASTContext().getLangOpts());
-  policy.SuppressUnwrittenScope = true;
-  policy.AnonymousTagLocations = false;
   std::string name;
   llvm::raw_string_ostream out(name);
-  function.getNameForDiagnostic(out, policy, /*Qualified=*/true);
+  function.getNameForDiagnostic(out, printing_policy(function.getASTContext()), /*Qualified=*/true);
   return name;
 }
 

@@ -67,11 +67,8 @@ bool could_find_wrong_header(const IncludeRecorder& includes, llvm::StringRef ou
   });
 }
 
-std::vector<std::string> copied_headers(const std::deque<LoweredFile>& files, Inlining inlining,
+std::vector<std::string> copied_headers(const Inlining& inlining,
                                         const clang::SourceManager& sources) {
-  for (const LoweredFile& file : files) {
-    if (!file.support().empty()) inlining.add(file.tokens().file());
-  }
   std::vector<std::string> paths;
   for (const clang::FileID file : inlining.files()) {
     if (file != sources.getMainFileID())
@@ -122,7 +119,7 @@ class SourceLowering {
       return leave(compiler, "it is part of a module");
     if (!context.getLangOpts().CPlusPlus20)
       return leave(compiler, "its standard is older than C++20");
-    const Inlining inlining(includes_);
+    Inlining inlining(includes_);
     const auto check = [&](const Coroutine& coroutine) {
       const clang::FileID file = file_of(*coroutine.written);
       if (file == sources.getMainFileID()) return;
@@ -136,7 +133,10 @@ class SourceLowering {
     bool is_complete = true;
     for (const LoweredFile& file : files) {
       if (report(file, compiler.getDiagnostics(), level())) is_complete = false;
-      if (!file.support().empty()) result_.has_machines = true;
+      if (!file.support().empty()) {
+        result_.has_machines = true;
+        inlining.add(file.tokens().file());
+      }
       if (options_->watcher) options_->watcher(file, sources);
     }
     const auto& folder = options_->compiled_in;
@@ -145,9 +145,9 @@ class SourceLowering {
     const bool is_relocated = folder && could_find_wrong_header(includes_, *folder);
     result_.needs_source_folder = folder && !is_relocated;
     result_.text =
-        print_source(files, includes_,
+        print_source(files, includes_, inlining,
                      {.line_directives = options_->line_directives, .is_relocated = is_relocated});
-    result_.copied_headers = copied_headers(files, inlining, sources);
+    result_.copied_headers = copied_headers(inlining, sources);
     return is_complete;
   }
 
@@ -162,14 +162,6 @@ class SourceLowering {
 
 LoweredSource lower_source(const Inputs& inputs, const LoweringOptions& options) {
   return SourceLowering(inputs, options).run();
-}
-
-Status write_output(const std::string& path, llvm::StringRef text) {
-  llvm::Error error = llvm::writeToOutput(path, [&](llvm::raw_ostream& out) {
-    out << text;
-    return llvm::Error::success();
-  });
-  return error ? fail("cannot write " + llvm::toString(std::move(error))) : Status::ok;
 }
 
 }  // namespace galpi::tool

@@ -36,7 +36,4 @@ struct LoweredSource {
 /// Lowers the one file of `inputs`, and reports what stays native.
 LoweredSource lower_source(const Inputs& inputs, const LoweringOptions& options);
 
-/// Writes the file whole or not at all. `-` is standard output.
-Status write_output(const std::string& path, llvm::StringRef text);
-
 }  // namespace galpi::tool

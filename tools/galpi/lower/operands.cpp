@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 
+#include "driver/types.hpp"
+
 namespace galpi::tool {
 namespace {
 
@@ -39,15 +41,7 @@ bool has_only(clang::QualType type, bool (*property)(clang::QualType)) {
   if (!is_movable(*record)) return false;
   if (is_in_standard_library(record)) {
     const auto* special = dyn_cast<clang::ClassTemplateSpecializationDecl>(record);
-    if (special == nullptr) return true;
-    const auto holds = [&](const clang::TemplateArgument& argument) {
-      return argument.getKind() != clang::TemplateArgument::Type || property(argument.getAsType());
-    };
-    return llvm::all_of(special->getTemplateArgs().asArray(), [&](const auto& argument) {
-      return argument.getKind() == clang::TemplateArgument::Pack
-                 ? llvm::all_of(argument.pack_elements(), holds)
-                 : holds(argument);
-    });
+    return special == nullptr || llvm::all_of(type_arguments(*special), property);
   }
   const auto is_own_code = [](const clang::CXXMethodDecl* method) {
     const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(method);

@@ -3,14 +3,12 @@
 #include <clang/Lex/HeaderSearch.h>
 #include <clang/Lex/Preprocessor.h>
 
+#include "driver/files.hpp"
 #include "lower/directives.hpp"
-#include "lower/inlining.hpp"
 #include "lower/support_code.hpp"
 
 namespace galpi::tool {
 namespace {
-
-constexpr llvm::StringLiteral byte_order_mark = "\xEF\xBB\xBF";
 
 // Clang gives these warnings only in the main file, which a header now is part of.
 constexpr llvm::StringLiteral header_begin = R"(#ifdef __clang__
@@ -33,19 +31,18 @@ constexpr llvm::StringLiteral main_file_allowance = R"(#ifndef __clang__
 class SourcePrinter {
  public:
   SourcePrinter(const std::deque<LoweredFile>& files, const IncludeRecorder& includes,
-                SourceOptions options)
+                const Inlining& inlining, SourceOptions options)
       : includes_(&includes),
         sources_(&includes.preprocessor().getSourceManager()),
         options_(options),
-        inlining_(includes),
+        inlining_(&inlining),
         ending_(sources_->getBufferData(sources_->getMainFileID()).detectEOL()) {
     for (const LoweredFile& file : files) {
       if (file.support().empty()) continue;
       lowered_[file.tokens().file()] = &file;
-      inlining_.add(file.tokens().file());
       support_.insert(file.support().begin(), file.support().end());
     }
-    if (!support_.empty()) support_place_ = place_for_support(files, inlining_);
+    if (!support_.empty()) support_place_ = place_for_support(files, inlining);
   }
 
   [[nodiscard]] std::string main_file() const {
@@ -94,12 +91,13 @@ class SourcePrinter {
   [[nodiscard]] std::optional<std::string> replacement_for(const Directive& directive) const {
     using Kind = Directive::Kind;
     const bool is_in_main = directive.file == sources_->getMainFileID();
-    if (inlining_.files().contains(directive.entered)) return copy_of_header(directive, is_in_main);
+    if (inlining_->files().contains(directive.entered))
+      return copy_of_header(directive, is_in_main);
     // A directive may be continued over several lines.
     const auto breaks =
         sources_->getBufferData(directive.file).slice(directive.begin, directive.end).count('\n');
     std::string padding = lines(std::string(breaks, '\n'));
-    if (inlining_.repeats_copied_header(directive)) return padding;
+    if (inlining_->repeats_copied_header(directive)) return padding;
     if (directive.kind == Kind::pragma_once)
       return is_in_main ? std::nullopt : std::optional(padding);
     if (is_in_main && !options_.is_relocated) return std::nullopt;
@@ -143,7 +141,7 @@ class SourcePrinter {
   const IncludeRecorder* includes_;
   const clang::SourceManager* sources_;
   SourceOptions options_;
-  Inlining inlining_;
+  const Inlining* inlining_;
   llvm::StringRef ending_;
   llvm::DenseMap<clang::FileID, const LoweredFile*> lowered_;
   std::set<Support> support_;
@@ -153,8 +151,8 @@ class SourcePrinter {
 }  // namespace
 
 std::string print_source(const std::deque<LoweredFile>& files, const IncludeRecorder& includes,
-                         SourceOptions options) {
-  return SourcePrinter(files, includes, options).main_file();
+                         const Inlining& inlining, SourceOptions options) {
+  return SourcePrinter(files, includes, inlining, options).main_file();
 }
 
 }  // namespace galpi::tool

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "lower/include_recorder.hpp"
+#include "lower/inlining.hpp"
 #include "lower/lowered_file.hpp"
 
 namespace galpi::tool {
@@ -15,8 +16,9 @@ struct SourceOptions {
 };
 
 /// One source that stands for the main file and the lowered headers, with the code that their
-/// machines share. `files` is from lower_files(). If nothing was lowered, it is the main file.
+/// machines share. `files` is from lower_files(), and `inlining` has those that were lowered. If
+/// nothing was lowered, it is the main file.
 std::string print_source(const std::deque<LoweredFile>& files, const IncludeRecorder& includes,
-                         SourceOptions options);
+                         const Inlining& inlining, SourceOptions options);
 
 }  // namespace galpi::tool

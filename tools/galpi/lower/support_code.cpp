@@ -11,12 +11,13 @@ using clang::SourceLocation;
 
 // In the order of Support.
 constexpr std::array support_texts = {
+#include "driver/files.hpp"
 #include "support_code.inc"
 };
 
 // `opening` is what comes before a file's first token. A header's is inside its include guard.
 unsigned end_of_directives(llvm::StringRef opening, bool must_be_outside_if) {
-  std::size_t place = opening.starts_with("\xEF\xBB\xBF") ? 3 : 0;
+  std::size_t place = start_of_text(opening);
   int depth = 0;
   bool in_comment = false;
   bool in_directive = false;

@@ -5,6 +5,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "driver/coroutines.hpp"
+#include "driver/types.hpp"
 
 namespace galpi::tool {
 namespace {
@@ -60,10 +61,7 @@ llvm::ArrayRef<clang::TemplateArgument> without_defaults(
 TypeNames::TypeNames(const clang::FunctionDecl& function, const llvm::StringSet<>& local_names)
     : function_(&function),
       local_names_(&local_names),
-      policy_(function.getASTContext().getLangOpts()) {
-  policy_.SuppressUnwrittenScope = true;
-  policy_.AnonymousTagLocations = false;
-}
+      policy_(printing_policy(function.getASTContext())) {}
 
 void TypeNames::add(clang::QualType type, std::string name) {
   known_.emplace_back(type.getCanonicalType(), std::move(name));

@@ -4,6 +4,7 @@
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "driver/types.hpp"
 #include "lower/type_names.hpp"
 
 namespace galpi::tool {
@@ -175,15 +176,6 @@ class Discriminator {
   static clang::QualType result_of(const clang::CXXRecordDecl& closure) {
     return closure.isGenericLambda() ? closure.getASTContext().VoidTy
                                      : closure.getLambdaCallOperator()->getReturnType();
-  }
-
-  static std::vector<Argument> flat_arguments(const clang::ClassTemplateSpecializationDecl& type) {
-    std::vector<Argument> flat;
-    for (const Argument& argument : type.getTemplateArgs().asArray()) {
-      llvm::append_range(flat, argument.getKind() == Argument::Pack ? argument.pack_elements()
-                                                                    : llvm::ArrayRef(argument));
-    }
-    return flat;
   }
 
   const clang::FunctionDecl* written_;
