@@ -1,6 +1,7 @@
 # The whole programs in README.md and docs/ are built and run, and print what their page says.
 
 file(GLOB pages CONFIGURE_DEPENDS ${galpi_SOURCE_DIR}/README.md ${galpi_SOURCE_DIR}/docs/*.md)
+list(FILTER pages EXCLUDE REGEX "/tutorial\\.md$") # One project of many files: see tests/tutorial.
 set(extractor ${GALPI_HARNESS}/extract_programs.py)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} ${extractor})
 execute_process(COMMAND ${Python3_EXECUTABLE} ${extractor} ${CMAKE_CURRENT_BINARY_DIR} ${pages}
