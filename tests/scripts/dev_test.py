@@ -14,6 +14,7 @@ class Refusals(ScriptCase):
         self.assertIn("no example '../dev'", self.expect(2, DEV, "run", "../dev"))
         self.assertIn("no step 'msan'", self.expect(2, DEV, "check", "format", "msan"))
         self.assertIn("no peer 'rust'", self.expect(2, DEV, "bench", PEERS="go rust"))
+        self.assertIn("docs [serve [PORT]]", self.expect(2, DEV, "docs", "serve", "any"))
 
 
 class Installing(ScriptCase):
