@@ -10,9 +10,13 @@ target_include_directories(list_api SYSTEM PRIVATE ${GALPI_CLANG_INCLUDE_DIR})
 target_link_libraries(list_api PRIVATE ${GALPI_LIBCLANG})
 target_compile_options(list_api PRIVATE -O0)
 
-set(check
-    ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/check_api.py $<TARGET_FILE:list_api>
-    "--include-dirs=$<JOIN:$<TARGET_PROPERTY:galpi::jni,INCLUDE_DIRECTORIES>,:>")
+set(include_dirs "$<JOIN:$<TARGET_PROPERTY:galpi::jni,INCLUDE_DIRECTORIES>,:>")
+set(check ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/check_api.py $<TARGET_FILE:list_api>
+          --include-dirs=${include_dirs})
 galpi_add_test(api.is_kept COMMAND ${check} LABELS api)
-galpi_add_python_test(api.check check_api_test.py)
+galpi_add_test(
+  api.check
+  COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/check_api_test.py
+          $<TARGET_FILE:list_api> ${include_dirs}
+  LABELS api)
 add_custom_target(update-api COMMAND ${check} --update VERBATIM)

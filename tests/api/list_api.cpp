@@ -1,24 +1,22 @@
-// list_api list|reference FILE FLAG...: prints the public declarations that FILE includes, one to a
-// line or as a Markdown page.
+// list_api FILE FLAG...: prints as JSON the public declarations that FILE includes, and its sample
+// calls. declarations.py reads that, and says what each field means.
 
 #include <clang-c/Index.h>
 
+#include <algorithm>
+#include <iomanip>
 #include <iostream>
-#include <map>
 #include <regex>
 #include <set>
-#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace {
 
 struct Declaration {
+  CXCursor cursor;
   std::string scope;
   std::string text;  // As it is written, without its body.
-  std::string comment;
-  bool is_class = false;
   std::vector<Declaration> members;
 };
 
@@ -53,6 +51,40 @@ bool is_function(CXCursor cursor) {
          cursor.kind == CXCursor_Destructor || cursor.kind == CXCursor_ConversionFunction;
 }
 
+struct Place {
+  std::string header;  // Such as galpi/job/job.hpp, or empty outside galpi's headers.
+  unsigned line = 0;
+};
+
+Place place_of(CXSourceLocation location) {
+  Place place;
+  CXFile file = nullptr;
+  clang_getFileLocation(location, &file, &place.line, nullptr, nullptr);
+  const std::string path = take(clang_getFileName(file));
+  const std::size_t root = path.rfind("include/galpi/");
+  if (root != std::string::npos) place.header = path.substr(path.find('/', root) + 1);
+  return place;
+}
+
+/// The same for a declaration and for all that is instantiated from it.
+std::string id_of(CXCursor cursor) {
+  while (!clang_Cursor_isNull(clang_getSpecializedCursorTemplate(cursor))) {
+    cursor = clang_getSpecializedCursorTemplate(cursor);
+  }
+  const Place place = place_of(clang_getCursorLocation(clang_getCanonicalCursor(cursor)));
+  return place.header + ":" + std::to_string(place.line);
+}
+
+bool has_deduced_result(CXCursor cursor) {
+  if (!is_function(cursor)) return false;
+  CXType type = clang_getCursorResultType(cursor);
+  while (type.kind == CXType_Pointer || type.kind == CXType_LValueReference ||
+         type.kind == CXType_RValueReference) {
+    type = clang_getPointeeType(type);
+  }
+  return type.kind == CXType_Auto;
+}
+
 bool is_listed(CXCursor cursor) {
   if (clang_getCXXAccessSpecifier(cursor) == CX_CXXPrivate) return false;
   if (is_class(cursor)) {
@@ -75,8 +107,20 @@ bool is_listed(CXCursor cursor) {
   }
 }
 
-std::string source_of(CXCursor cursor) {
+/// libclang has no extent for a template that is one only by an `auto` parameter. That is taken to
+/// run from the line of its name to the end of its body.
+CXSourceRange extent_of(CXCursor cursor) {
   const CXSourceRange extent = clang_getCursorExtent(cursor);
+  if (!clang_Range_isNull(extent)) return extent;
+  CXFile file = nullptr;
+  unsigned line = 0;
+  clang_getFileLocation(clang_getCursorLocation(cursor), &file, &line, nullptr, nullptr);
+  return clang_getRange(clang_getLocation(clang_Cursor_getTranslationUnit(cursor), file, line, 1),
+                        clang_getRangeEnd(clang_getCursorExtent(children_of(cursor).back())));
+}
+
+std::string source_of(CXCursor cursor) {
+  const CXSourceRange extent = extent_of(cursor);
   CXFile file = nullptr;
   unsigned begin = 0;
   unsigned end = 0;
@@ -87,7 +131,27 @@ std::string source_of(CXCursor cursor) {
   const std::string source(
       clang_getFileContents(clang_Cursor_getTranslationUnit(cursor), file, nullptr) + begin,
       end - begin);
-  return std::regex_replace(source, platform_macro, "");
+  return std::regex_replace(source.substr(source.find_first_not_of(' ')), platform_macro, "");
+}
+
+/// True of a function that is there only to turn a mistake into a clear compile error. It is
+/// deleted or unavailable with a message, or gives NeedsAdapter, or begins with a static_assert and
+/// names none of its parameters.
+bool is_refusal(CXCursor function) {
+  if (clang_getCursorAvailability(function) == CXAvailability_NotAvailable ||
+      clang_CXXMethod_isDeleted(function)) {
+    return !source_of(function).ends_with("= delete");
+  }
+  const CXType result = clang_getCursorResultType(function);
+  if (take(clang_getTypeSpelling(result)).starts_with("detail::NeedsAdapter")) return true;
+
+  std::vector<CXCursor> parts = children_of(function);
+  if (parts.empty() || parts.back().kind != CXCursor_CompoundStmt) return false;
+  const std::vector<CXCursor> body = children_of(parts.back());
+  if (body.empty() || !source_of(body.front()).starts_with("static_assert")) return false;
+  std::erase_if(parts, [](CXCursor part) { return part.kind != CXCursor_ParmDecl; });
+  return !parts.empty() &&
+         std::ranges::all_of(parts, [](CXCursor parameter) { return name_of(parameter).empty(); });
 }
 
 std::string without_body(std::string text, bool ends_at_colon) {
@@ -107,8 +171,8 @@ void add(CXCursor cursor, const std::string& scope, std::vector<Declaration>& fo
   static const std::regex takes_detail(R"(\([^)]*detail::(?!Callback))");
   static const std::regex hidden_base(R"((\s*:|,)\s*(private [\w:]+|public detail::\w+(<.*>)?))");
   if (!is_listed(cursor) || name_of(clang_getCursorSemanticParent(cursor)) == "detail") return;
-  Declaration declaration{
-      scope, source_of(cursor), take(clang_Cursor_getRawCommentText(cursor)), is_class(cursor), {}};
+  if (is_function(cursor) && is_refusal(cursor)) return;
+  Declaration declaration{cursor, scope, source_of(cursor), {}};
   if (is_class(cursor) || is_function(cursor)) {
     declaration.text = without_body(declaration.text, is_function(cursor));
   }
@@ -133,6 +197,12 @@ void add_members(CXCursor type, const std::string& scope, std::vector<Declaratio
   static const std::set<std::string> mixins{"Receiving", "Sending"};
   for (const CXCursor child : children_of(type)) {
     add(child, scope, members);
+    if (child.kind == CXCursor_FriendDecl) {
+      // The other friends are how the library reaches what is private.
+      for (const CXCursor each : children_of(child)) {
+        if (name_of(each).starts_with("operator")) add(each, scope, members);
+      }
+    }
     if (child.kind != CXCursor_CXXBaseSpecifier) continue;
     for (const CXCursor part : children_of(child)) {
       if (part.kind == CXCursor_NamespaceRef) continue;
@@ -143,89 +213,96 @@ void add_members(CXCursor type, const std::string& scope, std::vector<Declaratio
   }
 }
 
-using Headers = std::map<std::string, std::vector<Declaration>>;
-
-void add_namespace(CXCursor space, const std::string& scope, Headers& headers) {
+void add_namespace(CXCursor space, const std::string& scope, std::vector<Declaration>& found) {
   for (const CXCursor child : children_of(space)) {
-    CXFile file = nullptr;
-    clang_getFileLocation(clang_getCursorLocation(child), &file, nullptr, nullptr, nullptr);
-    const std::string path = take(clang_getFileName(file));
-    const std::size_t root = path.rfind("include/galpi/");
-    if (root == std::string::npos || name_of(child) == "detail") continue;
+    if (place_of(clang_getCursorLocation(child)).header.empty() || name_of(child) == "detail") {
+      continue;
+    }
     if (child.kind == CXCursor_Namespace) {
-      add_namespace(child, scope + (scope.empty() ? "" : "::") + name_of(child), headers);
+      add_namespace(child, scope + (scope.empty() ? "" : "::") + name_of(child), found);
     } else if (child.kind == CXCursor_LinkageSpec) {
-      add_namespace(child, scope, headers);
+      add_namespace(child, scope, found);
     } else if (!scope.empty() || name_of(child).starts_with("galpi_")) {
-      add(child, scope, headers[path.substr(path.find('/', root) + 1)]);
+      add(child, scope, found);
     }
   }
 }
 
-void print_lines(std::span<const Declaration> declarations) {
-  static const std::regex remark(R"(//.*|/\*[^*]*\*[^/]*?/|\[\[[^\]]*\]\])");
-  static const std::regex wrap(R"(\(\s+)");
-  static const std::regex space(R"(\s+)");
-  for (const Declaration& each : declarations) {
-    const std::string line = each.scope + ": " + std::regex_replace(each.text, remark, "");
-    std::cout << std::regex_replace(std::regex_replace(line, wrap, "("), space, " ") << '\n';
-    print_lines(each.members);
+void print(const std::vector<Declaration>& declarations) {
+  const char* separator = "";
+  std::cout << '[';
+  for (const auto& [cursor, scope, text, members] : declarations) {
+    const CXSourceRange extent = extent_of(cursor);
+    const Place start = place_of(clang_getRangeStart(extent));
+    std::cout << separator << "{\"id\":" << std::quoted(id_of(cursor))
+              << ",\"header\":" << std::quoted(start.header) << ",\"first_line\":" << start.line
+              << ",\"last_line\":" << place_of(clang_getRangeEnd(extent)).line
+              << ",\"scope\":" << std::quoted(scope) << ",\"name\":" << std::quoted(name_of(cursor))
+              << ",\"text\":" << std::quoted(text)
+              << ",\"comment\":" << std::quoted(take(clang_Cursor_getRawCommentText(cursor)))
+              << ",\"is_class\":" << is_class(cursor) << ",\"is_function\":" << is_function(cursor)
+              << ",\"has_deduced_result\":" << has_deduced_result(cursor) << ",\"members\":";
+    print(members);
+    std::cout << "}\n";
+    separator = ",";
   }
+  std::cout << ']';
 }
 
-void print_synopsis(const Declaration& declaration, const std::string& indent) {
-  const bool trails = declaration.comment.starts_with("///<");
-  if (!declaration.comment.empty() && !trails) std::cout << indent << declaration.comment << '\n';
-  std::cout << indent << declaration.text;
-  if (declaration.is_class) {
-    std::cout << " {\n";
-    for (const Declaration& member : declaration.members) {
-      if (member.comment.starts_with("/// ") && &member != declaration.members.data()) {
-        std::cout << '\n';
-      }
-      print_synopsis(member, indent + "  ");
-    }
-    std::cout << indent << '}';
+/// The outermost call to a function of galpi's that is not in `detail`, or else an empty string.
+std::string id_of_callee(CXCursor expression) {
+  const CXCursor callee = clang_getCursorReferenced(expression);
+  if (expression.kind == CXCursor_CallExpr && callee.kind != CXCursor_Constructor &&
+      !place_of(clang_getCursorLocation(callee)).header.empty() &&
+      name_of(clang_getCursorSemanticParent(callee)) != "detail") {
+    return id_of(callee);
   }
-  std::cout << ';' << (trails ? "  " + declaration.comment : "") << '\n';
+  for (const CXCursor child : children_of(expression)) {
+    if (std::string id = id_of_callee(child); !id.empty()) return id;
+  }
+  return "";
 }
 
-void print_page(const Headers& headers) {
-  std::cout << "# Reference\n\nEvery public declaration, by header. `scripts/update-api` generates "
-               "this page from the headers.\n";
-  for (const auto& [header, declarations] : headers) {
-    if (declarations.empty()) continue;
-    std::cout << "\n## `<" << header << ">`\n\n```c++";
-    std::string_view scope = "galpi";
-    for (const Declaration& declaration : declarations) {
-      if (declaration.scope != scope && !declaration.scope.empty()) {
-        std::cout << "\n// In namespace " << (scope = declaration.scope) << ":\n";
-      }
-      std::cout << '\n';
-      print_synopsis(declaration, "");
+/// A sample is a variable of the type `Facts<decltype(call)>`, whose value is the call's text.
+void print_samples(CXCursor unit) {
+  const char* separator = "";
+  std::cout << '[';
+  for (const CXCursor sample : children_of(unit)) {
+    if (sample.kind != CXCursor_VarDecl || !name_of(sample).starts_with("sample_")) continue;
+    const CXCursor text = children_of(clang_Cursor_getVarDeclInitializer(sample)).front();
+    const CXType facts = clang_getCanonicalType(clang_getCursorType(sample));
+    std::cout << separator << "{\"callee\":" << std::quoted(id_of_callee(sample))
+              << ",\"call\":" << name_of(text) << ",\"facts\":[";
+    for (int index = 0; index < clang_Type_getNumTemplateArguments(facts); ++index) {
+      const CXType fact = clang_Type_getTemplateArgumentAsType(facts, static_cast<unsigned>(index));
+      std::cout << (index > 0 ? "," : "") << std::quoted(take(clang_getTypeSpelling(fact)));
     }
-    std::cout << "```\n";
+    std::cout << "]}\n";
+    separator = ",";
   }
+  std::cout << ']';
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc < 3) {
-    std::cerr << "usage: list_api list|reference FILE FLAG...\n";
+  if (argc < 2) {
+    std::cerr << "usage: list_api FILE FLAG...\n";
     return 2;
   }
-  CXTranslationUnit unit = clang_parseTranslationUnit(clang_createIndex(0, 1), argv[2], argv + 3,
-                                                      argc - 3, nullptr, 0, 0);
+  // An incomplete unit instantiates only the bodies that a type depends on.
+  CXTranslationUnit unit =
+      clang_parseTranslationUnit(clang_createIndex(0, 1), argv[1], argv + 2, argc - 2, nullptr, 0,
+                                 CXTranslationUnit_Incomplete);
   if (!unit || clang_getNumDiagnostics(unit) > 0) {
-    std::cerr << "list_api: " << argv[2] << " does not compile cleanly\n";
+    std::cerr << "list_api: " << argv[1] << " does not compile cleanly\n";
     return 1;
   }
-  Headers headers;
-  add_namespace(clang_getTranslationUnitCursor(unit), "", headers);
-  if (std::string_view(argv[1]) == "reference") {
-    print_page(headers);
-  } else {
-    for (const auto& [header, declarations] : headers) print_lines(declarations);
-  }
+  std::vector<Declaration> declarations;
+  add_namespace(clang_getTranslationUnitCursor(unit), "", declarations);
+  std::cout << std::boolalpha << "{\"declarations\":";
+  print(declarations);
+  std::cout << ",\"samples\":";
+  print_samples(clang_getTranslationUnitCursor(unit));
+  std::cout << "}\n";
 }
