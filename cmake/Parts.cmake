@@ -141,7 +141,10 @@ function(galpi_add_library name)
   endif()
 endfunction()
 
-set(GALPI_INSTALL_CMAKEDIR ${CMAKE_INSTALL_LIBDIR}/cmake/galpi)
+# A package manager may want the CMake package elsewhere in the prefix.
+if(NOT DEFINED GALPI_INSTALL_CMAKEDIR)
+  set(GALPI_INSTALL_CMAKEDIR ${CMAKE_INSTALL_LIBDIR}/cmake/galpi)
+endif()
 
 # Reads the variables of galpi_add_library. Each library has an export of its own, so that a user
 # of one does not need the dependencies of another.
