@@ -1,4 +1,4 @@
-# Declaring galpi's libraries and optional parts. docs/building.md shows a whole part.
+# Declaring galpi's libraries and optional parts. docs/contributing.md shows a whole part.
 
 include(GNUInstallDirs)
 

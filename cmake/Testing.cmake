@@ -1,4 +1,4 @@
-# Declaring tests and examples. docs/building.md says which need no CMake code at all.
+# Declaring tests and examples. docs/contributing.md says which need no CMake code at all.
 
 set(GALPI_TEST_TIMEOUT 120 CACHE STRING "Seconds after which a test counts as hung")
 set(GALPI_HARNESS ${galpi_SOURCE_DIR}/tests/harness)
