@@ -136,7 +136,22 @@ Task<int> wait_for_signal(std::unique_ptr<SignalCatcher> catcher) {
       own_thread, [&](const stop_token& stop) { return catcher->block(stop); });
 }
 
+Task<> cancel_on_signal(Task<int> signal, Job work, bool& has_come) {
+  const int number = co_await std::move(signal);
+  has_come = true;
+  work.cancel(number == SIGINT ? "the process got SIGINT" : "the process got SIGTERM");
+}
+
 }  // namespace
+
+void detail::start_until_signal(Scope& scope, const Job& work, Task<int> signal, bool& has_come,
+                                std::source_location where) {
+  // Unconfined, since the work may keep its dispatcher's only thread until it is cancelled.
+  const Job watcher = scope.launch(dispatchers::unconfined() + CoroutineName("signal watcher"),
+                                   cancel_on_signal(std::move(signal), work, has_come), where);
+  work.invoke_on_completion([watcher](const Result<>& /*outcome*/) { watcher.cancel(); });
+  work.start();
+}
 
 Task<int> await_termination_signal() { return wait_for_signal(std::make_unique<SignalCatcher>()); }
 
