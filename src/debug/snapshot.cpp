@@ -21,6 +21,7 @@
 #include <galpi/support/place.hpp>
 
 #include "core/process_state.hpp"
+#include "core/user_code.hpp"
 
 namespace galpi::detail {
 namespace {
@@ -141,6 +142,21 @@ Snapshot read_job(CoroutineInfo& seen, std::size_t index) {
   return found;
 }
 
+bool is_inside_galpi(const std::source_location& place) {
+  return place.line() != 0 && !is_user_code(place);
+}
+
+// What galpi launches for a timeout or an operator is shown at the user's line that asked for it.
+void keep_to_user_code(Snapshot& snapshot) {
+  for (CoroutineInfo& seen : snapshot) {  // A parent comes before its children.
+    std::erase_if(seen.stack, [](const SuspendedCall& call) { return is_inside_galpi(call.at); });
+    if (seen.parent == CoroutineInfo::no_parent || !is_inside_galpi(seen.launched_at)) continue;
+    const CoroutineInfo& parent = snapshot[seen.parent];
+    const bool is_awaited = seen.kind == Kind::scope && !parent.stack.empty();
+    seen.launched_at = is_awaited ? parent.stack.front().at : parent.launched_at;
+  }
+}
+
 }  // namespace
 
 Snapshot take_snapshot() {
@@ -151,6 +167,7 @@ Snapshot take_snapshot() {
     Snapshot children = read_job(snapshot[index], index);
     std::ranges::move(children, std::back_inserter(snapshot));
   }
+  keep_to_user_code(snapshot);
   return snapshot;
 }
 

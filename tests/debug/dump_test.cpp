@@ -71,6 +71,16 @@ TEST(Dump, QuotesTheFirstFewReasonsOfCancelledJobs) {
   });
 }
 
+constexpr int timed_line = __LINE__ + 1;
+Task<> timed_race() { co_await with_timeout(2h, race(inner(), outer())); }
+
+TEST(Dump, ShowsUsersLinesInPlaceOfGalpis) {
+  const std::string dump = dump_of([](Scope& scope) { scope.launch(timed_race()); });
+  EXPECT_THAT(dump, ContainsRegex("scope on test, from [^ ]*" + at_line(timed_line)));
+  EXPECT_THAT(dump, HasSubstr(at_line(inner_line)));
+  EXPECT_THAT(dump, Not(HasSubstr(".hpp")));
+}
+
 TEST(Dump, GivesNameDispatcherWaitAndCalls) {
   const int line = __LINE__ + 1;
   const auto dump = dump_of([](Scope& scope) { scope.launch(CoroutineName("nap"), outer()); });
