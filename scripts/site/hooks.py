@@ -51,9 +51,10 @@ def on_startup(command: str, dirty: bool) -> None:
 
 
 def on_config(config: MkDocsConfig) -> None:
-    config["nav"] = navigation.from_readme(ROOT)
+    groups = navigation.from_readme(ROOT)
+    config["nav"] = [{"Home": "README.md"}, *groups]
     for page in map(name_in_site, manual_pages()):
-        if page not in navigation.pages_in(config["nav"]):
+        if page not in ["README.md", *navigation.pages_in(groups)]:
             log.warning("%s is in no group: link it from the first column of a table under "
                         "\"Documentation\" in README.md", page)
 
@@ -90,4 +91,8 @@ def on_post_build(config: MkDocsConfig) -> None:
     searched = {Path(name_in_site(page)).with_suffix(".html").as_posix() for page in manual_pages()}
     index["docs"] = [entry for entry in index["docs"]
                      if entry["location"].partition("#")[0] in {"index.html", *searched}]
+    for entry in index["docs"]:
+        # A page of the reference may have the same title as one of the guide.
+        if re.fullmatch("docs/reference/[^#]*", entry["location"]):
+            entry["title"] = f"Reference: {entry['title']}"
     path.write_text(json.dumps(index), encoding="utf-8")

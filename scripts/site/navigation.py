@@ -27,7 +27,7 @@ def from_tables(markdown: str, folder: Path, root: Path) -> Navigation:
 def from_readme(root: Path) -> Navigation:
     readme = (root / "README.md").read_text(encoding="utf-8")
     section = readme.partition("\n## Documentation\n")[2].partition("\n## ")[0]
-    return ["README.md", *from_tables(section, root, root)]
+    return from_tables(section, root, root)
 
 
 def pages_in(navigation: Navigation) -> list[str]:
