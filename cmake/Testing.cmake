@@ -64,6 +64,23 @@ function(galpi_add_python_test name file)
   galpi_add_test(${name} COMMAND ${Python3_EXECUTABLE} -B ${file})
 endfunction()
 
+# galpi_add_python_cases(<prefix> <file> [TIMEOUT <seconds>] [LABELS <label>...]
+#                        [ENVIRONMENT <name>=<value>...])
+# For a file of `unittest` tests that are slow together. Each becomes <prefix>.<Class>.<method>.
+# They are listed when ctest starts.
+function(galpi_add_python_cases prefix file)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" TIMEOUT "LABELS;ENVIRONMENT")
+  if(NOT arg_TIMEOUT)
+    set(arg_TIMEOUT ${GALPI_TEST_TIMEOUT})
+  endif()
+  cmake_path(ABSOLUTE_PATH file)
+  file(READ ${GALPI_HARNESS}/add_cases.cmake.in template)
+  string(CONFIGURE "${template}" script @ONLY)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${prefix}.cases.cmake)
+  file(GENERATE OUTPUT ${output} CONTENT "${script}")
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${output})
+endfunction()
+
 # galpi_add_gtest(<layer> [SOURCES <file>...] [LIBRARIES <target>...])
 # The GoogleTest program <layer>_tests, by default from the current folder's *.cpp, with GoogleMock,
 # RapidCheck, galpi::test and galpi::<layer>. Its tests are named <layer>.<Suite>.<Test>.

@@ -65,5 +65,19 @@ class ExtractPrograms(ScriptCase):
         )
 
 
+class ListCases(ScriptCase):
+    def listed(self, status: int, code: str) -> str:
+        file = self.write("some_test.py", f"import unittest\n{code}")
+        return self.expect(status, sys.executable, "-B", HARNESS / "list_cases.py", file)
+
+    def test_inherited_cases_too(self) -> None:
+        code = "class A(unittest.TestCase):\n  def test_one(self): pass\nclass B(A): pass\n"
+        self.assertEqual(self.listed(0, code), "A.test_one\nB.test_one\n")
+
+    def test_a_file_with_none_or_with_an_error(self) -> None:
+        self.assertIn("has no tests", self.listed(2, ""))
+        self.assertIn("absent", self.listed(1, "import absent"))
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -7,6 +7,7 @@
 
 import argparse
 import difflib
+import functools
 import re
 import subprocess
 import sys
@@ -35,7 +36,7 @@ TEXT = re.compile(r'"(\\.|[^"\\\n])*"')
 class Program:
     text: str
     builds: list[str]
-    standard: int = 20
+    standard: str = "-std=c++20"
     tests_compiler: bool = False  # With #if, so that it is lowered for each compiler.
     is_header: bool = False
 
@@ -53,9 +54,17 @@ def run(*command: str | Path) -> str:
 
 
 def output_of(source: Path, compiler: list[str]) -> str:
-    binary = source.with_suffix("")
-    run(*compiler, "-w", source, "-o", binary)
-    return run(binary)
+    with tempfile.TemporaryDirectory() as scratch:
+        binary = Path(scratch, source.stem)
+        run(*compiler, "-w", source, "-o", binary)
+        return run(binary)
+
+
+@functools.cache
+def original_output(text: str, standard: str) -> str:
+    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as source:
+        print(text, file=source, flush=True)
+        return output_of(Path(source.name), [*CLANG, *FLAGS, standard])
 
 
 def first_differences(expected: str, actual: str) -> str:
@@ -68,32 +77,34 @@ def first_differences(expected: str, actual: str) -> str:
     return "\n".join(report[:200])
 
 
-def lowered_for(galpi: str, source: Path, compiler: list[str], standard: str) -> Path:
-    """With no compiler, the output is meant for any."""
-    lowered = source.with_suffix(f".{''.join(compiler) or 'any'}.cpp")
-    run(galpi, "lower", "--strict", f"--header-filter=/{source.stem}[.]hpp$", source, "-o", lowered,
-        "--", *compiler, *FLAGS, standard)
-    compiled = run(*(compiler or CLANG), *FLAGS, standard, "-w", "-E", lowered)
-    if found := KEYWORD.search(TEXT.sub("", compiled)):
-        raise Mismatch(f"{lowered} still holds {found[0]}")
-    return lowered
+def lowered_for(build: str, source: Path, program: Program) -> tuple[Path, list[str]]:
+    """The lowered file, and the compiler that it is meant for. With none, it is meant for any."""
+    compiler = BUILDS[build][:1] if program.tests_compiler else []
+    return source.with_suffix(f".{''.join(compiler) or 'any'}.cpp"), compiler
 
 
-def compare(galpi: str, source: Path, program: Program) -> None:
-    standard = f"-std=c++{program.standard}"
-    expected = output_of(source, [*CLANG, *FLAGS, standard])
-    lowered: dict[str, Path] = {}
-    for build in program.builds:
-        compiler = BUILDS[build][:1] if program.tests_compiler else []
-        key = "".join(compiler)
-        if key not in lowered:
-            lowered[key] = lowered_for(galpi, source, compiler, standard)
-        actual = output_of(lowered[key], [*BUILDS[build], *FLAGS, standard])
-        if actual != expected:
-            raise Mismatch(f"{lowered[key]} differs on {build}:\n"
-                           + first_differences(expected, actual))
-    print(f"{source.name}: {expected.count(chr(10))} lines alike on {', '.join(program.builds)}",
-          flush=True)
+def lower(galpi: str, source: Path, program: Program) -> None:
+    """Writes the program, what it prints as it is, and the lowered files that its builds need."""
+    source.with_suffix(".hpp" if program.is_header else ".cpp").write_text(program.text)
+    if program.is_header:
+        source.write_text(f'#include "{source.stem}.hpp"\n')
+    source.with_suffix(".expected").write_text(original_output(program.text, program.standard))
+    flags = [*FLAGS, program.standard]
+    for lowered, compiler in dict(lowered_for(b, source, program) for b in program.builds).items():
+        run(galpi, "lower", "--strict", f"--header-filter=/{source.stem}[.]hpp$", source, "-o",
+            lowered, "--", *compiler, *flags)
+        compiled = run(*(compiler or CLANG), *flags, "-w", "-E", lowered)
+        if found := KEYWORD.search(TEXT.sub("", compiled)):
+            raise Mismatch(f"{lowered} still holds {found[0]}")
+
+
+def compare(source: Path, program: Program, build: str) -> None:
+    expected = source.with_suffix(".expected").read_text()
+    lowered, _ = lowered_for(build, source, program)
+    actual = output_of(lowered, [*BUILDS[build], *FLAGS, program.standard])
+    if actual != expected:
+        raise Mismatch(f"{lowered} differs on {build}:\n" + first_differences(expected, actual))
+    print(f"{source.name}: {expected.count(chr(10))} lines alike on {build}", flush=True)
 
 
 def corpus_as_one() -> str:
@@ -117,7 +128,8 @@ def generated(seeds: range, builds: list[str]) -> dict[str, Program]:
         part = seeds[start:start + SEEDS_PER_FILE]
         programs[f"seeds_{part[0]}"] = Program(generate.program(part), builds, tests_compiler=True)
         if newer:
-            programs[f"seeds_{part[0]}_cxx23"] = Program(generate.program(part, 23), newer, 23)
+            programs[f"seeds_{part[0]}_cxx23"] = Program(generate.program(part, 23), newer,
+                                                         "-std=c++23")
     return programs
 
 
@@ -130,7 +142,13 @@ def main() -> int:
     parser.add_argument("count", type=int, nargs="?", default=20)
     parser.add_argument("--builds", nargs="+", choices=BUILDS, default=list(BUILDS))
     parser.add_argument("--keep", type=Path, help="work in this folder, and leave the files there")
+    parser.add_argument("--only", choices=["lower", *BUILDS],
+                        help="do only this step; a build takes what `lower` left with --keep")
     arguments = parser.parse_args()
+    if arguments.only and not arguments.keep:
+        parser.error("--only needs --keep")
+    if arguments.only not in (None, "lower", *arguments.builds):
+        parser.error(f"{arguments.only} is not among --builds")
 
     if arguments.programs == "corpus":
         programs = {"corpus": Program(corpus_as_one(), arguments.builds)}
@@ -145,11 +163,12 @@ def main() -> int:
         folder.mkdir(parents=True, exist_ok=True)
         for name, program in programs.items():
             source = folder / f"{name}.cpp"
-            source.with_suffix(".hpp" if program.is_header else ".cpp").write_text(program.text)
-            if program.is_header:
-                source.write_text(f'#include "{name}.hpp"\n')
             try:
-                compare(arguments.galpi, source, program)
+                if arguments.only in (None, "lower"):
+                    lower(arguments.galpi, source, program)
+                for build in program.builds:
+                    if arguments.only in (None, build):
+                        compare(source, program, build)
             except Mismatch as mismatch:
                 print(mismatch, file=sys.stderr, flush=True)
                 failures += 1

@@ -22,12 +22,19 @@ class Examples(ToolCase):
         self.succeed(*CLANG, *FLAGS, "-Wall", "-Wextra", "-Werror", "lowered.cpp", "-o", "lowered",
                      RUNTIME, f"-Wl,-rpath,{RUNTIME.parent}", "-pthread")
 
-    def test_galpi_examples_print_what_they_should(self) -> None:
-        for name in ("bus_ticket", "morning_routine", "post_item"):
-            with self.subTest(name):
-                self.build_lowered(ROOT / "examples" / f"{name}.cpp")
-                self.succeed(sys.executable, ROOT / "tests/harness/expect_output.py",
-                             ROOT / "examples" / f"{name}.expected", "./lowered")
+    def assert_prints_what_it_should(self, example: str) -> None:
+        self.build_lowered(ROOT / "examples" / f"{example}.cpp")
+        self.succeed(sys.executable, ROOT / "tests/harness/expect_output.py",
+                     ROOT / "examples" / f"{example}.expected", "./lowered")
+
+    def test_bus_ticket(self) -> None:
+        self.assert_prints_what_it_should("bus_ticket")
+
+    def test_morning_routine(self) -> None:
+        self.assert_prints_what_it_should("morning_routine")
+
+    def test_post_item(self) -> None:
+        self.assert_prints_what_it_should("post_item")
 
     def test_the_walkthrough_shows_the_real_output(self) -> None:
         shown, real = (re.sub(r"// line \d+", "", page) for page in

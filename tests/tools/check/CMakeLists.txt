@@ -1,7 +1,7 @@
-galpi_add_python_test(tools.check check_test.py)
-galpi_add_python_test(tools.check.output output_test.py)
-galpi_add_python_test(tools.check.project project_test.py)
-set_tests_properties(
-  tools.check tools.check.output tools.check.project
-  PROPERTIES LABELS tools TIMEOUT 300 ENVIRONMENT
-             "GALPI=$<TARGET_FILE:galpi::command>;GALPI_BUILD=${PROJECT_BINARY_DIR}")
+galpi_add_python_cases(tools.check check_test.py TIMEOUT 300 LABELS tools
+                       ENVIRONMENT ${environment})
+foreach(subject output project)
+  galpi_add_python_test(tools.check.${subject} ${subject}_test.py)
+  set_tests_properties(tools.check.${subject} PROPERTIES LABELS tools TIMEOUT 300
+                                                         ENVIRONMENT "${environment}")
+endforeach()

@@ -3,6 +3,7 @@
 import json
 import os
 import unittest
+from functools import partialmethod
 from pathlib import Path
 
 from check_case import CASES, ROOT, SLEEPER, SLEEPER_FINDINGS, FolderCase, check, findings, marks
@@ -31,21 +32,32 @@ class Rules(unittest.TestCase):
     def test_references_into_containers(self) -> None:
         self.assert_finds_what_is_marked("containers.cpp")
 
-    @unittest.skipUnless(Path("/usr/include/boost/asio.hpp").exists(), "needs Boost.Asio")
     def test_asio(self) -> None:
         self.assert_finds_what_is_marked("asio.cpp")
 
     def test_what_gcc_miscompiles(self) -> None:
         self.assert_finds_what_is_marked("gcc.cpp")
 
-    def test_is_silent_on_the_examples(self) -> None:
-        build = Path(os.environ["GALPI_BUILD"])
-        commands = json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
-        built = {Path(command["file"]).resolve() for command in commands}
-        examples = sorted(built.intersection((ROOT / "examples").rglob("*.cpp")))
-        self.assertIn(ROOT / "examples" / "bus_ticket.cpp", examples)
-        result = check(*examples, "-p", build)
+
+class Examples(unittest.TestCase):
+    """The command is silent on each source of the examples that the build compiles."""
+
+    build = Path(os.environ["GALPI_BUILD"])
+    commands = json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
+    sources = {Path(command["file"]).resolve() for command in commands}.intersection(
+        (ROOT / "examples").rglob("*.cpp"))
+
+    def test_they_are_found(self) -> None:
+        self.assertIn(ROOT / "examples" / "bus_ticket.cpp", self.sources)
+
+    def assert_is_silent(self, source: Path) -> None:
+        result = check(source, "-p", self.build)
         self.assertEqual((result.returncode, result.stdout, result.stderr), (0, "", ""))
+
+
+for example in Examples.sources:
+    words = example.relative_to(ROOT / "examples").with_suffix("").parts
+    setattr(Examples, "_".join(["test", *words]), partialmethod(Examples.assert_is_silent, example))
 
 
 class CommandLine(FolderCase):
