@@ -104,6 +104,39 @@ function(galpi_add_gtest layer)
     PROPERTIES TIMEOUT ${GALPI_TEST_TIMEOUT} LABELS ${layer})
 endfunction()
 
+# galpi_add_precompiled_header(<target> <header>... [LIBRARIES <target>...])
+# A target for others to name in target_precompile_headers(REUSE_FROM). They need the same flags.
+function(galpi_add_precompiled_header target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" LIBRARIES)
+  file(CONFIGURE OUTPUT ${target}.cpp CONTENT "")
+  add_library(${target} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${target}.cpp)
+  target_link_libraries(${target} PRIVATE ${arg_LIBRARIES})
+  list(TRANSFORM arg_UNPARSED_ARGUMENTS REPLACE "(.+)" "$<$<COMPILE_LANGUAGE:CXX>:<\\1$<ANGLE-R>>")
+  target_precompile_headers(${target} PRIVATE ${arg_UNPARSED_ARGUMENTS})
+  # ccache can reuse a precompiled header only if it holds no timestamp.
+  target_compile_options(
+    ${target} PRIVATE "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+endfunction()
+
+# galpi_reuse_galpi_header(<target> <precompiled header>)
+# Gives a precompiled galpi.hpp to those of the target's sources that include it, themselves or
+# through test.hpp. So a source that forgets the include still fails to compile.
+function(galpi_reuse_galpi_header target header)
+  if(NOT TARGET ${header})
+    return()
+  endif()
+  get_target_property(sources ${target} SOURCES)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
+  foreach(source IN LISTS sources)
+    file(STRINGS ${source} includes_it REGEX "^#include <galpi/(galpi|test)\\.hpp>")
+    if(includes_it)
+      target_precompile_headers(${target} REUSE_FROM ${header})
+    else()
+      set_source_files_properties(${source} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+    endif()
+  endforeach()
+endfunction()
+
 # galpi_add_example(<name> [SOURCES <file>...] [LIBRARIES <target>...] [ARGUMENTS <argument>...])
 # The program bin/<name>, by default from <name>.cpp, tested against <name>.expected or
 # <name>.pattern in the current folder.
@@ -114,6 +147,7 @@ function(galpi_add_example name)
   endif()
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE galpi::galpi ${arg_LIBRARIES})
+  galpi_reuse_galpi_header(${name} examples_header)
 
   file(GLOB expected CONFIGURE_DEPENDS ${name}.expected ${name}.pattern)
   if(NOT expected)

@@ -1,3 +1,8 @@
+# It pays only where many examples are built, and `./dev run` builds one.
+if(GALPI_BUILD_TESTS)
+  galpi_add_precompiled_header(examples_header galpi/galpi.hpp LIBRARIES galpi::galpi)
+endif()
+
 galpi_glob(sources .)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)

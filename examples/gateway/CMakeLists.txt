@@ -4,6 +4,7 @@ endif()
 
 add_executable(gateway gateway.cpp)
 target_link_libraries(gateway PRIVATE examples_common)
+galpi_reuse_galpi_header(gateway examples_header)
 
 if(GALPI_BUILD_TESTS AND Python3_FOUND)
   galpi_add_test(

@@ -10,6 +10,7 @@ galpi_leave_out_unless(PostgreSQL_FOUND "libpq")
 galpi_glob(sources .)
 add_executable(ingest ${sources})
 target_link_libraries(ingest PRIVATE examples_common CURL::libcurl PostgreSQL::PostgreSQL)
+galpi_reuse_galpi_header(ingest examples_header)
 
 if(GALPI_BUILD_TESTS AND Python3_FOUND)
   galpi_add_test(

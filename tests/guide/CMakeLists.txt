@@ -13,6 +13,10 @@ get_property(left_out GLOBAL PROPERTY GALPI_LEFT_OUT)
 list(JOIN left_out | left_out)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+# These check what the pages say. The tests of each layer and the examples check optimised code.
+add_compile_options(-O0)
+galpi_add_precompiled_header(guide_header galpi/galpi.hpp LIBRARIES ${libraries})
+
 foreach(name IN LISTS names)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
   file(STRINGS ${stem}.cpp needs_absent_part REGEX "#include <galpi/(${left_out})[./]")
@@ -21,6 +25,7 @@ foreach(name IN LISTS names)
   endif()
   add_executable(guide_${name} ${stem}.cpp)
   target_link_libraries(guide_${name} PRIVATE ${libraries})
+  galpi_reuse_galpi_header(guide_${name} guide_header)
   if(EXISTS ${stem}.expected)
     galpi_add_output_test(guide.${name} ${stem}.expected COMMAND $<TARGET_FILE:guide_${name}>
                           LABELS guide)
