@@ -15,7 +15,8 @@ function(galpi_add_test name)
     set(arg_TIMEOUT ${GALPI_TEST_TIMEOUT})
   endif()
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
-  set_tests_properties(${name} PROPERTIES TIMEOUT ${arg_TIMEOUT} LABELS "${arg_LABELS}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${arg_TIMEOUT} LABELS "${arg_LABELS}"
+                                          ENVIRONMENT_MODIFICATION "${GALPI_FOLDER_ENVIRONMENT}")
 endfunction()
 
 # galpi_add_output_test(<name> <expected-file> COMMAND <argument>... [TIMEOUT ...] [LABELS ...])

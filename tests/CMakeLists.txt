@@ -46,6 +46,11 @@ if(GALPI_TESTS_ONLY)
 endif()
 
 foreach(folder IN LISTS folders)
+  # These spend their time in compilers. The others need malloc as a user has it.
+  set(GALPI_FOLDER_ENVIRONMENT "")
+  if(folder MATCHES "^(api|compile_errors|package|tools)$")
+    set(GALPI_FOLDER_ENVIRONMENT GLIBC_TUNABLES=set:${GALPI_COMPILER_TUNABLES})
+  endif()
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   else()
