@@ -114,6 +114,8 @@ function(galpi_add_precompiled_header target)
   target_link_libraries(${target} PRIVATE ${arg_LIBRARIES})
   list(TRANSFORM arg_UNPARSED_ARGUMENTS REPLACE "(.+)" "$<$<COMPILE_LANGUAGE:CXX>:<\\1$<ANGLE-R>>")
   target_precompile_headers(${target} PRIVATE ${arg_UNPARSED_ARGUMENTS})
+  # CMake's prologue makes system headers of them, in which warnings and clang-tidy are silent.
+  set(CMAKE_PCH_PROLOGUE "" PARENT_SCOPE)
   # ccache can reuse a precompiled header only if it holds no timestamp.
   target_compile_options(
     ${target} PRIVATE "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")

@@ -26,15 +26,11 @@ target_include_directories(galpi_gtest INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(galpi_gtest INTERFACE ${frameworks} Threads::Threads)
 target_compile_options(galpi_gtest INTERFACE ${GALPI_STOP_TOKEN_FLAG})
 target_compile_definitions(galpi_gtest INTERFACE $<$<BOOL:${GALPI_PORTABLE}>:GALPI_PORTABLE>)
-# ccache can reuse a precompiled header only if it holds no timestamp.
-target_compile_options(
-  galpi_gtest INTERFACE "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 
-file(CONFIGURE OUTPUT gtest_header.cpp CONTENT "")
-add_library(galpi_gtest_header OBJECT ${CMAKE_CURRENT_BINARY_DIR}/gtest_header.cpp)
-target_link_libraries(galpi_gtest_header PRIVATE galpi_gtest)
-target_precompile_headers(galpi_gtest_header PRIVATE
-                          "$<$<COMPILE_LANGUAGE:CXX>:<gmock/gmock.h$<ANGLE-R>>")
+# Parsing galpi.hpp once saves time, but hides a header that needs another. So the other builds
+# compile the tests with only the headers that they include.
+galpi_add_precompiled_header(galpi_gtest_header gmock/gmock.h LIBRARIES galpi_gtest galpi::galpi)
+target_precompile_headers(galpi_gtest_header PRIVATE "$<$<CONFIG:Release>:<galpi/galpi.hpp$<ANGLE-R>>")
 
 set(GALPI_TESTS_ONLY "" CACHE STRING "The folders of tests/ to build; if empty, all")
 set(GALPI_TESTS_SKIP "" CACHE STRING "The folders of tests/ not to build")

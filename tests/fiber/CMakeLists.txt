@@ -8,7 +8,6 @@ foreach(plugin fiber_plugin_a fiber_plugin_b)
 endforeach()
 add_executable(fiber_plugin_tests programs/plugin_test.cpp)
 target_link_libraries(fiber_plugin_tests PRIVATE galpi_gtest ${CMAKE_DL_LIBS})
-target_precompile_headers(fiber_plugin_tests REUSE_FROM galpi_gtest_header)
 add_dependencies(fiber_plugin_tests fiber_plugin_a fiber_plugin_b)
 add_dependencies(fiber_tests fiber_plugin_tests)
 galpi_add_test(
