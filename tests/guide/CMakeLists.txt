@@ -14,8 +14,8 @@ list(JOIN left_out | left_out)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # These check what the pages say. The tests of each layer and the examples check optimised code.
-add_compile_options(-O0)
-galpi_add_precompiled_header(guide_header galpi/galpi.hpp LIBRARIES ${libraries})
+set(CMAKE_CXX_FLAGS_RELEASE "")
+galpi_add_precompiled_header(guide_header galpi/galpi.hpp LIBRARIES galpi::galpi)
 
 foreach(name IN LISTS names)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})

@@ -21,6 +21,15 @@ block()
   add_subdirectory(${project} ${project}/build)
 endblock()
 
+get_directory_property(steps DIRECTORY ${project} BUILDSYSTEM_TARGETS)
+list(FILTER steps INCLUDE REGEX "^step")
+foreach(step IN LISTS steps)
+  get_target_property(type ${step} TYPE)
+  if(type STREQUAL EXECUTABLE)
+    galpi_reuse_galpi_header(${step} guide_header)
+  endif()
+endforeach()
+
 foreach(case IN ITEMS Transcripts Sitewatch)
   galpi_add_test(
     tutorial.${case}
