@@ -1,4 +1,4 @@
-// The workloads of calls, jobs and timers.
+// The workloads of jobs and timers.
 
 #include <chrono>
 #include <ctime>
@@ -12,40 +12,6 @@ namespace {
 using namespace galpi;
 using namespace std::chrono_literals;
 using peer::sum_below;
-
-[[gnu::noinline]] Task<Long> step(Long i) {
-  if (i < 0) co_await yield();
-  co_return i;
-}
-
-Task<Long> call(Long count) {
-  Long sum = 0;
-  for (Long i = 0; i < count; ++i) sum += co_await step(i);
-  co_return sum;
-}
-
-[[gnu::noinline]] Generator<Long> range(Long count) {
-  for (Long i = 0; i < count; ++i) co_yield i;
-}
-
-double generator() {
-  constexpr Long count = 10'000'000;
-  return peer::best(count, sum_below(count), [] {
-    Long sum = 0;
-    for (const Long item : range(count)) sum += item;
-    return sum;
-  });
-}
-
-Task<Long> yielder(Long count) {
-  Long done = 0;
-  for (; done < count; ++done) co_await yield();
-  co_return done;
-}
-
-Task<Long> yields(Long count) {
-  return sum_all<2>([count](Long /*index*/) { return yielder(count / 2); });
-}
 
 Task<Long> spawn(Long count) {
   Long sum = 0;
@@ -129,6 +95,28 @@ double parked(Long count) {
   });
 }
 
+// The megabytes that stay resident when all but one in 1,000 of a burst of coroutines have ended.
+double after_burst(Long count) {
+  const CompletableDeferred<> most;
+  const CompletableDeferred<> few;
+  Long ended = 0;
+  return run_blocking([&](Scope& scope) -> Task<double> {
+    for (Long i = 0; i < count; ++i) {
+      scope.launch([&ended, &gate = i % 1'000 == 0 ? few : most]() -> Task<> {
+        co_await gate.await();
+        ++ended;
+      });
+    }
+    co_await yield();
+    most.complete();
+    co_await delay(6s);
+    peer::require(ended == count - count / 1'000, "checksum");
+    const double resident = peer::resident_bytes();
+    few.complete();
+    co_return resident / 1e6;
+  });
+}
+
 // The processor time that a pool takes in the second after its work has ended.
 double idle() {
   const ThreadPool pool(2);
@@ -141,8 +129,6 @@ double idle() {
 constexpr Long skynet_tasks = 1'111'111;
 
 const Register registered{
-    {"call", "ns/call", [] { return on_one_thread(10'000'000, sum_below(10'000'000), call); }},
-    {"generator", "ns/item", generator},
     {"yield", "ns/yield", [] { return on_one_thread(2'000'000, 2'000'000, yields); }},
     {"spawn", "ns/child", [] { return on_one_thread(1'000'000, sum_below(1'000'000), spawn); }},
     {"skynet_1t", "ns/task",
@@ -160,6 +146,7 @@ const Register registered{
     {"cancel_10x", "ns/child",
      [] { return peer::best_sample(1'000'000, 3'000'000, [] { return cancel(1'000'000); }); }},
     {"parked_10x", "bytes", [] { return parked(10'000'000); }},
+    {"after_burst", "MB", [] { return after_burst(1'000'000); }},
     {"idle", "us/s", idle},
 };
 

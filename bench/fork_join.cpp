@@ -1,5 +1,7 @@
 // The workloads of fork and join.
 
+#include <sys/resource.h>
+
 #include <array>
 #include <functional>
 #include <ranges>
@@ -110,6 +112,13 @@ Task<Long> fib_root(Long /*calls*/) { return fib(34); }
 Task<Long> skynet_root(Long /*tasks*/) { return skynet(0, 10'000'000); }
 Task<Long> nqueens_root(Long /*tasks*/) { return nqueens(0, {}); }
 
+double skynet_peak_megabytes() {
+  peer::require(run_blocking(skynet_root(skynet_tasks)) == skynet_sum, "checksum");
+  rusage usage{};
+  peer::require(getrusage(RUSAGE_SELF, &usage) == 0, "getrusage");
+  return static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
+}
+
 const Register registered{
     {"fib_1t", "ns/task", [] { return on_one_thread(fib_calls, fib_value, fib_root); }},
     {"fib_2t", "ns/task", [] { return on_two_threads(fib_calls, fib_value, fib_root); }},
@@ -117,6 +126,7 @@ const Register registered{
      [] { return on_one_thread(skynet_tasks, skynet_sum, skynet_root); }},
     {"skynet_all_2t", "ns/task",
      [] { return on_two_threads(skynet_tasks, skynet_sum, skynet_root); }},
+    {"skynet_all_peak", "MB", skynet_peak_megabytes},
     {"nqueens_1t", "ns/task",
      [] { return on_one_thread(queen_tasks, queen_solutions, nqueens_root); }},
     {"nqueens_2t", "ns/task",

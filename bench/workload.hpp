@@ -55,4 +55,15 @@ galpi::Task<Long> sum_all(auto body) {
   return galpi::coroutine_scope([body](galpi::Scope& scope) { return sum_in<Count>(scope, body); });
 }
 
+inline galpi::Task<Long> yielder(Long count) {
+  Long done = 0;
+  for (; done < count; ++done) co_await galpi::yield();
+  co_return done;
+}
+
+/// Two coroutines yield `count` times between them.
+inline galpi::Task<Long> yields(Long count) {
+  return sum_all<2>([count](Long /*index*/) { return yielder(count / 2); });
+}
+
 }  // namespace bench

@@ -53,6 +53,43 @@ class Table(ScriptCase):
                            'shift $(($(wc -l <"$0.runs") - 1)); echo "call $1 ns"')
         self.assertEqual(self.rows(0, "--rounds=3", "call")[1], "call ns 3.00 - 1.6 x floor")
 
+    def test_the_best_of_a_peers_forms_counts(self) -> None:
+        self.prints("galpi-bench", call=3)
+        self.write_program("peer-floor", "printf 'call %s ns %s\\n' 5 slow 2 fast 4 middling")
+        row = self.rows(0, "--peers=floor", "call")[1]
+        self.assertEqual(row, "call ns 3.00 2.00 1.500 1.6 x floor met")
+
+    def test_an_outside_peer_takes_its_turn_in_each_round(self) -> None:
+        outside = self.folder / "outside"
+        outside.mkdir()
+        self.assertIn("there is no program", self.rows(2, f"--outside={outside}", "fib_1t")[0])
+        self.prints("galpi-bench", fib_1t=3)
+        self.prints("outside/peer-other", fib_1t=2)
+        self.assertEqual(
+            self.rows(0, f"--outside={outside}", "--rounds=2", "fib_1t"),
+            ["workload unit galpi other ratio at most", "fib_1t ns 3.00 2.00",
+             *["galpi: fib_1t 3 ns", "other: fib_1t 2 ns"] * 2],
+        )
+
+    def test_the_record_fills_the_tables_of_a_page(self) -> None:
+        self.prints("galpi-bench", call=3, spawn=1234.5)
+        self.write_program("peer-floor", "echo call 12.345 ns fast; echo call 20 ns slow")
+        self.prints("peer-kotlin", spawn=2469)
+        record = f"--record={self.folder / 'record'}"
+        self.rows(0, "--peers=floor kotlin", record, "call", "spawn")
+        head = "Text\n\n| Workload | Note | galpi | Floor | Ratio |\n|---|---|---:|---:|---:|\n"
+        page = self.write("page.md", head + "| `call` | kept | 1 | | |\n| `spawn` | | | 1 | 1 |\n")
+        command = sys.executable, ROOT / "bench/tables.py", record, f"--page={page}", "--write"
+        self.expect(0, *command)
+        rows = "| `call` | kept | 3.00 | 12.3 | 0.24 |\n| `spawn` | | 1234 | | 0.50 |\n"
+        self.assertEqual(page.read_text(), head + rows)
+
+        # Old figures must not stay among new ones.
+        self.write("page.md", head + "| `mutex` | | 1 | 1 | 1 |\n")
+        self.assertIn("no figure for mutex", self.expect(1, *command))
+        self.write("page.md", head.replace("Floor", "Go") + rows)
+        self.assertIn("no figures for the column go", self.expect(1, *command))
+
     def test_a_failure_does_not_stop_the_others(self) -> None:
         self.write_program("galpi-bench", "exit 1")
         self.prints("peer-floor", call=2)
