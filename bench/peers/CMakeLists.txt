@@ -7,6 +7,8 @@ foreach(peer floor asio fiber)
   add_executable(peer-${peer} ${peer}.cpp)
   target_link_libraries(peer-${peer} PRIVATE Threads::Threads)
 endforeach()
+# galpi has an allocator of its own, so Asio gets a fast one too.
+target_link_libraries(peer-asio PRIVATE -l:libtcmalloc_minimal.so.4)
 target_link_libraries(peer-fiber PRIVATE boost_fiber boost_context)
 
 set(bin ${galpi_BINARY_DIR}/bin)

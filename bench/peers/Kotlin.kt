@@ -1,11 +1,10 @@
-// kotlinx.coroutines. One thread is runBlocking's event loop; two are Dispatchers.Default.
-// See ../WORKLOADS.md.
+// kotlinx.coroutines. See ../WORKLOADS.md.
 @file:JvmName("Kotlin")
 
-import java.io.File
 import java.lang.management.ManagementFactory
 import java.util.Locale
 import java.util.concurrent.Executors
+import java.util.concurrent.ForkJoinPool
 import java.util.concurrent.locks.LockSupport
 import kotlin.coroutines.CoroutineContext
 import kotlin.coroutines.EmptyCoroutineContext
@@ -21,7 +20,20 @@ import kotlinx.coroutines.sync.withLock
 
 class Sample(val checksum: Long, val nanos: Long)
 
-class Workload(val name: String, val unit: String, val measure: () -> Double)
+/** Where a workload's coroutines run. No dispatcher is the fastest at everything. */
+enum class Form(val makeContext: () -> CoroutineContext) {
+    EventLoop({ EmptyCoroutineContext }),
+    ForkJoinOfOne({ ForkJoinPool(1).asCoroutineDispatcher() }),
+    Default({ Dispatchers.Default }),
+    ForkJoinOfTwo({ ForkJoinPool(2).asCoroutineDispatcher() }),
+    ScheduledPool({ Executors.newScheduledThreadPool(2).asCoroutineDispatcher() }),
+}
+
+class Workload(val name: String, val unit: String, vararg val forms: Form, val measure: () -> Double)
+
+/** A process measures one workload in one form. */
+val form by lazy { Form.valueOf(System.getProperty("form")) }
+val dispatcher by lazy { form.makeContext() }
 
 fun sumBelow(n: Long) = n * (n - 1) / 2
 
@@ -38,22 +50,13 @@ fun bestSample(operations: Long, checksum: Long, takeSample: () -> Sample): Doub
     return samples.drop(5).minOf { it.nanos }.toDouble() / operations
 }
 
-fun best(
-    threads: Int,
-    operations: Long,
-    checksum: Long = sumBelow(operations),
-    body: suspend (Long) -> Long,
-): Double {
-    val context: CoroutineContext = if (threads == 1) EmptyCoroutineContext else Dispatchers.Default
-    return bestSample(operations, checksum) { timed { runBlocking(context) { body(operations) } } }
-}
+fun best(operations: Long, checksum: Long = sumBelow(operations), body: suspend (Long) -> Long) =
+    bestSample(operations, checksum) { timed { runBlocking(dispatcher) { body(operations) } } }
 
-fun residentBytes(): Long {
-    val line = File("/proc/self/status").readLines().first { it.startsWith("VmRSS:") }
-    return line.filter(Char::isDigit).toLong() * 1024
+fun liveBytes(): Long {
+    System.gc()
+    return ManagementFactory.getMemoryMXBean().heapMemoryUsage.used
 }
-
-fun heapBytes(): Long = ManagementFactory.getMemoryMXBean().heapMemoryUsage.used
 
 // ---- Workloads ----
 
@@ -136,9 +139,9 @@ suspend fun flowSum(source: Flow<Long>): Long =
         .fold(0L) { sum, value -> sum + value }
 
 fun flowFrom(source: (Long) -> Flow<Long>) =
-    best(1, 10_000_000, 25_258_465_682_624) { flowSum(source(it)) }
+    best(10_000_000, 25_258_465_682_624) { flowSum(source(it)) }
 
-suspend fun timeout(count: Long): Long {
+suspend fun timeouts(count: Long): Long {
     var sum = 0L
     for (i in 0 until count) {
         sum += withTimeout(60_000) {
@@ -148,6 +151,9 @@ suspend fun timeout(count: Long): Long {
     }
     return sum
 }
+
+/** With an earlier timer pending, a new one need not wake the timers' thread. */
+suspend fun timeout(count: Long): Long = withTimeout(30_000) { timeouts(count) }
 
 class Tally(var waiting: Long = 0, var cleanups: Long = 0)
 
@@ -171,10 +177,9 @@ fun cancel(count: Long): Sample = runBlocking {
     }
 }
 
-fun parked(count: Long, usedBytes: () -> Long): Double = runBlocking {
+fun parked(count: Long): Double = runBlocking {
     var waiting = 0L
-    System.gc()
-    val before = usedBytes()
+    val before = liveBytes()
     for (i in 1..count) {
         launch {
             waiting++
@@ -183,8 +188,7 @@ fun parked(count: Long, usedBytes: () -> Long): Double = runBlocking {
         if (i % 1_000 == 0L) yield()
     }
     check(waiting == count) { "checksum" }
-    System.gc()
-    val after = usedBytes()
+    val after = liveBytes()
     coroutineContext.cancelChildren()
     (after - before).toDouble() / count
 }
@@ -197,10 +201,17 @@ fun spin(nanos: Long) {
 fun p99(nanos: LongArray): Long = nanos.sorted()[nanos.size * 99 / 100]
 
 /** The requests come from this thread, since delay() would round their times to milliseconds. */
-fun latency(pool: CoroutineDispatcher, count: Int): Sample {
-    val load = CoroutineScope(pool)
-    repeat(8) { load.launch { while (true) launch { spin(1_000_000) }.join() } }
-    val server = CoroutineScope(pool)
+fun latency(count: Int): Sample {
+    val load = CoroutineScope(dispatcher)
+    repeat(8) {
+        load.launch {
+            while (true) {
+                launch { spin(1_000_000) }.join()
+                if (form == Form.Default) yield() // Or it never gets to the requests.
+            }
+        }
+    }
+    val server = CoroutineScope(dispatcher)
     val waits = LongArray(count)
     val start = System.nanoTime()
     val requests = List(count) { i ->
@@ -223,7 +234,7 @@ suspend fun relay(from: Channel<Unit>, to: Channel<Unit>) {
     }
 }
 
-fun timerLag(pool: CoroutineDispatcher, sleepers: Int, rounds: Int): Sample = runBlocking(pool) {
+fun timerLag(sleepers: Int, rounds: Int): Sample = runBlocking(dispatcher) {
     val load = launch {
         repeat(2) {
             val ping = Channel<Unit>()
@@ -248,47 +259,51 @@ fun timerLag(pool: CoroutineDispatcher, sleepers: Int, rounds: Int): Sample = ru
     Sample(sum, p99(lags))
 }
 
-/** A first-in first-out pool. Under these loads Dispatchers.Default starves new work. */
-fun onFairPool(checksum: Long, takeSample: (CoroutineDispatcher) -> Sample): Double =
-    Executors.newScheduledThreadPool(2).asCoroutineDispatcher().use { pool ->
-        bestSample(1_000, checksum) { takeSample(pool) }
-    }
-
-fun measureSkynet(threads: Int) =
-    best(threads, 1_111_111, sumBelow(1_000_000)) { skynet(0, 1_000_000) }
+fun measureSkynet() = best(1_111_111, sumBelow(1_000_000)) { skynet(0, 1_000_000) }
 
 val workloads = listOf(
-    Workload("call", "ns/call") { best(1, 10_000_000) { call(it) } },
-    Workload("generator", "ns/item") { best(1, 10_000_000) { generator(it) } },
-    Workload("yield", "ns/yield") { best(1, 2_000_000, 2_000_000) { yields(it) } },
-    Workload("spawn", "ns/child") { best(1, 1_000_000) { spawn(it) } },
-    Workload("skynet_1t", "ns/task") { measureSkynet(1) },
-    Workload("skynet_2t", "ns/task") { measureSkynet(2) },
-    Workload("pingpong_1t", "ns/trip") { best(1, 200_000) { pingpong(it) } },
-    Workload("pingpong_2t", "ns/trip") { best(2, 200_000) { pingpong(it) } },
-    Workload("pipeline", "ns/item") { best(2, 1_000_000) { pipeline(it) } },
-    Workload("mutex", "ns/lock") { best(2, 1_000_000, 1_000_000) { mutex(it) } },
-    Workload("flow", "ns/item") { flowFrom { (0 until it).asFlow() } },
-    Workload("flow_builder", "ns/item") { flowFrom { flow { for (i in 0 until it) emit(i) } } },
-    // Every Kotlin flow is erased, so these two are the same pipeline as "flow".
-    Workload("flow_erased", "ns/item") { flowFrom { (0 until it).asFlow() } },
-    Workload("flow_all_erased", "ns/item") { flowFrom { (0 until it).asFlow() } },
-    Workload("timeout", "ns/op") { best(1, 200_000) { timeout(it) } },
-    Workload("cancel", "ns/child") { bestSample(100_000, 300_000) { cancel(100_000) } },
-    Workload("latency", "us") { onFairPool(1_500) { latency(it, 500) } },
-    Workload("timer_lag", "us") { onFairPool(10_000) { timerLag(it, 1_000, 10) } },
-    Workload("parked", "bytes") { parked(1_000_000, ::residentBytes) },
-    Workload("parked_heap", "bytes") { parked(1_000_000, ::heapBytes) },
+    Workload("call", "ns/call", Form.EventLoop) { best(10_000_000) { call(it) } },
+    Workload("generator", "ns/item", Form.EventLoop) { best(10_000_000) { generator(it) } },
+    Workload("yield", "ns/yield", Form.EventLoop) { best(2_000_000, 2_000_000) { yields(it) } },
+    Workload("spawn", "ns/child", Form.EventLoop, Form.ForkJoinOfOne) { best(1_000_000) { spawn(it) } },
+    Workload("skynet_1t", "ns/task", Form.ForkJoinOfOne) { measureSkynet() },
+    Workload("skynet_2t", "ns/task", Form.ForkJoinOfTwo) { measureSkynet() },
+    Workload("pingpong_1t", "ns/trip", Form.EventLoop) { best(200_000) { pingpong(it) } },
+    Workload("pingpong_2t", "ns/trip", Form.Default) { best(200_000) { pingpong(it) } },
+    Workload("pipeline", "ns/item", Form.Default, Form.ForkJoinOfTwo) {
+        best(1_000_000) { pipeline(it) }
+    },
+    Workload("mutex", "ns/lock", Form.Default, Form.ForkJoinOfTwo) {
+        best(1_000_000, 1_000_000) { mutex(it) }
+    },
+    Workload("flow", "ns/item", Form.EventLoop) { flowFrom { (0 until it).asFlow() } },
+    Workload("flow_builder", "ns/item", Form.EventLoop) {
+        flowFrom { flow { for (i in 0 until it) emit(i) } }
+    },
+    Workload("timeout", "ns/op", Form.EventLoop) { best(200_000) { timeout(it) } },
+    Workload("cancel", "ns/child", Form.EventLoop) {
+        bestSample(100_000, 300_000) { cancel(100_000) }
+    },
+    Workload("latency", "us", Form.ScheduledPool, Form.Default) {
+        bestSample(1_000, 1_500) { latency(500) }
+    },
+    Workload("timer_lag", "us", Form.ScheduledPool) {
+        bestSample(1_000, 10_000) { timerLag(1_000, 10) }
+    },
+    Workload("parked", "bytes", Form.EventLoop) { parked(1_000_000) },
 )
 
-fun runInNewProcess(workload: Workload): Boolean {
+fun runInNewProcess(workload: Workload, form: Form): Boolean {
     val command = listOf(System.getProperty("java.home") + "/bin/java") +
         ManagementFactory.getRuntimeMXBean().inputArguments +
         listOf(
+            "-XX:+AlwaysPreTouch", // Or a sample pays for the first touch of the heap's pages.
             "-XX:CompileCommand=quiet",
             "-XX:CompileCommand=dontinline,Kotlin::step",
+            "-Dkotlinx.coroutines.debug=off",
             "-Dkotlinx.coroutines.scheduler.core.pool.size=2",
             "-Dworkload=${workload.name}",
+            "-Dform=$form",
             "-cp",
             System.getProperty("java.class.path"),
             "Kotlin",
@@ -299,9 +314,11 @@ fun runInNewProcess(workload: Workload): Boolean {
 fun main(names: Array<String>) {
     val chosen = workloads.find { it.name == System.getProperty("workload") }
     if (chosen != null) {
-        println("%s %.2f %s".format(Locale.ROOT, chosen.name, chosen.measure(), chosen.unit))
-        return
+        println("%s %.2f %s %s".format(Locale.ROOT, chosen.name, chosen.measure(), chosen.unit, form))
+        exitProcess(0) // A pool's threads would keep the process alive.
     }
-    val results = workloads.filter { names.isEmpty() || it.name in names }.map(::runInNewProcess)
+    val results = workloads
+        .filter { names.isEmpty() || it.name in names }
+        .flatMap { workload -> workload.forms.map { runInNewProcess(workload, it) } }
     exitProcess(if (false in results) 1 else 0)
 }

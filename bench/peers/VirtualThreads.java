@@ -1,8 +1,6 @@
 // Java virtual threads, without preview features. See ../WORKLOADS.md.
 
 import java.lang.management.ManagementFactory;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,6 +14,7 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.LongStream;
 
@@ -60,14 +59,9 @@ public final class VirtualThreads {
         return best(operations, sumBelow(operations), body);
     }
 
-    static long residentBytes() throws Exception {
-        for (String line : Files.readAllLines(Path.of("/proc/self/status"))) {
-            if (line.startsWith("VmRSS:")) return Long.parseLong(line.replaceAll("\\D", "")) * 1024;
-        }
-        throw new IllegalStateException("no VmRSS");
-    }
-
-    static long heapBytes() {
+    /** The stacks of parked virtual threads are on the heap too. */
+    static long liveBytes() {
+        System.gc();
         return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
     }
 
@@ -188,24 +182,27 @@ public final class VirtualThreads {
     static long timeout(long count) {
         try (var timer = new ScheduledThreadPoolExecutor(1)) {
             timer.setRemoveOnCancelPolicy(true);
+            // With an earlier timer pending, a new one need not wake the timers' thread.
+            var earlier = timer.schedule(Thread.currentThread()::interrupt, 30, TimeUnit.SECONDS);
             long sum = 0;
             for (long i = 0; i < count; i++) {
                 var alarm = timer.schedule(Thread.currentThread()::interrupt, 60, TimeUnit.SECONDS);
                 Thread.yield();
                 if (alarm.cancel(false)) sum += i;
             }
+            earlier.cancel(false);
             return sum;
         }
     }
 
-    static void park(int depth, AtomicLong waiting, AtomicLong cleanups)
-            throws InterruptedException {
+    /** Returns when interrupted, since an InterruptedException would record a stack trace. */
+    static void park(int depth, AtomicLong waiting, AtomicLong cleanups) {
         try {
             if (depth > 1) {
                 park(depth - 1, waiting, cleanups);
             } else {
                 waiting.incrementAndGet();
-                new CountDownLatch(1).await();
+                while (!Thread.interrupted()) LockSupport.park();
             }
         } finally {
             cleanups.incrementAndGet();
@@ -217,13 +214,7 @@ public final class VirtualThreads {
         var cleanups = new AtomicLong();
         var children = new ArrayList<Thread>(count);
         for (int i = 0; i < count; i++) {
-            children.add(Thread.startVirtualThread(() -> {
-                try {
-                    park(3, waiting, cleanups);
-                } catch (InterruptedException expected) {
-                    // Cancelled.
-                }
-            }));
+            children.add(Thread.startVirtualThread(() -> park(3, waiting, cleanups)));
         }
         while (waiting.get() < count) Thread.sleep(1);
         return timed(() -> {
@@ -233,10 +224,9 @@ public final class VirtualThreads {
         });
     }
 
-    static double parked(int count, Callable<Long> usedBytes) throws Exception {
+    static double parked(int count) throws Exception {
         var waiting = new CountDownLatch(count);
-        System.gc();
-        long before = usedBytes.call();
+        long before = liveBytes();
         for (int i = 0; i < count; i++) {
             Thread.startVirtualThread(() -> {
                 waiting.countDown();
@@ -248,8 +238,7 @@ public final class VirtualThreads {
             });
         }
         waiting.await();
-        System.gc();
-        return (double) (usedBytes.call() - before) / count;
+        return (double) (liveBytes() - before) / count;
     }
 
     static double measureSkynet() throws Exception {
@@ -275,16 +264,17 @@ public final class VirtualThreads {
             new Workload("flow", "ns/item", 1, () -> best(10_000_000, FLOW_CHECKSUM, n -> flow(n))),
             new Workload("timeout", "ns/op", 1, () -> best(200_000, n -> timeout(n))),
             new Workload("cancel", "ns/child", 1, () -> measureCancel()),
-            new Workload("parked", "bytes", 1, () -> parked(1_000_000, () -> residentBytes())),
-            new Workload("parked_heap", "bytes", 1, () -> parked(1_000_000, () -> heapBytes())));
+            new Workload("parked", "bytes", 1, () -> parked(1_000_000)));
 
     static boolean runInNewProcess(Workload workload) throws Exception {
         var command = new ArrayList<String>();
         command.add(System.getProperty("java.home") + "/bin/java");
         command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
         command.addAll(List.of(
+                "-XX:+AlwaysPreTouch", // Or a sample pays for the first touch of the heap's pages.
                 "-XX:CompileCommand=quiet",
                 "-XX:CompileCommand=dontinline,VirtualThreads::step",
+                "-Djdk.trackAllThreads=false", // Or each thread enters a set, for thread dumps.
                 "-Djdk.virtualThreadScheduler.parallelism=" + workload.threads(),
                 "-Djdk.virtualThreadScheduler.maxPoolSize=" + workload.threads(),
                 "-Dworkload=" + workload.name(),

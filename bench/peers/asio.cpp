@@ -6,15 +6,15 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <boost/asio.hpp>
-#include <boost/asio/experimental/awaitable_operators.hpp>
 #include <boost/asio/experimental/channel.hpp>
 #include <boost/asio/experimental/concurrent_channel.hpp>
-#include <boost/asio/experimental/parallel_group.hpp>
 #include <chrono>
 #include <cstdint>
 #include <cstdlib>
 #include <exception>
+#include <optional>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -29,7 +29,6 @@ using namespace peer;
 // ---- Asio set-up ----
 
 namespace asio = boost::asio;
-using namespace asio::experimental::awaitable_operators;
 using asio::ip::tcp;
 using boost::system::error_code;
 
@@ -42,10 +41,15 @@ using Acceptor = tcp::acceptor::rebind_executor<Executor>::other;
 using Channel = asio::experimental::channel<Executor, void(error_code, Long)>;
 using SharedChannel = asio::experimental::concurrent_channel<Executor, void(error_code, Long)>;
 
+// Awaiting a deferred operation takes no frame, where use_awaitable takes one.
+using asio::deferred;
 constexpr asio::use_awaitable_t<Executor> use_task;
 
+// This hint turns off the io_context's locks.
+constexpr int one_thread = BOOST_ASIO_CONCURRENCY_HINT_UNSAFE;
+
 Long run(int threads, Task task) {
-  asio::io_context context(threads);
+  asio::io_context context(threads == 1 ? one_thread : threads);
   Long result = 0;
   asio::co_spawn(context, std::move(task), [&](std::exception_ptr error, Long value) {
     require(!error, "exception");
@@ -58,25 +62,28 @@ Long run(int threads, Task task) {
   return result;
 }
 
-// Runs make(0) ... make(count - 1) concurrently and sums their results.
+// Runs make(0) ... make(count - 1) concurrently and sums their results. Counting the children down
+// is faster than a parallel_group, which would also pass cancellation on to them.
 Task sum_all(Long count, auto make) {
   const Executor executor = co_await asio::this_coro::executor;
-  std::vector<decltype(asio::co_spawn(executor, make(0), asio::deferred))> children;
-  children.reserve(count);
-  for (Long i = 0; i < count; ++i)
-    children.push_back(asio::co_spawn(executor, make(i), asio::deferred));
-  auto group = asio::experimental::make_parallel_group(std::move(children));
-  const auto [order, errors, results] =
-      co_await group.async_wait(asio::experimental::wait_for_all(), use_task);
-  Long sum = 0;
-  for (Long result : results) sum += result;
+  std::atomic<Long> sum = 0, running = count;
+  std::optional<asio::any_completion_handler<void()>> resume;  // Boost 1.81 cannot assign one.
+  const auto finish = [&](std::exception_ptr, Long value) {
+    sum += value;
+    if (--running == 0) (*resume)();
+  };
+  const auto start = [&](auto handler) {
+    resume.emplace(std::move(handler));
+    for (Long i = 0, end = count; i < end; ++i) asio::co_spawn(executor, make(i), finish);
+  };
+  co_await asio::async_initiate<decltype(deferred), void()>(start, deferred);
   co_return sum;
 }
 
 // ---- Workloads ----
 
 [[gnu::noinline]] Task step(Long i) {
-  if (i < 0) co_await asio::post(co_await asio::this_coro::executor, use_task);
+  if (i < 0) co_await asio::post(co_await asio::this_coro::executor, deferred);
   co_return i;
 }
 
@@ -89,7 +96,7 @@ Task call(Long count) {
 Task yielder(Long count) {
   const Executor executor = co_await asio::this_coro::executor;
   Long done = 0;
-  for (; done < count; ++done) co_await asio::post(executor, use_task);
+  for (; done < count; ++done) co_await asio::post(executor, deferred);
   co_return done;
 }
 
@@ -101,7 +108,7 @@ Task trivial(Long i) { co_return i; }
 
 // The io_context serves as the scope: run() returns once every child has finished.
 Long spawn(Long count) {
-  asio::io_context context(1);
+  asio::io_context context(one_thread);
   Long sum = 0;
   asio::post(context, [&] {
     for (Long i = 0; i < count; ++i) {
@@ -117,19 +124,26 @@ Task skynet(Long first, Long size) {
   return sum_all(10, [=](Long i) { return skynet(first + i * (size / 10), size / 10); });
 }
 
+// An asynchronous operation always goes through the queue, so each side first tries without one.
+bool try_receive(auto& channel, Long& value) {
+  return channel.try_receive([&](error_code, Long received) { value = received; });
+}
+
 Task serve(auto& ping, auto& pong, Long count) {
   Long sum = 0;
-  for (Long i = 0; i < count; ++i) {
-    co_await ping.async_send(error_code{}, i, use_task);
-    sum += co_await pong.async_receive(use_task);
+  for (Long i = 0, value = 0; i < count; ++i) {
+    if (!ping.try_send(error_code{}, i)) co_await ping.async_send(error_code{}, i, deferred);
+    if (!try_receive(pong, value)) value = co_await pong.async_receive(deferred);
+    sum += value;
   }
   co_return sum;
 }
 
 Task reflect(auto& ping, auto& pong, Long count) {
-  for (Long i = 0; i < count; ++i) {
-    const Long value = co_await ping.async_receive(use_task);
-    co_await pong.async_send(error_code{}, value, use_task);
+  for (Long i = 0, value = 0; i < count; ++i) {
+    if (!try_receive(ping, value)) value = co_await ping.async_receive(deferred);
+    if (!pong.try_send(error_code{}, value))
+      co_await pong.async_send(error_code{}, value, deferred);
   }
   co_return 0;
 }
@@ -143,13 +157,18 @@ Task pingpong(Long count) {
 }
 
 Task produce(SharedChannel& channel, Long first, Long count) {
-  for (Long i = 0; i < count; ++i) co_await channel.async_send(error_code{}, first + i, use_task);
+  for (Long i = first; i < first + count; ++i) {
+    if (!channel.try_send(error_code{}, i)) co_await channel.async_send(error_code{}, i, deferred);
+  }
   co_return 0;
 }
 
 Task consume(SharedChannel& channel, Long count) {
   Long sum = 0;
-  for (Long i = 0; i < count; ++i) sum += co_await channel.async_receive(use_task);
+  for (Long i = 0, value = 0; i < count; ++i) {
+    if (!try_receive(channel, value)) value = co_await channel.async_receive(deferred);
+    sum += value;
+  }
   co_return sum;
 }
 
@@ -163,7 +182,7 @@ Task pipeline(Long count) {
 // Asio has no mutex; a channel of capacity one stands in for it.
 Task increment(SharedChannel& lock, Long& counter, Long count) {
   for (Long i = 0; i < count; ++i) {
-    if (!lock.try_send(error_code{}, 0)) co_await lock.async_send(error_code{}, 0, use_task);
+    if (!lock.try_send(error_code{}, 0)) co_await lock.async_send(error_code{}, 0, deferred);
     ++counter;
     lock.try_receive([](auto...) {});
   }
@@ -177,18 +196,22 @@ Task mutex(Long count) {
   co_return counter;
 }
 
-Task suspend_once(Long i) {
-  co_await asio::post(co_await asio::this_coro::executor, use_task);
-  co_return i;
-}
-
-// The timer's wait reports its cancellation as a value, so that no exception is thrown.
+// A timer that signals the operation's cancellation slot is faster than `timer || operation`.
 Task timeout(Long count) {
-  Timer timer(co_await asio::this_coro::executor);
+  const Executor executor = co_await asio::this_coro::executor;
+  // With an earlier timer pending, a new one needs no system call.
+  Timer earlier(executor, std::chrono::seconds(30));
+  earlier.async_wait(asio::detached);
+  Timer timer(executor);
+  asio::cancellation_signal signal;
   Long sum = 0;
   for (Long i = 0; i < count; ++i) {
     timer.expires_after(std::chrono::seconds(60));
-    sum += std::get<1>(co_await (timer.async_wait(asio::as_tuple(use_task)) || suspend_once(i)));
+    timer.async_wait([&](error_code error) {
+      if (!error) signal.emit(asio::cancellation_type::terminal);
+    });
+    co_await asio::post(executor, asio::bind_cancellation_slot(signal.slot(), use_task));
+    sum += i * static_cast<Long>(timer.cancel());
   }
   co_return sum;
 }
@@ -204,11 +227,12 @@ Task park(int depth, Long& waiting, Long& cleanups) {
   if (depth > 1) co_return co_await park(depth - 1, waiting, cleanups);
   Channel never(co_await asio::this_coro::executor, 0);
   ++waiting;
-  co_return co_await never.async_receive(use_task);
+  co_await never.async_receive(asio::as_tuple(deferred));  // As a value, so that nothing throws.
+  co_return 0;
 }
 
 Sample cancel(Long count) {
-  asio::io_context context(1);
+  asio::io_context context(one_thread);
   std::vector<asio::cancellation_signal> signals(count);
   Long waiting = 0, cleanups = 0;
   for (auto& signal : signals) {
@@ -227,12 +251,12 @@ Sample cancel(Long count) {
 Task sleeper(Long& waiting) {
   Timer timer(co_await asio::this_coro::executor, std::chrono::hours(1));
   ++waiting;
-  co_await timer.async_wait(use_task);
+  co_await timer.async_wait(deferred);
   co_return 0;
 }
 
 double parked(Long count) {
-  asio::io_context context(1);
+  asio::io_context context(one_thread);
   Long waiting = 0;
   const double before = resident_bytes();
   for (Long i = 0; i < count; ++i) {
@@ -247,21 +271,21 @@ Task echo_connection(Socket socket) {
   socket.set_option(tcp::no_delay(true));
   Message message;
   for (;;) {
-    const std::size_t size = co_await socket.async_read_some(asio::buffer(message), use_task);
-    co_await asio::async_write(socket, asio::buffer(message, size), use_task);
+    const std::size_t size = co_await socket.async_read_some(asio::buffer(message), deferred);
+    co_await asio::async_write(socket, asio::buffer(message, size), deferred);
   }
 }
 
 Task echo_server(Acceptor& acceptor) {
   for (Long i = 0; i < echo_connections; ++i) {
-    Socket socket = co_await acceptor.async_accept(use_task);
+    Socket socket = co_await acceptor.async_accept(deferred);
     asio::co_spawn(acceptor.get_executor(), echo_connection(std::move(socket)), asio::detached);
   }
   co_return 0;
 }
 
 double echo() {
-  asio::io_context context(1);
+  asio::io_context context(one_thread);
   Acceptor acceptor(context, tcp::endpoint(asio::ip::address_v4::loopback(), 0));
   const std::uint16_t port = acceptor.local_endpoint().port();
   asio::co_spawn(context, echo_server(acceptor), asio::detached);

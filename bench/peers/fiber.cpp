@@ -200,11 +200,10 @@ Sample cancel(Long count) {
   Long cleanups = 0;
   std::vector<context::fiber> children;
   for (Long i = 0; i < count; ++i) {
-    context::fiber child(std::allocator_arg, context::fixedsize_stack(stack_size),
-                         [&](context::fiber&& parent) {
-                           park<3>(parent, cleanups);
-                           return std::move(parent);
-                         });
+    context::fiber child(std::allocator_arg, RecycledStack(), [&](context::fiber&& parent) {
+      park<3>(parent, cleanups);
+      return std::move(parent);
+    });
     children.push_back(std::move(child).resume());
   }
   return timed([&] {
@@ -290,7 +289,7 @@ constexpr Workload workloads[] = {
     {"pingpong_2t", "ns/trip", [] { return measure(2, pingpong, 200'000, sum_below(200'000)); }},
     {"pipeline", "ns/item", [] { return measure(2, pipeline, 1'000'000, sum_below(1'000'000)); }},
     {"mutex", "ns/lock", [] { return measure(2, mutex, 1'000'000, 1'000'000); }},
-    {"cancel", "ns/child", [] { return measure_cancel(100'000); }},
+    {"cancel", "ns/child", [] { return measure_cancel(10'000); }},
     {"parked", "bytes", [] { return parked(30'000); }},
     {"fiber_switch", "ns/switch", [] { return measure(1, fiber_switch, 10'000'000, 10'000'000); }},
     {"ucontext_switch", "ns/switch",

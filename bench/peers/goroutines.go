@@ -76,11 +76,12 @@ func best(operations, checksum int, body func(int) int) func() float64 {
 	})
 }
 
-func residentBytes() int {
-	debug.FreeOSMemory()
-	var totalPages, residentPages int
-	must(fmt.Sscan(string(must(os.ReadFile("/proc/self/statm"))), &totalPages, &residentPages))
-	return residentPages * os.Getpagesize()
+// liveBytes counts the heap's objects and the goroutines' stacks, after a collection.
+func liveBytes() int {
+	runtime.GC()
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	return int(memory.HeapAlloc + memory.StackInuse)
 }
 
 // ---- Workloads ----
@@ -217,6 +218,8 @@ func flow(count int) (sum int) {
 }
 
 func timeout(count int) (sum int) {
+	// With an earlier timer pending, a new one need not wake the poller.
+	defer time.AfterFunc(30*time.Second, func() {}).Stop()
 	for i := range count {
 		ctx, release := context.WithTimeout(context.Background(), time.Minute)
 		runtime.Gosched()
@@ -263,7 +266,7 @@ func parked() float64 {
 	const count = 1_000_000
 	var waiting sync.WaitGroup
 	waiting.Add(count)
-	before := residentBytes()
+	before := liveBytes()
 	for range count {
 		go func() {
 			waiting.Done()
@@ -271,7 +274,7 @@ func parked() float64 {
 		}()
 	}
 	waiting.Wait()
-	return float64(residentBytes()-before) / count
+	return float64(liveBytes()-before) / count
 }
 
 func spin(length time.Duration) {
@@ -451,6 +454,9 @@ var workloads = []workload{
 	{"echo", "ns/trip", 1, echo},
 }
 
+// These leave garbage, so they are measured a second time with the collector off.
+var allocating = []string{"spawn", "skynet_1t", "skynet_2t", "timeout", "cancel"}
+
 func self(arguments ...string) *exec.Cmd {
 	command := exec.Command(must(os.Executable()), arguments...)
 	command.Stderr = os.Stderr
@@ -469,6 +475,10 @@ func main() {
 		case len(names) == 1 && names[0] == w.name:
 			runtime.GOMAXPROCS(w.threads)
 			fmt.Printf("%s %.2f %s\n", w.name, w.measure(), w.unit)
+			if slices.Contains(allocating, w.name) {
+				debug.SetGCPercent(-1)
+				fmt.Printf("%s %.2f %s GOGC=off\n", w.name, w.measure(), w.unit)
+			}
 		case len(names) == 0 || slices.Contains(names, w.name):
 			fmt.Printf("%s", must(self(w.name).Output()))
 		}

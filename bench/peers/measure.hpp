@@ -48,6 +48,7 @@ Sample timed(auto body) {
 double best_sample(Long operations, Long checksum, auto take_sample) {
   auto best = Clock::duration::max();
   for (int round = 0; round <= 5; ++round) {
+    alarm(30);
     const Sample sample = take_sample();
     require(sample.checksum == checksum, "checksum");
     if (round > 0) best = std::min(best, sample.elapsed);
