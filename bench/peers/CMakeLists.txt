@@ -34,7 +34,8 @@ function(add_jvm_peer name source libraries)
   file(
     GENERATE
     OUTPUT ${bin}/peer-${name}
-    CONTENT "#!/bin/sh\nexec java $JVM_FLAGS -cp '${classes}${libraries}' ${main_class} \"$@\"\n"
+    CONTENT
+      "#!/bin/sh\nexec \${PEER_JAVA:-java} $JVM_FLAGS -cp '${classes}${libraries}' ${main_class} \"$@\"\n"
     FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 endfunction()
 
