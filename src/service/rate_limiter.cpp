@@ -4,6 +4,7 @@
 #include <galpi/service/rate_limiter.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <mutex>
 #include <numeric>
@@ -14,6 +15,29 @@
 #include <galpi/time/delay.hpp>
 
 namespace galpi {
+namespace {
+
+/// The same limit with a whole rate, over a period that is longer in proportion.
+RateLimit with_whole_rate(RateLimit limit) {
+  // A negative number that was converted to an unsigned one is out of range too.
+  const bool is_in_range = limit.rate > 0 && limit.rate <= detail::highest_rate;
+  if (const double whole = std::ceil(limit.rate); is_in_range && whole != limit.rate) {
+    limit.per = limit.per * (whole / limit.rate);
+    limit.rate = whole;
+  }
+  if (!is_in_range || limit.per.is_zero() || limit.per.is_forever()) {
+    throw Misuse(
+        "a RateLimiter needs a rate above 0 and at most 2^53, per a time that is neither zero nor "
+        "for ever");
+  }
+  return limit;
+}
+
+std::uint64_t whole_rate_of(const RateLimit& limit) {
+  return static_cast<std::uint64_t>(limit.rate);
+}
+
+}  // namespace
 
 /// A caller's place in the queue. Awaiting it ends when the caller is served, or is the first.
 class RateLimiter::Request final : private Waiter, public detail::ListLink<Request> {
@@ -61,8 +85,8 @@ class RateLimiter::Request final : private Waiter, public detail::ListLink<Reque
   }
 
   [[nodiscard]] std::string describe() const override {
-    return "its turn at a rate limiter of " + std::to_string(limiter_.limit_.rate) + " per " +
-           to_string(limiter_.limit_.per);
+    return "its turn at a rate limiter of " + std::to_string(whole_rate_of(limiter_.limit_)) +
+           " per " + to_string(limiter_.limit_.per);
   }
 
   RateLimiter& limiter_;
@@ -73,21 +97,14 @@ class RateLimiter::Request final : private Waiter, public detail::ListLink<Reque
   bool is_first_ = false;
 };
 
-RateLimiter::RateLimiter(const RateLimit& limit) : limit_(limit) {
-  // A negative number that was converted is out of range too.
-  if (static_cast<std::ptrdiff_t>(limit.rate) <= 0 || limit.per.is_zero() ||
-      limit.per.is_forever()) {
-    throw Misuse(
-        "a RateLimiter needs a rate of at least 1, per a time that is neither zero nor for ever. "
-        "For less than one a second, write for example {.rate = 1, .per = 5s}");
-  }
+RateLimiter::RateLimiter(const RateLimit& limit) : limit_(with_whole_rate(limit)) {
   if (static_cast<std::ptrdiff_t>(limit.burst) <= 0) {
     throw Misuse("a RateLimiter needs a burst of at least 1, or it could never hold a token");
   }
-  const auto period = static_cast<std::uint64_t>(limit.per.nanoseconds().count());
-  const std::uint64_t common = std::gcd(period, std::uint64_t{limit.rate});
+  const auto period = static_cast<std::uint64_t>(limit_.per.nanoseconds().count());
+  const std::uint64_t common = std::gcd(period, whole_rate_of(limit_));
   credit_per_token_ = period / common;
-  credit_per_nanosecond_ = limit.rate / common;
+  credit_per_nanosecond_ = whole_rate_of(limit_) / common;
   // The credit can reach twice the capacity, in take_as_first().
   if (limit.burst > std::numeric_limits<std::uint64_t>::max() / 2 / credit_per_token_) {
     throw Misuse("a RateLimiter cannot count a burst of " + std::to_string(limit.burst) +

@@ -130,12 +130,26 @@ TEST(RateLimiter, ACenturyAtAHighRateDoesNotOverflow) {
   });
 }
 
+TEST(RateLimiter, KeepsARateThatHasAFraction) {
+  for (const double rate : {0.5, 2.5, 1.0 / 3}) {
+    run_test([&](TestScope& test) -> Task<> {
+      RateLimiter limiter({.rate = rate});
+      for (int token = 0; token <= 100; ++token) co_await limiter.acquire();
+      EXPECT_NEAR(std::chrono::duration<double>(test.elapsed()).count(), 100 / rate, 1e-6);
+    });
+  }
+}
+
 TEST(RateLimiter, NamesNonsense) {
   const auto expect_refusal = [](const RateLimit& limit, const char* text) {
     EXPECT_THAT([&] { const RateLimiter limiter(limit); }, ThrowsMessage<Misuse>(HasSubstr(text)));
   };
-  expect_refusal({}, "a rate of at least 1");
-  expect_refusal({.rate = static_cast<std::size_t>(-1)}, "a rate of at least 1");
+  expect_refusal({}, "a rate above 0");
+  expect_refusal({.rate = -1}, "a rate above 0");
+  expect_refusal({.rate = std::numeric_limits<double>::quiet_NaN()}, "a rate above 0");
+  expect_refusal({.rate = std::numeric_limits<double>::infinity()}, "at most 2^53");
+  expect_refusal({.rate = 1e-30}, "neither zero nor for ever");
+  expect_refusal({.rate = static_cast<std::uint64_t>(-1)}, "a rate above 0");
   expect_refusal({.rate = 1, .per = -1s}, "neither zero nor for ever");
   expect_refusal({.rate = 1, .per = Duration::forever()}, "neither zero nor for ever");
   expect_refusal({.rate = 1, .burst = 0}, "a burst of at least 1");

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include <galpi/core/duration.hpp>
 #include <galpi/core/task.hpp>
@@ -14,20 +15,37 @@
 
 namespace galpi {
 
+/// A number of tokens, which may have a fraction. A number of any type converts to it.
+class Rate {
+ public:
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  constexpr Rate(Number tokens) noexcept : tokens_(static_cast<double>(tokens)) {}
+
+  constexpr operator double() const noexcept { return tokens_; }
+
+ private:
+  double tokens_;
+};
+
 namespace detail {
 
-constexpr std::size_t default_burst(std::size_t rate, Duration per) {
+/// Up to here, a double holds every whole number.
+constexpr double highest_rate = 0x1p53;
+
+constexpr std::size_t default_burst(double rate, Duration per) {
   constexpr Duration slack = std::chrono::milliseconds(10);
-  const auto parts = static_cast<std::uint64_t>(std::max<std::int64_t>(per / slack, 1));
-  return static_cast<std::size_t>(std::max<std::uint64_t>(rate / parts, 1));
+  constexpr double most = std::min(highest_rate, static_cast<double>(PTRDIFF_MAX));
+  const double tokens = rate / static_cast<double>(std::max<std::int64_t>(per / slack, 1));
+  return tokens > 1 ? static_cast<std::size_t>(std::min(tokens, most)) : 1;
 }
 
 }  // namespace detail
 
 /// `{.rate = 100, .burst = 20}` is 100 tokens a second, of which 20 may be taken at once.
 struct RateLimit {
-  /// How many tokens come in each `per`, evenly spaced. At least 1.
-  std::size_t rate = 0;
+  /// How many tokens come in each `per`, evenly spaced. More than 0, so 0.5 is one in two `per`.
+  Rate rate = 0;
   Duration per = std::chrono::seconds(1);
   /// How many unused tokens are kept. At least 1. By default, those of 10 ms, since with fewer a
   /// caller whose timers are a little late could not reach the rate.
@@ -80,7 +98,7 @@ class GALPI_API RateLimiter {
   std::uint64_t credit_per_token_;
   std::uint64_t credit_per_nanosecond_;
   std::uint64_t capacity_;
-  const RateLimit limit_;
+  const RateLimit limit_;  // Its rate is a whole number.
 
   detail::SpinLock lock_;
   std::uint64_t credit_;
