@@ -249,7 +249,11 @@ void AsioWait::finish(bool cancelled) noexcept {
 
 void AsioWait::throw_unless_succeeded(bool was_called) const {
   if (error_) std::rethrow_exception(error_);
-  if (code_) throw boost::system::system_error(code_);
+  if (code_) {
+    // The message would name the function in Asio that made the code, in thousands of characters.
+    const boost::system::error_code unplaced(code_.value(), code_.category());
+    throw boost::system::system_error(code_.has_location() ? unplaced : code_);
+  }
   if (!was_called) {
     throw_abandoned(
         "an Asio operation was destroyed before it completed, as happens when its io_context is "

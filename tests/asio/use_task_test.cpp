@@ -75,6 +75,7 @@ TEST_F(UseTaskTest, PeersResetInTheMiddleOfAReadIsThrown) {
       co_await read_exactly(link.near, 5);
     } catch (const system_error& error) {
       code = error.code();
+      EXPECT_THAT(error.what(), testing::Not(testing::HasSubstr(".hpp")));
     }
   });
   EXPECT_EQ(code, asio::error::connection_reset);
