@@ -1,4 +1,10 @@
-# Each *.cpp here must fail to compile, with the messages that its comments give.
+# Each *.cpp here must fail to compile, and the first error of each mistake in it must have the text
+# that its comment gives.
+
+set(no_error_limit "")
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  set(no_error_limit -ferror-limit=0)
+endif()
 
 galpi_glob(sources .)
 foreach(source IN LISTS sources)
@@ -18,5 +24,6 @@ foreach(source IN LISTS sources)
     compile_errors.${name}
     COMMAND ${Python3_EXECUTABLE} ${GALPI_HARNESS}/expect_compile_error.py ${source}
             ${CMAKE_CXX_COMPILER} -std=c++${CMAKE_CXX_STANDARD} -I${galpi_SOURCE_DIR}/include
+            ${no_error_limit}
     LABELS compile_errors)
 endforeach()

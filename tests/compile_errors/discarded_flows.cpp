@@ -1,7 +1,6 @@
 // Every place that discards a callable's value refuses one that is still to be run. Each gets a
 // type of its own, which Clang's message names.
 // only: Clang 19
-// error: nobody takes this callable's value, so the flow, generator or task that it gives would
 
 #include <galpi/core/generator.hpp>
 #include <galpi/flow/channel_flow.hpp>
@@ -24,7 +23,7 @@ template <int N>
 constexpr Gives<Flow<Site<N>>> gives_flow;
 
 void everywhere(Scope& scope, const Flow<int>& numbers) {
-  // error: PendingWork<galpi::Flow<Site<1>>>
+  // error: Site<1>>>': galpi: nobody takes this callable's value, so the flow, generator or task
   scope.launch(gives_flow<1>);
   // error: PendingWork<galpi::Flow<Site<2>>>
   auto guarded = try_finally([] {}, gives_flow<2>);

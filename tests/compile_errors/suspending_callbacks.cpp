@@ -1,7 +1,6 @@
 // Every place that takes a plain callback refuses a suspending one. Each gets a type of its own,
 // which Clang's message names.
 // only: Clang 19
-// error: this callback cannot suspend, so the task, operation or flow that it returns would never
 
 #include <galpi/channel/channel.hpp>
 #include <galpi/debug/watchdog.hpp>
@@ -27,7 +26,7 @@ constexpr Gives<Task<Site<N>>> suspends;
 struct Awaiter : std::suspend_always {};
 
 void everywhere(Job job, Channel<int> channel, CancellableContinuation<int> continuation) {
-  // error: PendingWork<galpi::Task<Site<1>>>
+  // error: Site<1>>>': galpi: this callback cannot suspend, so the task, operation or flow that it
   Channel<int>(1, BufferOverflow::suspend, suspends<1>);
   // error: PendingWork<galpi::Task<Site<2>>>
   channel.invoke_on_close(suspends<2>);

@@ -14,6 +14,7 @@
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
 
+#include <galpi/asio/detail/refusals.hpp>
 #include <galpi/core/callback.hpp>
 #include <galpi/core/dropped_work.hpp>
 #include <galpi/job/scope.hpp>
@@ -160,5 +161,7 @@ auto async_run(const boost::asio::any_io_executor& executor, B&& body, Token&& t
                std::source_location where = std::source_location::current()) {
   return async_run(executor, Context(), std::forward<B>(body), std::forward<Token>(token), where);
 }
+
+using detail::refusals::async_run;
 
 }  // namespace galpi

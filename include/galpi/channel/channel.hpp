@@ -12,6 +12,8 @@
 #include <galpi/channel/channel_status.hpp>
 #include <galpi/channel/detail/consuming.hpp>
 #include <galpi/channel/detail/operations.hpp>
+#include <galpi/channel/detail/refusals.hpp>
+#include <galpi/core/refused_uses.hpp>
 #include <galpi/dispatch/run_blocking.hpp>
 
 namespace galpi {
@@ -43,7 +45,7 @@ class ChannelHandle {
 
 /// The members of whatever can send. `Self` is a ChannelHandle.
 template <class Self, class T>
-class Sending {
+class Sending : public refusals::SendRefusals<T> {
  public:
   /// Hands `element` to a waiting receiver or the buffer, suspending while neither can take it.
   /// Waiting senders are served in order of arrival.
@@ -63,6 +65,7 @@ class Sending {
   [[nodiscard]] Send<T> send(Element&& element) const&& {
     return Send<T>(handle().share(), std::forward<Element>(element));
   }
+  using detail::refusals::SendRefusals<T>::send;
 
   /// Sends if that needs no wait. `element` is moved from only if the channel takes it, which a
   /// full drop_latest channel does not, though it says `ok`.
@@ -117,7 +120,7 @@ class Sending {
 
 /// The members of whatever can receive.
 template <class Self, class T>
-class Receiving {
+class Receiving : public PulledByNext {
  public:
   /// Takes the oldest element, suspending while there is none. Waiting receivers are served in
   /// order of arrival.

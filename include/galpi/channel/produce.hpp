@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <galpi/channel/channel.hpp>
+#include <galpi/channel/detail/refusals.hpp>
 #include <galpi/job/scope.hpp>
 
 namespace galpi {
@@ -85,5 +86,7 @@ template <class T, std::invocable<ProducerScope<T>&> B>
     Scope& scope, B body, std::source_location where = std::source_location::current()) {
   return produce<T>(scope, {}, 0, std::move(body), where);
 }
+
+using detail::refusals::produce;
 
 }  // namespace galpi

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <galpi/core/detail/generator_promise.hpp>
+#include <galpi/core/refused_uses.hpp>
 
 namespace galpi {
 
@@ -16,7 +17,7 @@ namespace galpi {
 /// Lifetime: it owns its by-value parameters, and nothing else. Dropping it half way destroys the
 ///   body's locals as a cancellation does; if a next() is under way, once that has ended.
 template <class T>
-class [[nodiscard]] AsyncGenerator : public detail::GeneratorShare {
+class [[nodiscard]] AsyncGenerator : public detail::GeneratorShare, public detail::PulledByNext {
   static_assert(std::is_object_v<T> && !std::is_const_v<T>,
                 "galpi: an AsyncGenerator's elements are values. For references use "
                 "std::reference_wrapper.");

@@ -50,7 +50,7 @@ concept PendingWork = std::is_class_v<T> && (std::is_base_of_v<FlowTag, T> || La
 
 /// For the result of a callable that is called where nothing can suspend.
 template <class R>
-constexpr void refuse_suspending_callback() {
+constexpr auto refuse_suspending_callback() {
   static_assert(!PendingWork<std::remove_cv_t<R>>,
                 "galpi: this callback cannot suspend, so the task, operation or flow that it "
                 "returns would never run. Make it a plain function that launches the work in a "
@@ -59,7 +59,7 @@ constexpr void refuse_suspending_callback() {
 
 /// For the value of a body or an action, after it has been awaited, if nobody takes that.
 template <class Value>
-constexpr void refuse_discarded_work() {
+constexpr auto refuse_discarded_work() {
   static_assert(!PendingWork<std::remove_cv_t<Value>>,
                 "galpi: nobody takes this callable's value, so the flow, generator or task that it "
                 "gives would never run. End a flow in a terminal, as in `flow | flows::collect()`, "

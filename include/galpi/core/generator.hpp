@@ -9,6 +9,7 @@
 
 #include <galpi/core/errors.hpp>
 #include <galpi/core/pooled.hpp>
+#include <galpi/platform/refused.hpp>
 #include <galpi/support/copyable.hpp>
 
 namespace galpi {
@@ -79,7 +80,8 @@ class Generator<T>::promise_type : public detail::PooledFrame {
   std::suspend_always final_suspend() const noexcept { return {}; }
   void return_void() const noexcept {}
   void unhandled_exception() const { throw; }
-  void await_transform(auto&& awaitable) = delete;  // A Generator cannot await; a Flow can.
+  void await_transform(auto&& awaitable) GALPI_REFUSED(
+      "galpi: a Generator cannot co_await. Return an AsyncGenerator<T>, or make a flow.");
 
   std::suspend_always yield_value(T element) noexcept
     requires keeps_value

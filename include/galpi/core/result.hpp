@@ -12,6 +12,7 @@
 #include <galpi/core/detail/call_trail.hpp>
 #include <galpi/core/detail/error_notes.hpp>
 #include <galpi/core/errors.hpp>
+#include <galpi/support/copyable.hpp>
 
 namespace galpi {
 
@@ -113,5 +114,10 @@ class Result {
 
   std::variant<std::monostate, detail::Failure, Stored> state_;
 };
+
+namespace detail {
+template <class T>
+struct PartsOf<Result<T>> : std::type_identity<Parts<T>> {};
+}  // namespace detail
 
 }  // namespace galpi

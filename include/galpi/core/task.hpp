@@ -5,7 +5,9 @@
 
 #include <galpi/core/detail/needs_adapter.hpp>
 #include <galpi/core/detail/promise.hpp>
+#include <galpi/core/detail/task_refusals.hpp>
 #include <galpi/platform/compiler.hpp>
+#include <galpi/platform/refused.hpp>
 
 namespace galpi {
 
@@ -16,7 +18,7 @@ namespace galpi {
 ///   run, with std::uncaught_exceptions() raised by one, and no `catch` sees it.
 /// Lifetime: a task owns its by-value parameters, and nothing else.
 template <class T = void>
-class [[nodiscard("nothing happens without co_await")]] Task {
+class [[nodiscard("nothing happens without co_await")]] Task : public detail::TaskRefusals<T> {
   static_assert(!std::is_rvalue_reference_v<T>, "galpi: a Task cannot give an rvalue reference");
 
  public:
@@ -31,6 +33,7 @@ class [[nodiscard("nothing happens without co_await")]] Task {
     requires std::is_same_v<decltype(std::declval<Awaited&>().resume()), T>
   Task(Awaited operation) : Task(perform(std::move(operation))) {}
 
+  Task(const Task&) GALPI_REFUSED("galpi: a Task runs once, so pass it on with std::move.");
   Task(Task&& other) noexcept : promise_(std::exchange(other.promise_, nullptr)) {}
   Task& operator=(Task&& other) noexcept {
     Task taken(std::move(other));

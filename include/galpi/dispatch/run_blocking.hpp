@@ -3,6 +3,7 @@
 #include <source_location>
 #include <utility>
 
+#include <galpi/dispatch/detail/refusals.hpp>
 #include <galpi/dispatch/event_loop.hpp>
 #include <galpi/job/owned_scope.hpp>
 
@@ -30,5 +31,7 @@ template <Body B>
 BodyResult<B> run_blocking(B&& body, std::source_location where = std::source_location::current()) {
   return run_blocking({}, std::forward<B>(body), where);
 }
+
+using detail::refusals::run_blocking;
 
 }  // namespace galpi

@@ -8,6 +8,7 @@
 
 #include <galpi/flow/detail/channel_source.hpp>
 #include <galpi/flow/detail/context_change.hpp>
+#include <galpi/flow/detail/refusals.hpp>
 #include <galpi/job/cancellable_continuation.hpp>
 #include <galpi/job/try_finally.hpp>
 #include <galpi/platform/compiler.hpp>
@@ -149,4 +150,7 @@ inline auto produce_in(Scope& scope, std::source_location where = std::source_lo
 }
 
 }  // namespace flows
+using detail::refusals::callback_flow;
+using detail::refusals::channel_flow;
+
 }  // namespace galpi

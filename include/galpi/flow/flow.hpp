@@ -9,8 +9,10 @@
 #include <galpi/core/dropped_work.hpp>
 #include <galpi/core/result.hpp>
 #include <galpi/core/task.hpp>
+#include <galpi/flow/detail/refusals.hpp>
 #include <galpi/flow/detail/sink.hpp>
 #include <galpi/platform/compiler.hpp>
+#include <galpi/platform/refused.hpp>
 #include <galpi/support/ref.hpp>
 
 namespace galpi {
@@ -27,7 +29,7 @@ enum class FlowKind : std::uint8_t {
 };
 
 template <class T>
-struct FlowOf : FlowTag {
+struct FlowOf : FlowTag, refusals::FlowRefusals {
   static_assert(std::is_object_v<T> && !std::is_const_v<T>,
                 "galpi: a flow's elements are values. For references use std::reference_wrapper, "
                 "and for bare events std::monostate.");
@@ -172,7 +174,8 @@ class Outlet;
 template <class T>
 class FlowCollector {
  public:
-  FlowCollector(const FlowCollector&) = delete;
+  FlowCollector(const FlowCollector&) GALPI_REFUSED(
+      "galpi: take the collector as `FlowCollector<T>&`, and capture it by reference.");
   FlowCollector& operator=(const FlowCollector&) = delete;
 
   /// Passes `element` downstream, and returns when that has dealt with it.
@@ -349,5 +352,7 @@ template <class T, class B>
                 "galpi: flow<T> needs a callable (FlowCollector<T>&) that is not mutable");
   return detail::BuiltFlow<T, B>(std::move(body));
 }
+
+using detail::refusals::flow;
 
 }  // namespace galpi

@@ -11,6 +11,7 @@
 #include <galpi/flow/detail/subscribers.hpp>
 #include <galpi/flow/flow.hpp>
 #include <galpi/job/cancellation.hpp>
+#include <galpi/platform/refused.hpp>
 #include <galpi/support/copyable.hpp>
 
 namespace galpi {
@@ -25,8 +26,11 @@ const T& hot_cast(const HotValue& value) noexcept {
 /// A state flow of a cell's value. Without a cell, its value is the number of `subscribers`.
 template <class T>
 class StateSource : public HotSource<T> {
-  static_assert(is_copyable<T>() && std::equality_comparable<T>,
-                "galpi: a state flow needs a value that can be copied, and compared with ==");
+  static_assert(
+      is_copyable<T>() && std::equality_comparable<T>,
+      "galpi: a state flow needs a value that can be copied, and compared with ==. Give a "
+      "struct `bool operator==(const T&) const = default;`, and hold what cannot be copied "
+      "in a std::shared_ptr.");
 
   static constexpr bool can_be_count = std::same_as<T, std::size_t>;
 
@@ -91,6 +95,9 @@ class StateSource : public HotSource<T> {
   std::shared_ptr<Subscribers> subscribers_;
 };
 
+template <class Value, class T>
+concept NewState = !AnyFlow<Value> && std::convertible_to<Value, T>;
+
 }  // namespace detail
 
 /// A hot flow that always has a value: a copyable, read-only handle. A subscriber gets the current
@@ -118,6 +125,9 @@ class MutableStateFlow : public StateFlow<T> {
       : StateFlow<T>(
             std::make_shared<detail::StateCell>(detail::HotValueMaker<T>::make(std::move(initial))),
             std::make_shared<detail::Subscribers>()) {}
+
+  template <detail::NewState<T> Value>
+  void operator=(Value&&) const GALPI_REFUSED("galpi: write `state.set(value)`.");
 
   void set(T value) const {
     const detail::HotValue wanted = hold(std::move(value));

@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <galpi/job/builder_refusals.hpp>
 #include <galpi/job/owned_scope.hpp>
 #include <galpi/platform/compiler.hpp>
 #include <galpi/platform/stop_token.hpp>
@@ -111,6 +112,8 @@ template <class T>
                                 std::source_location where = std::source_location::current()) {
   return as_awaitable(std::move(context), job.await(), std::move(token), where);
 }
+
+using detail::refusals::as_awaitable;
 
 /// Either of those, with an empty context.
 template <class Work>

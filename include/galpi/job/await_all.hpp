@@ -11,6 +11,7 @@
 #include <galpi/core/task.hpp>
 #include <galpi/job/deferred.hpp>
 #include <galpi/job/detail/await_successes.hpp>
+#include <galpi/job/job_refusals.hpp>
 #include <galpi/platform/compiler.hpp>
 
 namespace galpi {
@@ -96,5 +97,8 @@ template <std::derived_from<Job>... Deferreds>
 auto await_all(const std::tuple<Deferreds...>& deferreds) {
   return std::apply([](const auto&... each) { return await_all(each...); }, deferreds);
 }
+
+using detail::refusals::await_all;
+using detail::refusals::join_all;
 
 }  // namespace galpi

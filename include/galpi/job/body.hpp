@@ -73,28 +73,24 @@ Task<typename ResultOfReturn<A>::Type> await_foreign(A awaited) {
   co_return co_await std::move(awaited);
 }
 
+// Such checks return `auto`, so that GCC makes them at once, and their errors come first.
 template <class B>
-constexpr void require_ownable() {
+constexpr auto require_ownable() {
   static_assert(std::is_constructible_v<std::decay_t<B>, B>,
                 "galpi: the builder must own its body, and this one cannot be copied. Pass it with "
                 "std::move.");
 }
 
-/// Always false. It names what a body that came from Kotlin is likely to have got wrong.
+/// Always false. The other mistakes are named by NoBody.
 template <class B>
 constexpr bool explain_non_body() {
-  static_assert(!std::invocable<std::decay_t<B>&, CoroutineScope&>,
-                "galpi: a body's parameter is Scope&. CoroutineScope is a scope that you own.");
-  static_assert(!std::is_base_of_v<FlowTag, std::decay_t<B>>,
-                "galpi: a flow is not a body, since it does nothing until it is collected. End it "
-                "with `| flows::collect()`, or use `| flows::launch_in(scope)`.");
   refuse_tied_awaitable<std::decay_t<B>>();
   return false;
 }
 
 /// Each builder that is awaited names the forwarded types of its bodies here.
 template <class... Bodies>
-constexpr void check_awaited_bodies() {
+constexpr auto check_awaited_bodies() {
   (require_ownable<Bodies>(), ...);
   (refuse_what_gcc12_corrupts<Bodies>(), ...);
 }

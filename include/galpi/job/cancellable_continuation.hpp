@@ -7,6 +7,7 @@
 
 #include <galpi/core/continuation.hpp>
 #include <galpi/core/dropped_work.hpp>
+#include <galpi/job/job_refusals.hpp>
 
 namespace galpi {
 
@@ -102,5 +103,7 @@ template <class T = void, std::invocable<CancellableContinuation<T>> Block>
   return detail::SuspendWithContinuation<T, CancellableContinuation<T>, std::decay_t<Block>,
                                          WaitMode::cancellable>(std::forward<Block>(block));
 }
+
+using detail::refusals::suspend_cancellable_coroutine;
 
 }  // namespace galpi

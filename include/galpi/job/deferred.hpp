@@ -8,6 +8,7 @@
 
 #include <galpi/core/detail/needs_adapter.hpp>
 #include <galpi/job/job.hpp>
+#include <galpi/job/job_refusals.hpp>
 #include <galpi/platform/compiler.hpp>
 #include <galpi/support/copyable.hpp>
 
@@ -95,7 +96,7 @@ class Completer final : public Pooled {
 ///
 /// Threading: every member is callable from any thread, but take() must not overlap another read.
 template <class T = void>
-class Deferred : public Job {
+class Deferred : public Job, public detail::DeferredRefusals<T> {
   static constexpr bool moves_out = std::is_object_v<T> && !detail::is_copyable<T>();
 
  public:
@@ -113,7 +114,9 @@ class Deferred : public Job {
   }
 
   /// Starts the job if it is lazy, suspends until it has completed, and gives a copy of its value.
-  /// A value that cannot be copied is moved out, as by take().
+  /// A value that cannot be copied is moved out, as by take(). Call take() yourself for a class
+  /// that only seems copyable, as one with a private vector<unique_ptr> and no constructor to move
+  /// it.
   ///
   /// Cancellation: cancellable, without cancelling the job. If it need not wait, it checks only if
   ///   the budget is spent. A caller that is cancelled while the job is failing gets the job's

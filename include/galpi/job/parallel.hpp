@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <galpi/job/builder_refusals.hpp>
 #include <galpi/job/detail/parallel_loop.hpp>
 #include <galpi/job/when_all.hpp>
 
@@ -16,7 +17,7 @@ namespace galpi {
 namespace detail {
 
 template <class Range, class F>
-constexpr void check_loop() {
+constexpr auto check_loop() {
   static_assert(std::invocable<std::decay_t<F>&, LoopElement<Range>>,
                 "galpi: this loop cannot call its function with an element of the range");
   static_assert(!std::invocable<std::decay_t<F>&, LoopElement<Range>> ||
@@ -132,14 +133,6 @@ template <std::ranges::input_range Range, class F>
                            detail::NoTotal());
 }
 
-/// Refused, with the remedy.
-template <std::integral Count, class F>
-void parallel_for(Count /*count*/, F&& /*action*/) {
-  static_assert(!std::integral<Count>,
-                "galpi: parallel_for takes a range. For numbers, give it "
-                "`std::views::iota(decltype(count){0}, count)`.");
-}
-
 /// As parallel_for, and gives `initial` and the results of `transform`, combined in the range's
 /// order. The total has the common type of `initial` and those results.
 ///
@@ -161,5 +154,7 @@ template <std::ranges::input_range Range, class Initial, class F, class Combine>
   return detail::make_loop(std::forward<Range>(range), std::forward<F>(transform),
                            Total(std::forward<Initial>(initial)), std::forward<Combine>(combine));
 }
+
+using detail::refusals::parallel_for;
 
 }  // namespace galpi

@@ -7,8 +7,10 @@
 #include <utility>
 
 #include <galpi/job/body.hpp>
+#include <galpi/job/builder_refusals.hpp>
 #include <galpi/job/coroutine_start.hpp>
 #include <galpi/job/deferred.hpp>
+#include <galpi/job/detail/bound_call.hpp>
 #include <galpi/job/detail/with_body.hpp>
 
 namespace galpi {
@@ -20,11 +22,16 @@ namespace galpi {
 ///   the locals of the function that launched it, if that keeps its handle and joins it: a
 ///   cancellation, or a sibling's error, waits for such a child before it destroys them. What a
 ///   child needs after that function has returned or thrown belongs in make().
-class Scope {
+class Scope : public detail::ScopeRefusals {
   using Where = std::source_location;
+  using None = detail::NoArgument;
 
  public:
   explicit Scope(detail::JobNode& node) noexcept : node_(&node) {}
+  template <class = void>
+  Scope() GALPI_REFUSED(
+      "galpi: for a scope that you own, declare a CoroutineScope. A Scope& comes from "
+      "run_blocking or coroutine_scope, as the parameter of their body.");
   Scope& operator=(const Scope&) = delete;
 
   /// Starts `body` as a child, with `context` added to this scope's. Its value is discarded. Its
@@ -49,6 +56,29 @@ class Scope {
     return launch({}, CoroutineStart::dispatched, std::forward<B>(body), where);
   }
 
+  /// launch() of `function(a, ...)`, with one to four arguments. A member function takes its object
+  /// first.
+  ///
+  /// Lifetime: the job owns a copy of each argument, as a std::thread does, and passes that as an
+  ///   rvalue. So a `const T&` parameter is safe, and a `T&` needs std::ref.
+  template <class F, class A, class B = None, class C = None, class D = None>
+    requires detail::TakesArguments<F, A, B, C, D>
+  Job launch(const Context& context, F&& function, A&& a, B&& b = {}, C&& c = {}, D&& d = {},
+             Where where = Where::current()) {
+    return launch(context,
+                  detail::bind_call(std::forward<F>(function), std::forward<A>(a),
+                                    std::forward<B>(b), std::forward<C>(c), std::forward<D>(d)),
+                  where);
+  }
+  template <class F, class A, class B = None, class C = None, class D = None>
+    requires detail::TakesArguments<F, A, B, C, D>
+  Job launch(F&& function, A&& a, B&& b = {}, C&& c = {}, D&& d = {},
+             Where where = Where::current()) {
+    return launch(detail::bind_call(std::forward<F>(function), std::forward<A>(a),
+                                    std::forward<B>(b), std::forward<C>(c), std::forward<D>(d)),
+                  where);
+  }
+
   /// As launch(), but the value or the error is kept for await(), and no handler is called.
   template <Body B>
   [[nodiscard]] Deferred<BodyResult<B>> async(const Context& context, CoroutineStart start,
@@ -68,6 +98,26 @@ class Scope {
   [[nodiscard]] auto async(B&& body, Where where = Where::current()) {
     return async({}, CoroutineStart::dispatched, std::forward<B>(body), where);
   }
+  template <class F, class A, class B = None, class C = None, class D = None>
+    requires detail::TakesArguments<F, A, B, C, D>
+  [[nodiscard]] auto async(const Context& context, F&& function, A&& a, B&& b = {}, C&& c = {},
+                           D&& d = {}, Where where = Where::current()) {
+    return async(context,
+                 detail::bind_call(std::forward<F>(function), std::forward<A>(a),
+                                   std::forward<B>(b), std::forward<C>(c), std::forward<D>(d)),
+                 where);
+  }
+  template <class F, class A, class B = None, class C = None, class D = None>
+    requires detail::TakesArguments<F, A, B, C, D>
+  [[nodiscard]] auto async(F&& function, A&& a, B&& b = {}, C&& c = {}, D&& d = {},
+                           Where where = Where::current()) {
+    return async(detail::bind_call(std::forward<F>(function), std::forward<A>(a),
+                                   std::forward<B>(b), std::forward<C>(c), std::forward<D>(d)),
+                 where);
+  }
+
+  using detail::ScopeRefusals::async;
+  using detail::ScopeRefusals::launch;
 
   /// Makes a T that lives until this job's children have ended, or as long as a CoroutineScope
   /// does: for state that children share. The newest is destroyed first.

@@ -3,6 +3,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <galpi/job/builder_refusals.hpp>
 #include <galpi/job/detail/scope_call.hpp>
 
 // Each of these gives an Operation, which also converts to a Task. It is a ReturnableOperation if
@@ -63,5 +64,10 @@ template <class T>
 void give_back(const Deferred<T>& deferred, std::type_identity_t<T>&& value) noexcept {
   static_cast<detail::ValueJob<T>&>(node_of(deferred)).give_back(std::move(value));
 }
+
+using detail::refusals::coroutine_scope;
+using detail::refusals::non_cancellable;
+using detail::refusals::supervisor_scope;
+using detail::refusals::with_context;
 
 }  // namespace galpi

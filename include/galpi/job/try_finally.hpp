@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <galpi/core/dropped_work.hpp>
+#include <galpi/job/builder_refusals.hpp>
 #include <galpi/job/cancellation.hpp>
 #include <galpi/job/scopes.hpp>
 
@@ -70,5 +71,7 @@ Task<BodyResult<B>> try_finally(B&& body, C&& cleanup) {
   return detail::run_try_finally<std::decay_t<B>, std::decay_t<C>>(std::forward<B>(body),
                                                                    std::forward<C>(cleanup));
 }
+
+using detail::refusals::try_finally;
 
 }  // namespace galpi

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <galpi/job/await_all.hpp>
+#include <galpi/job/builder_refusals.hpp>
 #include <galpi/job/detail/direct_run.hpp>
 #include <galpi/job/detail/group_child.hpp>
 #include <galpi/platform/compiler.hpp>
@@ -171,21 +172,6 @@ template <std::ranges::input_range Range>
   return detail::WhenAllOfRange<std::ranges::range_value_t<Range>>(std::in_place, bodies);
 }
 
-// These two are refused, with the remedy.
-
-template <std::convertible_to<Context> First, class... Bodies>
-  requires(!detail::HoldsJobs<First>)
-void when_all(First&& /*context*/, Bodies&&... /*bodies*/) {
-  static_assert(sizeof...(Bodies) == SIZE_MAX,
-                "galpi: when_all takes no context. Write `with_context(context, when_all(...))`.");
-}
-
-template <class... Jobs>
-  requires(detail::HoldsJobs<Jobs> || ...)
-void when_all(Jobs&&... /*jobs*/) {
-  static_assert(sizeof...(Jobs) == 0,
-                "galpi: when_all starts its children itself. For jobs that are running already, "
-                "use await_all or join_all.");
-}
+using detail::refusals::when_all;
 
 }  // namespace galpi

@@ -85,19 +85,18 @@ concept Selectable = requires(T& selectable) {
 
 namespace detail {
 
+template <class Handler, class Value>
+inline constexpr bool handles_value = std::invocable<Handler&, Value>;
+template <class Handler>
+inline constexpr bool handles_value<Handler, void> = std::invocable<Handler&>;
+
 /// A clause, and the handler that runs if it wins.
 template <std::derived_from<Clause> C, class Handler>
 class [[nodiscard]] HandledClause {
   using Value = decltype(std::declval<C&>().take());
-  static_assert(
-      [] {
-        if constexpr (std::is_void_v<Value>) {
-          return std::invocable<Handler&>;
-        } else {
-          return std::invocable<Handler&, Value>;
-        }
-      }(),
-      "galpi: this select handler cannot be called with its clause's value");
+  static_assert(handles_value<Handler, Value>,
+                "galpi: a select handler takes its case's value, such as the element for "
+                "on_receive, and nothing if the case has none, as with on_timeout.");
 
  public:
   HandledClause(C clause, Handler handler)

@@ -11,6 +11,7 @@
 #include <galpi/job/returnable.hpp>
 #include <galpi/job/scopes.hpp>
 #include <galpi/platform/compiler.hpp>
+#include <galpi/select/detail/refusals.hpp>
 
 namespace galpi {
 
@@ -118,5 +119,7 @@ template <std::ranges::input_range Bodies>
         }
       });
 }
+
+using detail::refusals::race;
 
 }  // namespace galpi

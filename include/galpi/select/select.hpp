@@ -10,6 +10,7 @@
 
 #include <galpi/platform/compiler.hpp>
 #include <galpi/select/clause.hpp>
+#include <galpi/select/detail/refusals.hpp>
 
 namespace galpi {
 
@@ -111,5 +112,8 @@ template <detail::SelectableRange Cases>
 auto select_unbiased(Cases cases) {
   return detail::select_ranged(detail::Bias::none, std::move(cases));
 }
+
+using detail::refusals::select;
+using detail::refusals::select_unbiased;
 
 }  // namespace galpi

@@ -2,6 +2,7 @@
 
 #include <source_location>
 
+#include <galpi/sync/detail/refusals.hpp>
 #include <galpi/sync/semaphore.hpp>
 
 namespace galpi {
@@ -11,7 +12,7 @@ namespace galpi {
 ///
 /// Threading: every member is callable from any thread.
 /// Lifetime: it must outlive its guard and waiters. If it does not, it says so and aborts.
-class Mutex {
+class Mutex : public detail::MutexRefusals {
  public:
   /// `auto guard = co_await mutex.lock();` holds the lock until the guard is destroyed or released.
   /// A forgotten co_await is reported, as by Semaphore::acquire().

@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include <galpi/core/refused_uses.hpp>
 #include <galpi/core/task.hpp>
 #include <galpi/core/waiter.hpp>
 #include <galpi/platform/compiler.hpp>
@@ -63,7 +64,8 @@ class [[nodiscard("it is released at once unless a variable keeps it")]] Permit 
 /// Lifetime: it must outlive its Permits and waiters. If it does not, it says so and aborts.
 class GALPI_API Semaphore {
   class [[nodiscard("nothing happens without co_await")]] GALPI_WARN_UNUSED Acquire final
-      : private detail::QueuedWaiter {
+      : private detail::QueuedWaiter,
+        public detail::NotYetAValue<Permit> {
    public:
     Acquire(Semaphore& semaphore, std::size_t count, std::source_location where) noexcept
         : semaphore_(semaphore), count_(count), check_(where) {}

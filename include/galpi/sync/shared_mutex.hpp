@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <source_location>
 
+#include <galpi/sync/detail/refusals.hpp>
 #include <galpi/sync/semaphore.hpp>
 
 namespace galpi {
@@ -14,7 +15,7 @@ namespace galpi {
 ///
 /// Threading: every member is callable from any thread.
 /// Lifetime: it must outlive its guards and waiters. If it does not, it says so and aborts.
-class SharedMutex {
+class SharedMutex : public detail::MutexRefusals {
  public:
   /// `auto guard = co_await mutex.lock();` holds it alone, as Mutex::lock() does.
   ///

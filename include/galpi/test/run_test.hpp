@@ -12,6 +12,7 @@
 #include <galpi/core/duration.hpp>
 #include <galpi/job/scope.hpp>
 #include <galpi/platform/compiler.hpp>
+#include <galpi/test/detail/refusals.hpp>
 
 namespace galpi {
 
@@ -126,5 +127,7 @@ template <class B>
 void run_test(B&& body, std::source_location where = std::source_location::current()) {
   run_test({}, std::forward<B>(body), where);
 }
+
+using detail::refusals::run_test;
 
 }  // namespace galpi

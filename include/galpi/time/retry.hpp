@@ -14,6 +14,7 @@
 #include <galpi/job/scopes.hpp>
 #include <galpi/platform/compiler.hpp>
 #include <galpi/time/delay.hpp>
+#include <galpi/time/detail/refusals.hpp>
 
 namespace galpi {
 
@@ -165,5 +166,7 @@ template <Body B>
 Task<BodyResult<B>> retry(const RetryPolicy& policy, B&& body) {
   return retry(policy, std::forward<B>(body), [](const std::exception_ptr&) { return true; });
 }
+
+using detail::refusals::retry;
 
 }  // namespace galpi

@@ -16,6 +16,7 @@
 #include <galpi/job/scopes.hpp>
 #include <galpi/platform/compiler.hpp>
 #include <galpi/time/clock.hpp>
+#include <galpi/time/detail/refusals.hpp>
 
 namespace galpi {
 
@@ -210,5 +211,10 @@ template <Body B, class Clock, class Length,
   return detail::make_timeout<Answer, false>({detail::to_instant(deadline), where},
                                              std::forward<B>(body));
 }
+
+using detail::refusals::with_deadline;
+using detail::refusals::with_deadline_or_null;
+using detail::refusals::with_timeout;
+using detail::refusals::with_timeout_or_null;
 
 }  // namespace galpi

@@ -6,8 +6,10 @@
 #include <utility>
 
 #include <galpi/core/detail/foreign_wait.hpp>
+#include <galpi/core/detail/task_refusals.hpp>
 #include <galpi/core/operation.hpp>
 #include <galpi/platform/compiler.hpp>
+#include <galpi/platform/refused.hpp>
 #include <galpi/support/slot.hpp>
 
 namespace galpi {
@@ -114,16 +116,11 @@ class PromiseBase : public Frame {
                        std::source_location location = std::source_location::current()) {
     constexpr bool can_be_awaited = is_task<std::remove_reference_t<Awaitable>> ||
                                     Operation<Awaitable> || ForeignAwaitable<Awaitable>;
-    static_assert(
-        can_be_awaited,
-        "galpi: a Task cannot await this. For a Job write `co_await job.join()`, for a "
-        "Deferred `co_await deferred.await()`, and for a flow, with the parentheses, "
-        "`co_await (flow | flows::collect(action))`. An awaitable that is tied to another "
-        "library's promise type needs an adapter.");
     set_location(location);
     using Held = typename OperationFor<Awaitable>::Type;
     if constexpr (!can_be_awaited) {
-      return std::suspend_never();  // So that no errors from ForeignWait bury the message.
+      refuse_to_await<std::remove_cvref_t<Awaitable>>();
+      return refusals::RefusedAwaiter();
     } else if constexpr (EndsWithoutState<Held>) {
       return BegunAwaiter<Held>(awaitable.suspend(Caller(*this)));
     } else if constexpr (std::is_reference_v<Held>) {
@@ -132,7 +129,12 @@ class PromiseBase : public Frame {
       return Awaiter<Held>(*this, std::forward<Awaitable>(awaitable));
     }
   }
+
+  std::suspend_never yield_value(refusals::NoYield);
 };
+
+template <class Value, class T>
+concept NoResult = !std::is_convertible_v<Value, T>;
 
 template <class T>
 class Promise : public PromiseBase {
@@ -152,6 +154,10 @@ class Promise : public PromiseBase {
     slot_->fill(std::forward<Value>(value));
     if constexpr (!Slot<T>::is_trivial) delivered_ = true;
   }
+  template <NoResult<T> Value>
+  void return_value(Value&&) GALPI_REFUSED(
+      "galpi: co_return needs a value that fits the Task. For that of another task, write "
+      "`co_return co_await task`.");
 
   void unhandled_exception() noexcept {
     withdraw_value();

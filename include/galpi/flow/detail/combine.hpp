@@ -234,7 +234,7 @@ auto combine_inputs(Inputs inputs, F join) {
              return newest->call(join);
            });
   } else {
-    return RefusedStage();
+    return refusals::Refused();
   }
 }
 
@@ -253,7 +253,7 @@ auto transform_inputs(Inputs inputs, F body) {
              return newest->call(body, out);
            });
   } else {
-    return RefusedStage();
+    return refusals::Refused();
   }
 }
 
@@ -270,7 +270,7 @@ auto with_listed_inputs(Make make, std::tuple<Args&...> args,
     return make(Inputs(std::move(std::get<Index>(args))...),
                 std::move(std::get<sizeof...(Index)>(args)));
   } else {
-    return RefusedStage();
+    return refusals::Refused();
   }
 }
 

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include <galpi/channel/buffer_overflow.hpp>
+#include <galpi/core/refused_uses.hpp>
+#include <galpi/flow/detail/refusals.hpp>
 #include <galpi/flow/flow.hpp>
 #include <galpi/platform/compiler.hpp>
 
@@ -17,15 +19,6 @@ inline constexpr std::size_t usual_flow_buffer = 64;
 /// Stands for that number where the user has stated none, and adds nothing to one that is stated.
 inline constexpr std::size_t default_flow_buffer = SIZE_MAX - 1;
 
-/// Stands in for an operator whose static_assert has failed, so that no other error follows.
-struct RefusedStage {
-  template <class T>
-  operator T() const;
-  RefusedStage operator|(auto&& op) const;
-  bool suspend(Caller caller);
-  RefusedStage resume();
-};
-
 /// What an operator's function gives. `Apply` takes the upstream, and may be called only once. It
 /// returns nothing if its arguments do not fit.
 template <class Apply>
@@ -36,7 +29,7 @@ class [[nodiscard]] Pipeable {
   template <AnyFlow Up>
   auto operator()(Up upstream) && {
     if constexpr (std::is_void_v<decltype(apply_(std::move(upstream)))>) {
-      return RefusedStage();
+      return refusals::Refused();
     } else {
       return apply_(std::move(upstream));
     }
@@ -49,6 +42,9 @@ class [[nodiscard]] Pipeable {
  private:
   Apply apply_;
 };
+
+template <class Apply>
+void operator|(refusals::NoUpstream, const Pipeable<Apply>&);
 
 /// Whether a stage does nothing to a state flow, which then fuses as if it were not there.
 template <class Stage>

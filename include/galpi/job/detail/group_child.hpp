@@ -1,8 +1,6 @@
 #pragma once
 
-#include <concepts>
 #include <optional>
-#include <ranges>
 #include <type_traits>
 #include <utility>
 
@@ -12,11 +10,6 @@
 #include <galpi/job/scopes.hpp>
 
 namespace galpi::detail {
-
-template <class T>
-concept HoldsJobs =
-    std::derived_from<std::remove_cvref_t<T>, Job> ||
-    (std::ranges::range<T> && std::derived_from<std::ranges::range_value_t<T>, Job>);
 
 /// One body of a when_all, and its value. It may be moved until it starts.
 template <class B>

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <galpi/core/detail/needs_adapter.hpp>
+#include <galpi/core/refused_uses.hpp>
 #include <galpi/core/waiter.hpp>
 #include <galpi/job/detail/value_job.hpp>
 #include <galpi/platform/compiler.hpp>
@@ -77,7 +78,8 @@ class [[nodiscard("nothing happens without co_await")]] CancelAndJoin final : pr
 };
 
 template <class T, bool Takes>
-class [[nodiscard("nothing happens without co_await")]] Await final : private JobWait {
+class [[nodiscard("nothing happens without co_await")]] Await final : private JobWait,
+                                                                      public NotYetAValue<T> {
  public:
   explicit Await(Ref<JobNode> job) noexcept : JobWait(std::move(job), true) {
     value_job().add_reader();
@@ -93,7 +95,7 @@ class [[nodiscard("nothing happens without co_await")]] Await final : private Jo
     if constexpr (Takes) {
       return value_job().take_value();
     } else {
-      return value_job().value();
+      return value_job().value();  // If T cannot really be copied, call take() in place of await().
     }
   }
 
