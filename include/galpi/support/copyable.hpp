@@ -131,10 +131,9 @@ constexpr bool is_copyable() {
     return std::is_copy_constructible_v<T>;
   } else if constexpr (!std::is_void_v<typename PartsOf<Bare>::type>) {
     return are_copyable<Path>(typename PartsOf<Bare>::type());
-  } else if constexpr (AssignableStruct<Bare>) {
-    return has_copyable_fields<Bare, Path>(std::make_index_sequence<most_fields_examined>());
   } else {
-    return true;
+    constexpr std::size_t fields = AssignableStruct<Bare> ? most_fields_examined : 0;
+    return has_copyable_fields<Bare, Path>(std::make_index_sequence<fields>());
   }
 }
 
