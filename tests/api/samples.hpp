@@ -61,6 +61,8 @@ extern KeptBody<decltype(int_channel.receive())> kept_int_receive;
 SAMPLE(scope.async(int_task()));
 SAMPLE(scope.async(context, int_task()));
 SAMPLE(scope.async(CoroutineStart::lazy, int_task()));
+SAMPLE(scope.async(int_to_string_task, 1));
+SAMPLE(scope.async(context, int_to_string_task, 1));
 SAMPLE(coroutine_scope(scoped_int_body));
 SAMPLE(coroutine_scope(int_channel.receive()));
 SAMPLE(supervisor_scope(scoped_int_body));
