@@ -32,7 +32,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-# A compiler takes about a tenth less time if glibc's malloc has huge pages and larger caches.
+# A compiler takes up to a tenth less time if glibc's malloc has huge pages and larger caches.
 string(JOIN : GALPI_COMPILER_TUNABLES glibc.malloc.hugetlb=1 glibc.malloc.top_pad=0x4000000
        glibc.malloc.tcache_count=1000)
 if(CMAKE_HOST_LINUX)
