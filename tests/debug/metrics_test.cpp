@@ -119,7 +119,7 @@ TEST(Metrics, NothingIsLeftCountedWhateverIsCancelled) {
   });
 }
 
-TEST(Metrics, AWaitBehindABlockedThreadEndsUpInTheHistogram) {
+void expect_both_waits_in_the_histogram() {
   const ThreadPool pool(1, "blocked");
   const DispatcherMetrics before = metrics_of(pool.dispatcher());
   CoroutineScope scope;
@@ -136,6 +136,11 @@ TEST(Metrics, AWaitBehindABlockedThreadEndsUpInTheHistogram) {
   EXPECT_EQ(after.past_lags.count, before.past_lags.count + 2);
   EXPECT_LE(after.past_lags.within[2], before.past_lags.within[2] + 1);
   EXPECT_GT(after.past_lags.total, before.past_lags.total + 10ms);
+}
+
+TEST(Metrics, AWaitBehindABlockedThreadEndsUpInTheHistogram) {
+  // A thread that has just dispatched a lot, as in an earlier test, times only a sample of waits.
+  std::thread(expect_both_waits_in_the_histogram).join();
 }
 
 TEST(Metrics, ATimerThatItsLoopFiresLateIsLag) {
