@@ -57,7 +57,7 @@ using OfEachHolder = Question<Holder<T>, Holder<Holder<std::optional<T>>>, Recur
                               std::array<T, 2>, std::map<int, T>, std::queue<T>, Result<T>>;
 
 static_assert(OfEachHolder<Leaves, NoneCopies>() && OfEachHolder<std::string, AllCopy>());
-static_assert(NoneCopies<Tree, const Tree, Branch, std::vector<Tree>>());
+static_assert(NoneCopies<Tree, const Tree, Branch, std::vector<Tree>>::value);
 
 // Taking one of these for uncopyable would move a value that others still await.
 struct Borrower {
@@ -73,9 +73,35 @@ struct WithArray {
   std::string name;
   int sizes[2];  // NOLINT(modernize-avoid-c-arrays): the kind of field under test
 };
+static_assert(AllCopy<Borrower, Holder<Cloner>, WithArray, Holder<std::shared_ptr<Tree>>,
+                      Holder<Tree*>, Holder<Deferred<Tree>>, std::tuple<std::string, Tree&>,
+                      Result<Tree&>, Result<>>::value);
+
+struct Session : std::enable_shared_from_this<Session> {
+  std::string name;
+};
+struct CloningLeaves : Leaves {
+  CloningLeaves(const CloningLeaves& other);
+  CloningLeaves& operator=(const CloningLeaves& other);
+};
+struct QueueHandle {
+  using container_type = Leaves;
+  void pop();
+  std::shared_ptr<Leaves> shared;
+};
 static_assert(
-    AllCopy<Borrower, Holder<Cloner>, WithArray, Holder<std::shared_ptr<Tree>>, Holder<Tree*>,
-            Holder<Deferred<Tree>>, std::tuple<std::string, Tree&>, Result<Tree&>, Result<>>());
+    AllCopy<Session, Holder<CloningLeaves>, std::optional<CloningLeaves>, QueueHandle>::value);
+
+// The question is asked before the elements are defined.
+struct Late;
+struct Early {
+  std::vector<Late> elements;
+};
+static_assert(detail::is_copyable<Early>());
+struct Late {
+  Leaves leaves;
+};
+static_assert(NoneCopies<Late>::value);
 
 // The question is asked before the default member initializers have been read.
 struct Model {
@@ -91,6 +117,20 @@ Tree grow() {
   Tree tree;
   tree.leaves.push_back(std::make_unique<int>(7));
   return tree;
+}
+
+TEST(SeemsCopyable, IsCopiedForEachAwaitIfItsBaseOnlyProtectsItsCopy) {
+  run_test([](TestScope& test) -> Task<> {
+    const Deferred<Session> opening = test.async([] {
+      Session session;
+      session.name = "first";
+      return session;
+    });
+    const Session one = co_await opening.await();
+    const Session other = co_await opening.await();
+    EXPECT_EQ(one.name, "first");
+    EXPECT_EQ(other.name, "first");
+  });
 }
 
 TEST(SeemsCopyable, IsMovedOutOfADeferred) {

@@ -42,11 +42,20 @@ concept Container = requires {
   typename T::allocator_type;
   typename T::value_type;
 };
+
+template <class T, class Argument>
+inline constexpr bool has_argument = false;
+template <template <class...> class Template, class... Arguments, class Argument>
+inline constexpr bool has_argument<Template<Arguments...>, Argument> =
+    (std::is_same_v<Arguments, Argument> || ...);
+
+/// It has the members of a container, but may be derived from one so as to clone the elements.
 template <class T>
-concept ContainerAdapter = !Container<T> && requires(T& adapter) {
-  typename T::container_type;
-  adapter.pop();
-};
+concept DoubtfulContainer = Container<T> && !has_argument<T, typename T::allocator_type>;
+
+template <class T>
+concept ContainerAdapter = !Container<T> && has_argument<T, typename T::container_type> &&
+                           requires(T& adapter) { adapter.pop(); };
 template <class T>
 concept Expected = !Container<T> && !ContainerAdapter<T> && requires {
   typename T::unexpected_type;
@@ -66,6 +75,8 @@ struct Inside;
 template <class T, class... Outer>
 struct Inside<T, Parts<Outer...>> {
   static constexpr bool is_repeat = (std::is_same_v<T, Outer> || ...);
+  /// What holds a doubtful container is taken at its word, unless that is a container too.
+  static constexpr bool is_trusted = DoubtfulContainer<T> && !(Container<Outer> && ...);
   using Path = Parts<T, Outer...>;
 };
 
@@ -85,14 +96,19 @@ struct AnyField {
   operator Field() const;
 };
 
-/// The same, unless the field cannot be copied.
+/// A part that does not even claim a copy constructor is a base that keeps it protected, as
+/// std::enable_shared_from_this does. Or else the struct would not claim one either.
+template <class Field, class Path>
+concept OnlySeemsCopyable = !is_copyable<Field, Path>() && std::is_copy_constructible_v<Field>;
+
+/// As AnyField, unless the field cannot be copied.
 template <class Struct, class Path>
 struct CopyableField {
   template <FieldOf<Struct, CopyableField> Field>
-    requires(is_copyable<Field, Path>())
+    requires(!OnlySeemsCopyable<Field, Path>)
   operator Field() const;
   template <FieldOf<Struct, CopyableField> Field>
-    requires(!is_copyable<Field, Path>())
+    requires OnlySeemsCopyable<Field, Path>
   operator Field() const = delete;
 };
 
@@ -103,8 +119,11 @@ concept MadeOf = requires(Field* fields) { ::new Struct(std::move(fields[Place])
 template <class T>
 concept AssignableStruct = std::is_aggregate_v<T> && std::is_move_assignable_v<T>;
 
-template <class T>
-concept Complete = requires { alignof(T); };
+/// The compiler keeps its first answer, and T may be defined later. So each `Path` asks anew.
+template <class T, class Path, class = void>
+inline constexpr bool is_complete = false;
+template <class T, class Path>
+inline constexpr bool is_complete<T, Path, std::void_t<decltype(alignof(T))>> = true;
 
 inline constexpr std::size_t most_fields_examined = 24;
 
@@ -124,10 +143,11 @@ template <class T, class Outer>
 constexpr bool is_copyable() {
   using Bare = std::remove_cv_t<T>;
   using Path = typename Inside<Bare, Outer>::Path;
-  if constexpr (Inside<Bare, Outer>::is_repeat || !Complete<T>) {
+  if constexpr (Inside<Bare, Outer>::is_repeat || !is_complete<T, Path>) {
     return true;
   } else if constexpr (!std::is_copy_constructible_v<T> ||
-                       std::is_trivially_copy_constructible_v<T>) {
+                       std::is_trivially_copy_constructible_v<T> ||
+                       Inside<Bare, Outer>::is_trusted) {
     return std::is_copy_constructible_v<T>;
   } else if constexpr (!std::is_void_v<typename PartsOf<Bare>::type>) {
     return are_copyable<Path>(typename PartsOf<Bare>::type());
