@@ -62,9 +62,9 @@ class ValueReader {
 };
 
 /// Few values without a destructor have their readers counted. The handle then does it, which keeps
-/// the Deferred as small as a Job.
+/// the Deferred as small as a Job. No class comes here, since it may be incomplete as yet.
 template <class T>
-  requires Slot<T>::is_trivial
+  requires(!std::is_class_v<T> && !std::is_union_v<T>)
 class ValueReader<T> {
  public:
   ValueReader() = default;
