@@ -54,7 +54,8 @@ Task<Answer> run_until_signal(Task<int> signal, B body, std::source_location whe
 /// program whose cleanup hangs.
 ///
 /// Cancellation: cancels the body, and waits for it.
-/// Threading: the signal cancels the body even if that keeps its dispatcher busy.
+/// Threading: the signal cancels the body even if that keeps its dispatcher busy. A real thread
+///   waits for the signal, so in a test the virtual clock may run on while this call ends.
 /// Throws: the body's error, also one from its cleanup; Abandoned if the body cancels itself;
 ///   std::system_error if the signals cannot be caught.
 template <Body B, class Answer = typename detail::InTime<BodyResult<B>>::Type>
