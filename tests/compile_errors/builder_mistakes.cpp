@@ -123,6 +123,9 @@ Task<> retry_task() { co_await retry({.attempts = 3}, number()); }
 // error: a duration needs its unit
 Task<> timeout_int() { co_await with_timeout(100, number()); }
 
+// error: a duration needs its unit. Write `100ms`
+Task<> timeout_or_null_int() { co_await with_timeout_or_null(100, number()); }
+
 // error: The body comes after the context or the limit
 Task<> timeout_order() { co_await with_timeout(number(), 1s); }
 
@@ -148,6 +151,3 @@ Context job_in_context(const Job& job) { return CoroutineName("orphan") + job; }
 void test_body() {
   run_test([](TestScope* /*test*/) {});
 }
-
-// error: a duration needs its unit
-void test_advance_int(TestScope& test) { test.advance_time_by(100); }

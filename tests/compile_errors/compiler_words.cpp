@@ -3,6 +3,7 @@
 // quotes.
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -53,6 +54,18 @@ Task<int> co_return_nothing() { co_return; }
 // error: no matching member function for call to 'await_transform'
 Task<> test_await_advance(TestScope& test) { co_await test.advance_time_by(1s); }
 
+// error: no viable conversion from 'Receive<
+void receive_no_await(Channel<int> channel) { int x = channel.receive(); }
+
+// error: no viable conversion from 'detail::Await<
+void await_no_co_await(Deferred<int> deferred) { int x = deferred.await(); }
+
+// error: no matching function for call to 'delay'
+Task<> delay_int() { co_await delay(100); }
+
+// error: no viable conversion from 'int' to 'Duration'
+void test_advance_int(TestScope& test) { test.advance_time_by(100); }
+
 // error: calling a protected constructor of class
 void scope_by_value() {
   run_blocking([](Scope scope) -> Task<> { co_return; });
@@ -63,6 +76,11 @@ void free_launch() { launch(work()); }
 
 // error: no viable conversion from 'Job' to 'Deferred<int>'
 void launch_as_deferred(Scope& scope) { Deferred<int> deferred = scope.launch(number()); }
+
+// error: is ambiguous
+void stop(int id);
+void stop(std::optional<Job> job);
+void overloaded_on_value(Deferred<int> deferred) { stop(deferred); }
 
 // error: no matching function for call to 'construct_at'
 void push_task(std::vector<Task<int>>& values) {

@@ -28,9 +28,6 @@ Task<> send_move_only(Channel<std::unique_ptr<int>> channel, std::unique_ptr<int
   co_await channel.send(pointer);
 }
 
-// error: write co_await before this
-void receive_no_await(Channel<int> channel) { int x = channel.receive(); }
-
 // error: use a Channel<std::monostate>
 void channel_void() { Channel<void> channel; }
 
@@ -63,11 +60,6 @@ Task<> select_types(Channel<int> a) {
 // error: such as the element for on_receive
 Task<> select_handler(Channel<int> a) {
   co_await select(on_receive(a, [] {}));
-}
-
-// error: a duration needs its unit
-Task<> select_timeout_int(Channel<int> a) {
-  co_await select(on_timeout(100, [] {}));
 }
 
 // error: Write `co_await (flow | flows::collect(action))`
@@ -111,9 +103,6 @@ void vector_piped(std::vector<int> values) {
 
 // error: with `as_flow(source)`
 void channel_piped(Channel<int> channel) { auto numbers = channel | flows::take(1); }
-
-// error: a duration needs its unit
-void debounce_int(Flow<int> numbers) { auto result = numbers | flows::debounce(100); }
 
 // error: write `state.set(value)`
 void state_assign(MutableStateFlow<int> state) { state = 1; }

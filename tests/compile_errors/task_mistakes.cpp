@@ -12,7 +12,6 @@
 #include <galpi/sync/event.hpp>
 #include <galpi/sync/mutex.hpp>
 #include <galpi/time/delay.hpp>
-#include <galpi/time/retry.hpp>
 
 using namespace galpi;
 using namespace std::chrono_literals;
@@ -41,12 +40,6 @@ Task<> async_generator_for(AsyncGenerator<int> generator) {
   for (int x : generator) use(x);
   co_return;
 }
-
-// error: a duration needs its unit. Write `100ms`
-Task<> delay_int() { co_await delay(100); }
-
-// error: a duration needs its unit
-RetryPolicy retry_delay() { return {.initial_delay = 200}; }
 
 // error: write `co_await delay(length)`
 Task<> await_duration() { co_await 1s; }
@@ -112,9 +105,6 @@ void deferred_as_value(Deferred<int> deferred) { int x = deferred; }
 
 // error: `run_blocking(deferred.await())`
 void deferred_get(Deferred<int> deferred) { int x = deferred.get(); }
-
-// error: write co_await before this
-void await_no_co_await(Deferred<int> deferred) { int x = deferred.await(); }
 
 // error: For tasks that have not begun, use when_all
 Task<> await_all_tasks() { co_await await_all(number(), number()); }

@@ -9,7 +9,6 @@
 
 #include <galpi/core/errors.hpp>
 #include <galpi/platform/compiler.hpp>
-#include <galpi/platform/refused.hpp>
 
 namespace galpi {
 
@@ -57,11 +56,6 @@ class Duration {
   template <class Rep, class Period>
   constexpr Duration(std::chrono::duration<Rep, Period> length)
       : length_(detail::clamp_length(length)) {}
-
-  template <detail::Number Count>
-  Duration(Count) GALPI_REFUSED(
-      "galpi: a duration needs its unit. Write `100ms`, after `using namespace "
-      "std::chrono_literals`, or `std::chrono::milliseconds(count)`.");
 
   [[nodiscard]] static constexpr Duration forever() noexcept {
     Duration longest;

@@ -22,7 +22,8 @@ struct Refused {
   Refused resume();
 };
 
-/// A base of what gives a T when it is awaited.
+/// A base of what gives a T when it is awaited. It is not for an operation that gives a user's
+/// type: that converts to a Task too, so a choice of `f(T)` and `f(Task<T>)` would be ambiguous.
 template <class T>
 struct NotYetAValue {
   template <std::same_as<std::remove_cvref_t<T>> Value>

@@ -7,7 +7,6 @@
 
 #include <galpi/channel/channel_status.hpp>
 #include <galpi/channel/detail/channel_state.hpp>
-#include <galpi/core/refused_uses.hpp>
 #include <galpi/platform/compiler.hpp>
 
 namespace galpi::detail {
@@ -131,9 +130,7 @@ class [[nodiscard("nothing happens without co_await")]] Send final : private Wai
 };
 
 template <class T, AtEnd End>
-class [[nodiscard("nothing happens without co_await")]] Receive final
-    : private Waiter,
-      public NotYetAValue<Received<T, End>> {
+class [[nodiscard("nothing happens without co_await")]] Receive final : private Waiter {
  public:
   explicit Receive(ChannelState<T>& channel) noexcept : channel_(channel) {}
   explicit Receive(Ref<ChannelState<T>> channel) noexcept : channel_(std::move(channel)) {}

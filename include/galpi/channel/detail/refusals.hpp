@@ -6,6 +6,10 @@
 #include <galpi/core/refused_uses.hpp>
 #include <galpi/platform/refused.hpp>
 
+namespace galpi {
+class Scope;
+}
+
 namespace galpi::detail::refusals {
 
 template <class Element, class T>
@@ -30,9 +34,10 @@ struct SendRefusals {
       "first.");
 };
 
+// Only a scope converts, since `produce` is a likely name for a user's own template.
 struct NoProducer {
-  template <class T>
-  NoProducer(const T&) GALPI_REFUSED(
+  template <class = void>
+  NoProducer(const Scope&) GALPI_REFUSED(
       "galpi: name the element type, and take a ProducerScope of it, as in "
       "`produce<int>(scope, [](ProducerScope<int>& out) -> Task<> { ... })`.");
 };

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include <galpi/core/detail/needs_adapter.hpp>
-#include <galpi/core/refused_uses.hpp>
 #include <galpi/core/waiter.hpp>
 #include <galpi/job/detail/value_job.hpp>
 #include <galpi/platform/compiler.hpp>
@@ -78,8 +77,7 @@ class [[nodiscard("nothing happens without co_await")]] CancelAndJoin final : pr
 };
 
 template <class T, bool Takes>
-class [[nodiscard("nothing happens without co_await")]] Await final : private JobWait,
-                                                                      public NotYetAValue<T> {
+class [[nodiscard("nothing happens without co_await")]] Await final : private JobWait {
  public:
   explicit Await(Ref<JobNode> job) noexcept : JobWait(std::move(job), true) {
     value_job().add_reader();
