@@ -45,8 +45,23 @@ template <class F>
 concept TakesSomeScope =
     std::is_same_v<TakenBy<F>, Scope> || std::is_same_v<TakenBy<F>, CoroutineScope>;
 
+struct HasCall {
+  void operator()();
+};
 template <class T>
-concept BuilderArgument = Body<T> || std::is_convertible_v<T, Context> ||
+struct WithAnotherCall : T, HasCall {};
+
+template <class T>
+concept Derivable = std::is_class_v<T> && !std::is_final_v<T> && !std::is_polymorphic_v<T>;
+template <class T>
+concept HasOneCall = requires { &T::operator(); };
+
+/// Calling one on trial may be a hard error, even in a call that another overload takes.
+template <class T>
+concept GenericCallable = Derivable<T> && !HasOneCall<T> && !HasOneCall<WithAnotherCall<T>>;
+
+template <class T>
+concept BuilderArgument = GenericCallable<T> || Body<T> || std::is_convertible_v<T, Context> ||
                           std::is_convertible_v<T, Duration> || std::is_same_v<T, CoroutineStart>;
 
 template <class T>
@@ -63,8 +78,7 @@ consteval Mistake mistake_of() {
     return Mistake::scope_parameter;
   } else if constexpr (std::is_member_function_pointer_v<T>) {
     return Mistake::member_function;
-  } else if constexpr (std::is_function_v<std::remove_pointer_t<T>> ||
-                       requires { &T::operator(); }) {
+  } else if constexpr (std::is_function_v<std::remove_pointer_t<T>> || HasOneCall<T>) {
     return Mistake::missing_arguments;
   } else if constexpr (std::is_convertible_v<T, const Dispatcher*>) {
     return Mistake::dispatcher_pointer;
