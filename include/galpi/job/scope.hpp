@@ -60,7 +60,8 @@ class Scope : public detail::ScopeRefusals {
   /// first.
   ///
   /// Lifetime: the job owns a copy of each argument, as a std::thread does, and passes that as an
-  ///   rvalue. So a `const T&` parameter is safe, and a `T&` needs std::ref.
+  ///   rvalue. So a `const T&` parameter is safe, and a `T&` needs std::ref. A `char*` for a
+  ///   std::string or a path is converted here, unless `function` is generic or overloaded.
   template <class F, class A, class B = None, class C = None, class D = None>
     requires detail::TakesArguments<F, A, B, C, D>
   Job launch(const Context& context, F&& function, A&& a, B&& b = {}, C&& c = {}, D&& d = {},

@@ -142,6 +142,37 @@ class LifetimeCheck {
     return scope != call.arguments.end() ? *scope : nullptr;
   }
 
+  // In `launch(f, arguments...)`, the type that the job keeps for each argument of the builder.
+  static SmallVector<QualType> kept_types(const Call& builder) {
+    const Function definition = definition_of(builder.callee);
+    if (definition == nullptr) return {};
+    const Call binding(find_in(definition->getBody(), [](const Stmt* node) {
+      return is_galpi(Call(node).callee, {"bind_call"});
+    }));
+    if (binding.callee == nullptr) return {};
+    const auto* bound = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
+        class_of(binding.callee->getReturnType()));
+    if (bound == nullptr) return {};
+    // A context may come before them, and the caller's line comes after.
+    SmallVector<QualType> kept(builder.arguments.size() - binding.arguments.size() - 1);
+    llvm::append_range(kept, type_arguments(*bound));
+    return kept;
+  }
+
+  Loans borrowed_by(const Call& builder, const Expr* scope, Function in) {
+    const SmallVector<QualType> kept = kept_types(builder);
+    Loans loans;
+    for (const auto& [index, argument] : llvm::enumerate(builder.arguments)) {
+      const bool is_kept = index < kept.size() && !kept[index].isNull();
+      if (argument == scope || (is_kept && !can_borrow(kept[index]))) continue;
+      if (is_kept && argument->getType()->isArrayType()) {
+        loans = loans + tracer_.storage(argument, in);
+      }
+      loans = loans + tracer_.contents(argument, in);
+    }
+    return loans;
+  }
+
   const std::vector<Launch>& launches_of(Function function) {
     // The empty entry ends a recursion.
     const auto [entry, is_new] = launches_.try_emplace(function);
@@ -153,12 +184,8 @@ class LifetimeCheck {
       if (call.callee == nullptr) continue;
       const auto* site = cast<Expr>(node);
       if (const Expr* scope = scope_of(call)) {
-        Launch launch{site, tracer_.object_storage(scope, function), {}};
-        for (const Expr* argument : call.arguments) {
-          if (argument == scope) continue;
-          launch.borrowed = launch.borrowed + tracer_.contents(argument, function);
-        }
-        launches.push_back(launch);
+        launches.push_back(
+            {site, tracer_.object_storage(scope, function), borrowed_by(call, scope, function)});
         continue;
       }
       const Function callee = definition_of(call.callee);

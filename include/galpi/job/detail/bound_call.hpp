@@ -10,6 +10,7 @@
 
 #include <galpi/job/body.hpp>
 #include <galpi/job/coroutine_start.hpp>
+#include <galpi/job/detail/kept_argument.hpp>
 
 namespace galpi::detail {
 
@@ -89,14 +90,20 @@ class BoundCall {
   std::tuple<Args...> args_;
 };
 
+template <class F, class... Args, std::size_t... Place>
+BoundCall<F, typename KeptArgument<F, Place, Args>::Type...> bound_call_for(
+    std::index_sequence<Place...>);
+
+/// `galpi check` reads the type that this returns, to learn what the job borrows.
 template <class F, class... Args>
 auto bind_call(F&& function, Args&&... args) {
   require_ownable<F>();
   static_assert((std::is_constructible_v<std::decay_t<Args>, Args> && ...),
                 "galpi: the job must own its arguments, and this one cannot be copied. Pass it "
                 "with std::move, or lend it with std::ref.");
-  return BoundCall<std::decay_t<F>, std::decay_t<Args>...>(std::in_place, std::forward<F>(function),
-                                                           std::forward<Args>(args)...);
+  using Call = decltype(bound_call_for<std::decay_t<F>, std::decay_t<Args>...>(
+      std::index_sequence_for<Args...>()));
+  return Call(std::in_place, std::forward<F>(function), std::forward<Args>(args)...);
 }
 
 }  // namespace galpi::detail

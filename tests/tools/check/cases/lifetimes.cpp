@@ -1,5 +1,6 @@
 // A line must get the findings that its `finds:` mark names, and any other line none.
 
+#include <any>
 #include <functional>
 #include <map>
 #include <memory>
@@ -331,4 +332,33 @@ void detaches(int n) {
   reads_late(make_name());  // finds: dangling
   [n]() -> Detached { co_await std::suspend_always(); (void)(n + 1); }();  // finds: dangling
   reads_early(make_name());
+}
+
+Task<> children_with_arguments(int total) {
+  co_await coroutine_scope([&](Scope& scope) {
+    int local = 0;
+    char buffer[8] = "";
+    std::string text;
+    Worker worker;
+    scope.launch(by_pointer, buffer);  // finds: child-borrow
+    scope.launch(by_view, buffer);  // finds: child-borrow
+    scope.launch(CoroutineName("named"), by_view, buffer);  // finds: child-borrow
+    auto later = scope.async(by_pointer, buffer);  // finds: child-borrow
+    scope.launch(by_view, text.c_str());  // finds: child-borrow
+    scope.launch(by_view, std::string_view(text));  // finds: child-borrow
+    scope.launch(by_pointer, make_name().c_str());  // finds: dangling
+    scope.launch([](std::any) {}, &local);  // finds: child-borrow
+    scope.launch(count, std::ref(local));  // finds: child-borrow
+    scope.launch(&Worker::run, &worker);  // finds: child-borrow
+    scope.launch([&local](int more) { local += more; }, 1);  // finds: child-borrow
+
+    scope.launch(by_value, buffer);
+    scope.launch(CoroutineName("named"), by_reference, buffer);
+    scope.launch(by_reference, text.c_str());
+    scope.launch(by_value, make_name().c_str());
+    scope.launch(by_view, text);
+    scope.launch(by_pointer, "a literal");
+    scope.launch(count, std::ref(total));
+    scope.launch(&Worker::run, worker);
+  });
 }
