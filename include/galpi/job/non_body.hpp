@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 
 #include <galpi/core/duration.hpp>
 #include <galpi/job/body.hpp>
 #include <galpi/job/coroutine_start.hpp>
 #include <galpi/platform/refused.hpp>
+#include <galpi/support/parameters.hpp>
 
 // What a builder says when it is given something else where its body should be.
 
@@ -27,19 +29,11 @@ enum class Mistake : std::uint8_t {
   value,
 };
 
-template <class R, class C, class Parameter>
-std::type_identity<Parameter> only_parameter(R (C::*)(Parameter) const);
-template <class R, class C, class Parameter>
-std::type_identity<Parameter> only_parameter(R (C::*)(Parameter));
-template <class R, class Parameter>
-std::type_identity<Parameter> only_parameter(R (*)(Parameter));
+/// The one class that F takes, by value, by reference or by pointer.
 template <class F>
-auto only_parameter(const F&) -> decltype(only_parameter(&F::operator()));
-
-/// The class that F takes, by value, by reference or by pointer.
-template <class F>
-using TakenBy = std::remove_cvref_t<
-    std::remove_pointer_t<typename decltype(only_parameter(std::declval<F>()))::type>>;
+  requires(std::tuple_size_v<ParametersOf<F>> == 1)
+using TakenBy =
+    std::remove_cvref_t<std::remove_pointer_t<std::tuple_element_t<0, ParametersOf<F>>>>;
 
 template <class F>
 concept TakesSomeScope =
@@ -53,8 +47,6 @@ struct WithAnotherCall : T, HasCall {};
 
 template <class T>
 concept Derivable = std::is_class_v<T> && !std::is_final_v<T> && !std::is_polymorphic_v<T>;
-template <class T>
-concept HasOneCall = requires { &T::operator(); };
 
 /// Calling one on trial may be a hard error, even in a call that another overload takes.
 template <class T>

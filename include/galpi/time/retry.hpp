@@ -13,6 +13,7 @@
 #include <galpi/job/cancellation.hpp>
 #include <galpi/job/scopes.hpp>
 #include <galpi/platform/compiler.hpp>
+#include <galpi/support/parameters.hpp>
 #include <galpi/time/delay.hpp>
 #include <galpi/time/detail/refusals.hpp>
 
@@ -87,7 +88,7 @@ concept SaysWhetherItFailed =
     std::is_same_v<T, bool> || (!std::is_arithmetic_v<T> && std::is_constructible_v<bool, T>);
 
 template <class F>
-concept HasOneSignature = !std::is_class_v<F> || requires { &F::operator(); };
+concept HasOneSignature = !std::is_class_v<F> || HasOneCall<F>;
 
 template <Judged Shown, class B, class Test>
 Task<BodyResult<B>> run_retry(RetryPolicy policy, B body, Test is_worth_retrying) {

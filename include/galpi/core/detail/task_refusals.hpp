@@ -6,6 +6,7 @@
 #include <galpi/core/dropped_work.hpp>
 #include <galpi/core/refused_uses.hpp>
 #include <galpi/platform/refused.hpp>
+#include <galpi/support/parameters.hpp>
 
 namespace galpi::detail {
 
@@ -71,7 +72,7 @@ constexpr void refuse_to_await() {
                   "`co_await with_context(dispatchers::io(), [&] { return future.get(); })`.");
   } else if constexpr (requires { typename T::period; } || requires { T::forever(); }) {
     static_assert(can_await<T>, "galpi: to wait for a time write `co_await delay(length)`.");
-  } else if constexpr (std::is_function_v<T> || requires { &T::operator(); }) {
+  } else if constexpr (std::is_function_v<T> || HasOneCall<T>) {
     static_assert(can_await<T>,
                   "galpi: a function cannot be awaited. Call it, as in `co_await work()`, or for a "
                   "lambda write `co_await coroutine_scope(lambda)`.");

@@ -1,41 +1,15 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
-#include <utility>
+
+#include <galpi/support/parameters.hpp>
 
 namespace galpi::detail {
-
-// The parameters of a callable that has one signature, without a member function's object.
-template <class R, class... P>
-std::tuple<P...>* parameters_of(R (*)(P...));
-template <class R, class Class, class... P>
-std::tuple<P...>* parameters_of(R (Class::*)(P...));
-template <class R, class Class, class... P>
-std::tuple<P...>* parameters_of(R (Class::*)(P...) const);
-template <class R, class Class, class... P>
-std::tuple<P...>* parameters_of(R (Class::*)(P...) &);
-template <class R, class Class, class... P>
-std::tuple<P...>* parameters_of(R (Class::*)(P...) const&);
-template <class R, class Class, class... P>
-std::tuple<P...>* parameters_of(R (Class::*)(P...) &&);
-template <class R, class Class, class... P>
-std::tuple<P...>* parameters_of(R (Class::*)(P...) const&&);
-template <class F>
-  requires std::is_member_function_pointer_v<decltype(&F::operator())>
-auto parameters_of(const F&) -> decltype(detail::parameters_of(&F::operator()));
-template <class F>
-  requires(!std::is_member_pointer_v<F>)
-auto parameters_of(std::reference_wrapper<F> shared)
-    -> decltype(detail::parameters_of(shared.get()));
-
-template <class F>
-using ParametersOf = std::remove_pointer_t<decltype(detail::parameters_of(std::declval<F>()))>;
 
 template <class F, std::size_t Index>
   requires(Index < std::tuple_size_v<ParametersOf<F>>)
