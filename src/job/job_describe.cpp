@@ -111,7 +111,8 @@ std::string Job::describe_wait() const {
     });
     if (!inner) {
       if (job->is_body_done() || job->is_bodiless || !job->is_started()) return {};
-      const std::string doing = job->is_queued() ? "waiting for its turn" : "running";
+      // Busy work is queued too whenever it gives way, which is when a loop's timer can fire.
+      const std::string doing = job->is_queued() ? "running or queued for a thread" : "running";
       return places.empty() ? doing : doing + " in the call at " + places.describe();
     }
     job = std::move(inner);

@@ -82,6 +82,14 @@ TEST(TimeoutMessage, IsWholeIfTheThreadWasBlockedWhenTimeRanOut) {
   });
 }
 
+TEST(TimeoutMessage, SaysThatBusyWorkWasRunning) {
+  const auto compute = []() -> Task<> {
+    for (;;) co_await ensure_active();
+  };
+  EXPECT_THAT([&] { run_blocking(with_timeout(5ms, compute)); },
+              testing::ThrowsMessage<Timeout>(testing::HasSubstr(") while running")));
+}
+
 TEST(TimeoutMessage, ALimitOfZeroHasNoWait) {
   const Here here = Here::current();
   const auto handle = [] { return with_timeout(0s, yield()); };
