@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include <galpi/core/unhandled.hpp>
+#include <galpi/runtime/runtime.hpp>
 
 #include "round.hpp"
 
@@ -54,6 +55,8 @@ int main(int argc, char** argv) {
     soak::run_round(programs, seeds(), std::chrono::seconds(*patience), totals);
     ++pools;
   } while (std::chrono::steady_clock::now() < end);
+  // Once the system has reused a thread's id, LeakSanitizer takes that thread's memory for a leak.
+  galpi::shutdown();
   std::cout << totals.completed + totals.failed + totals.cancelled << " runs passed on " << pools
             << " pools: " << totals.completed << " completed, " << totals.failed << " failed, "
             << totals.cancelled << " cancelled; " << totals.ops << " ops, " << totals.blocking_ops
