@@ -48,8 +48,11 @@ Long World::visit(const Node& op) {
 }
 
 void World::bind(const std::string& name, std::any target) {
-  const std::lock_guard lock(mutex_);
-  names_[name].swap(target);
+  {
+    const std::lock_guard lock(mutex_);
+    names_[name].swap(target);
+  }
+  if (target.has_value()) on_name_lost(target);
 }
 
 void World::hold(galpi::Job job) {

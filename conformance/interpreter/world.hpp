@@ -81,6 +81,10 @@ class World {
   /// What is named may log as it goes, so this comes before the subclass is destroyed.
   void forget_names();
 
+ protected:
+  /// No op can name `target` any more, since its name was bound again.
+  virtual void on_name_lost(const std::any& /*target*/) {}
+
  private:
   const std::string place_;
   const BlockRunner block_runner_;

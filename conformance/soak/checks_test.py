@@ -33,6 +33,12 @@ class ChecksTest(unittest.TestCase):
         self.assertEqual(status, 0, output)
         self.assertIn("0 completed, 0 failed, 48 cancelled", output)
 
+    def test_a_lazy_job_that_loses_its_name_is_started(self) -> None:
+        for kind in ("launch", "async"):
+            lazy = {"op": kind, "id": "j", "start": "lazy", "body": []}
+            status, output = self.soak(shielded(lazy, lazy, {"op": "start", "job": "j"}))
+            self.assertEqual(status, 0, output)
+
     def test_a_job_that_never_ends(self) -> None:
         self.assert_finds("does not end", shielded(HANG), patience=0)
 

@@ -86,6 +86,13 @@ galpi::Task<> WatchedWorld::run_block(Env env, const Node& owner, const char* ke
   }
 }
 
+// In this order, the op that was to start a lazy job finds its namesake. A cleanup would then wait
+// for it for ever, as it does in Kotlin.
+void WatchedWorld::on_name_lost(const std::any& target) {
+  if (const auto* const job = std::any_cast<galpi::Job>(&target)) job->start();
+  if (const auto* const job = std::any_cast<galpi::Deferred<Long>>(&target)) job->start();
+}
+
 trace::OpRunner WatchedWorld::runner_for(const Node& op) {
   if (!op.op().ends_with("_scope")) return runner_with_faults(op);
   if (setting_.has_groups && ops_run() % 3 != 0) {

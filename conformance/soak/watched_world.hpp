@@ -62,6 +62,7 @@ class WatchedWorld final : public trace::World {
 
   static galpi::Task<> run_block(Env env, const Node& owner, const char* key);
 
+  void on_name_lost(const std::any& target) override;
   trace::OpRunner runner_for(const Node& op);
   Duty& expect(std::deque<Duty>& duties, const char* what);
   void fulfil(Duty& duty) const;
