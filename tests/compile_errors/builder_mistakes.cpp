@@ -19,6 +19,7 @@ Task<> work();
 Task<int> twice(int value);
 struct Server {
   Task<> serve();
+  Task<> serve_in(Scope& scope);
 };
 
 // error: pass `deferred.await()`
@@ -84,6 +85,9 @@ void scope_constructed() {
 
 // error: Write `[this] { return member(); }`
 void member_pointer(Scope& scope) { scope.launch(&Server::serve); }
+
+// error: Write `[this] { return member(); }`
+void member_pointer_with_scope(Scope& scope) { scope.launch(&Server::serve_in); }
 
 // error: Write `[=] { return function(arguments); }`
 void body_needs_args(Scope& scope) { scope.launch(twice); }

@@ -66,10 +66,10 @@ consteval Mistake mistake_of() {
     return Mistake::order;
   } else if constexpr (std::is_base_of_v<FlowTag, T>) {
     return Mistake::flow;
-  } else if constexpr (TakesSomeScope<T>) {
-    return Mistake::scope_parameter;
   } else if constexpr (std::is_member_function_pointer_v<T>) {
     return Mistake::member_function;
+  } else if constexpr (TakesSomeScope<T>) {
+    return Mistake::scope_parameter;
   } else if constexpr (std::is_function_v<std::remove_pointer_t<T>> || HasOneCall<T>) {
     return Mistake::missing_arguments;
   } else if constexpr (std::is_convertible_v<T, const Dispatcher*>) {
