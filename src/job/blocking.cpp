@@ -305,6 +305,14 @@ bool runs_elsewhere(JobNode& job) noexcept {
 
 }  // namespace detail
 
+// If the job has completed, some thread is on its way through the listeners.
+bool Job::is_external_to_test() const {
+  detail::JobNode& job = node_of(*this);
+  ThreadLoop* const loop = ThreadLoop::current();
+  if (!loop || !loop->dispatcher().executor().timers().is_virtual()) return false;
+  return detail::runs_elsewhere(job) || job.is_completed();
+}
+
 void Job::join_blocking() const {
   const detail::Ref<detail::JobNode> job = share();
   if (job->is_completed()) return;

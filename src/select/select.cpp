@@ -1,5 +1,6 @@
 #include <galpi/select/select.hpp>
 
+#include <algorithm>
 #include <utility>
 
 #include <galpi/core/errors.hpp>
@@ -98,6 +99,10 @@ std::string Selection::describe() const {
     text += clauses_[index]->describe();
   }
   return text;
+}
+
+bool Selection::is_external() const noexcept {
+  return std::ranges::any_of(clauses_, &Clause::is_external);
 }
 
 }  // namespace detail

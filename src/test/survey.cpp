@@ -1,5 +1,6 @@
 #include "survey.hpp"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -8,8 +9,21 @@
 #include "debug/outline.hpp"
 
 namespace galpi::detail {
+namespace {
 
-Survey::Survey(const TimerQueue& clock, const JobNode* awaited) : clock_(clock), awaited_(awaited) {
+using State = CoroutineInfo::State;
+
+// A blocked destructor may wait for a job that stands for several others.
+bool has_only_completed_dependencies(JobNode& job) {
+  std::vector<Ref<JobNode>> related;
+  if (job.is_bodiless) static_cast<void>(job.look_around(related));
+  return !related.empty() &&
+         std::ranges::all_of(related, [](const auto& each) { return each->is_completed(); });
+}
+
+}  // namespace
+
+Survey::Survey(const TimerQueue& clock, JobNode* awaited) : clock_(clock), awaited_(awaited) {
   Snapshot all = take_snapshot();
   std::vector<std::size_t> root_of(all.size());
   std::vector<bool> is_wanted(all.size());
@@ -23,7 +37,10 @@ Survey::Survey(const TimerQueue& clock, const JobNode* awaited) : clock_(clock),
   }
   std::vector<std::size_t> new_index(all.size());
   for (std::size_t index = 0; index < all.size(); ++index) {
-    if (!is_wanted[root_of[index]]) continue;
+    if (!is_wanted[root_of[index]]) {
+      is_scope_ending_ = is_scope_ending_ || may_be_own_scope_ending(all[index]);
+      continue;
+    }
     new_index[index] = trees_.size();
     CoroutineInfo& seen = trees_.emplace_back(std::move(all[index]));
     if (seen.parent != CoroutineInfo::no_parent) seen.parent = new_index[seen.parent];
@@ -35,7 +52,7 @@ std::string Survey::dump() const { return render(trees_); }
 // A thread that wakes a coroutine or ends a job does so before it passes that on. So whatever waits
 // for nothing, and is not beneath the calling code, is about to be moved by another thread.
 bool Survey::involves_other_threads() const {
-  using State = CoroutineInfo::State;
+  if (is_scope_ending_) return true;
   std::vector<bool> has_children(trees_.size());
   for (const CoroutineInfo& seen : trees_) {
     if (seen.parent != CoroutineInfo::no_parent) has_children[seen.parent] = true;
@@ -47,7 +64,7 @@ bool Survey::involves_other_threads() const {
     if (seen.state == State::joining && !has_children[index]) return true;
     if (seen.state == State::lazy && seen.is_cancelling) return true;
   }
-  return awaited_ && awaited_->is_completed();
+  return awaited_ && (awaited_->is_completed() || has_only_completed_dependencies(*awaited_));
 }
 
 void Survey::cancel_all() const {
@@ -56,6 +73,12 @@ void Survey::cancel_all() const {
       seen.job->cancel();
     }
   }
+}
+
+// Its last child has gone, so its tree is not wanted. Once it completes, its clock is unknown too.
+bool Survey::may_be_own_scope_ending(const CoroutineInfo& seen) const {
+  if (seen.kind != CoroutineInfo::Kind::owned_scope) return false;
+  return seen.state == State::completing || (seen.state == State::joining && is_on_clock(seen));
 }
 
 bool Survey::is_on_clock(const CoroutineInfo& seen) const {

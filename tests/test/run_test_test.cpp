@@ -1,6 +1,10 @@
+#include <optional>
+
 #include <galpi/job/await_all.hpp>
 #include <galpi/job/owned_scope.hpp>
 #include <galpi/job/try_finally.hpp>
+#include <galpi/select/job_clauses.hpp>
+#include <galpi/select/select.hpp>
 
 #include "support/runtime_test.hpp"
 #include "support/stress.hpp"
@@ -132,6 +136,32 @@ TEST(RunTest, WaitsForJobsOnRealDispatchersOutsideItsTree) {
   }));
 }
 
+TEST(RunTest, WaitsForASelectOfAJobOnARealDispatcher) {
+  EXPECT_NO_THROW(run_test([]() -> Task<> {
+    CoroutineScope outside(dispatchers::io());
+    const CompletableDeferred<> never;
+    co_await select(on_join(never, [] {}), on_join(outside.launch(work_a_while), [] {}));
+  }));
+}
+
+TEST(RunTest, OneWhoseSelectHasOnlyJobsOfItsOwnIsStuck) {
+  const auto body = [](TestScope& test) {
+    return select(on_join(test.launch(await_cancellation()), [] {}));
+  };
+  EXPECT_THAT(thrown_by([&] { run_test(body); }), HasSubstr("can never finish"));
+}
+
+TEST(RunTest, WaitsWhileAnotherThreadCompletesAScopeThatItOwns) {
+  EXPECT_NO_THROW(run_test([](TestScope& test) -> Task<> {
+    const CompletableDeferred<> told;
+    CoroutineScope owned(test.dispatcher());
+    owned.job().invoke_on_completion([told](const Result<>&) { work_a_while(), told.complete(); });
+    owned.launch(dispatchers::io(), CoroutineStart::atomic, work_a_while);
+    owned.cancel();
+    co_await told.await();
+  }));
+}
+
 TEST(RunTest, WaitsWhileAnotherThreadCompletesItsJobs) {
   EXPECT_NO_THROW(run_test([](TestScope& test) -> Task<> {
     // The last child ends on the pool, and there the slow destructor runs, with no child left.
@@ -140,6 +170,24 @@ TEST(RunTest, WaitsWhileAnotherThreadCompletesItsJobs) {
     });
     co_return;
   }));
+}
+
+TEST(RunTest, WaitsWhileAnotherThreadCompletesTheSiblingOfAChildThatDropsItsScope) {
+  const auto body = [](TestScope& test) -> Task<> {
+    const CompletableDeferred<> go;
+    std::optional<CoroutineScope> owned(std::in_place, test.dispatcher());
+    const Job sibling = owned->launch(dispatchers::io(), CoroutineStart::undispatched,
+                                      try_finally(await_cancellation(), go.await()));
+    const auto drop = [&] {
+      owned->cancel();
+      // Added this late, it runs once the sibling has left the tree.
+      sibling.invoke_on_completion([](const Result<>&) { work_a_while(); });
+      test.launch([go] { go.complete(); });  // So the destructor has to run the test's loop.
+      owned.reset();
+    };
+    co_await owned->launch(drop).join();
+  };
+  EXPECT_NO_THROW(run_test(body));
 }
 
 TEST(RunTest, IsNeverTakenForStuckWhileWorkComesBackFromAPool) {

@@ -157,6 +157,10 @@ class GALPI_API Job {
     return node_of(*this).remove_listener(listener);
   }
 
+  /// What Waiter::is_external() should give for a wait that listens to this job. It is true on the
+  /// thread of a run_test, if the job is on a real dispatcher or has completed.
+  [[nodiscard]] bool is_external_to_test() const;
+
  protected:
   [[nodiscard]] detail::JobRef& handle() noexcept { return node_; }
   [[nodiscard]] detail::Ref<detail::JobNode> share() const {

@@ -68,6 +68,9 @@ class GALPI_API Clause {
   /// For dumps, as on a Waiter.
   [[nodiscard]] virtual std::string describe() const { return "a custom clause"; }
 
+  /// For run_test, as on a Waiter.
+  [[nodiscard]] virtual bool is_external() const noexcept { return false; }
+
  private:
   friend detail::Selection;
 

@@ -27,6 +27,7 @@ class GALPI_API CompletionClause : public Clause, private JobListener {
   void withdraw() noexcept override;
   void on_job_event(HeldLock& lock) noexcept override;
   [[nodiscard]] std::string describe() const override { return "a job"; }
+  [[nodiscard]] bool is_external() const noexcept override { return job_.is_external_to_test(); }
 
   Job job_;
   bool wants_result_;
