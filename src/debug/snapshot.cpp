@@ -55,7 +55,10 @@ void read_if_parked(Coroutine& coroutine, CoroutineInfo& seen) {
   seen.state = State::waiting;
   seen.awaited = waiter.describe();
   seen.holder = waiter.holder();
-  seen.waiter = &waiter;
+  for (JobNode* const job : jobs_awaited_by(waiter)) {
+    if (!job->is_completed()) seen.awaited_jobs.push_back(Ref<JobNode>::share(job));
+  }
+  seen.is_wait_external = waiter.is_external();  // Last, so that it sees any job left out above.
   read_stack(coroutine, seen);
 }
 

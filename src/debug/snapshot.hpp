@@ -43,8 +43,9 @@ struct CoroutineInfo {
   std::string_view cancel_reason;  // It belongs to `job`.
   Context context;                 // Empty while completing.
   std::source_location launched_at;
-  const Waiter* waiter = nullptr;  // Valid only on a thread that alone can run the coroutine.
   std::string awaited;
+  std::vector<Ref<JobNode>> awaited_jobs;  // Those that had not completed.
+  bool is_wait_external = false;
   const void* holder = nullptr;
   std::vector<SuspendedCall> stack;  // Innermost first.
   std::size_t calls_left_out = 0;

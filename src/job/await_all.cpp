@@ -2,8 +2,6 @@
 
 #include <string>
 
-#include "blocking.hpp"
-
 namespace galpi::detail {
 
 void AwaitedJob::on_job_event(HeldLock& lock) noexcept {
@@ -53,7 +51,6 @@ std::string AwaitSuccesses::describe() const {
 bool AwaitSuccesses::is_external() const noexcept {
   bool all_completed = true;
   for (const AwaitedJob* each = first_; each; each = each->next_) {
-    if (runs_elsewhere(*each->job_)) return true;
     if (!each->job_->is_completed()) {
       all_completed = false;
     } else if (each->job_->is_cancelling()) {

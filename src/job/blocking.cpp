@@ -296,22 +296,7 @@ JobNode* job_blocked_on() noexcept {
   return BlockingWait::innermost() ? &BlockingWait::innermost()->job() : nullptr;
 }
 
-bool runs_elsewhere(JobNode& job) noexcept {
-  const Context context = job.context_while_incomplete();
-  if (!context.executor()) return false;
-  ThreadLoop* const loop = ThreadLoop::current();
-  return !loop || &context.executor()->timers() != &loop->dispatcher().executor().timers();
-}
-
 }  // namespace detail
-
-// If the job has completed, some thread is on its way through the listeners.
-bool Job::is_external_to_test() const {
-  detail::JobNode& job = node_of(*this);
-  ThreadLoop* const loop = ThreadLoop::current();
-  if (!loop || !loop->dispatcher().executor().timers().is_virtual()) return false;
-  return detail::runs_elsewhere(job) || job.is_completed();
-}
 
 void Job::join_blocking() const {
   const detail::Ref<detail::JobNode> job = share();

@@ -33,9 +33,6 @@ void notice_dependency(JobNode& job) noexcept;
 /// The job that the calling thread's innermost blocking call waits for, or null.
 [[nodiscard]] GALPI_API JobNode* job_blocked_on() noexcept;
 
-/// Whether `job` is unfinished, and keeps another time than the calling thread's loop does.
-[[nodiscard]] bool runs_elsewhere(JobNode& job) noexcept;
-
 /// Tells the Cleanups that is collecting on this thread, if any.
 void note_cleanup(JobNode& job) noexcept;
 

@@ -155,4 +155,12 @@ bool Job::add_listener(JobListener& listener, JobEvent event) const {
   return true;
 }
 
+bool Job::is_external_to(Caller caller) const {
+  detail::JobNode& job = node_of(*this);
+  const TimerQueue& clock = caller.context().executor()->timers();
+  if (!clock.is_virtual()) return false;
+  const Context context = job.context_while_incomplete();
+  return context.executor() && &context.executor()->timers() != &clock;
+}
+
 }  // namespace galpi

@@ -1,5 +1,6 @@
 // How a job completes, and its parent after it.
 
+#include <atomic>
 #include <mutex>
 #include <new>
 #include <utility>
@@ -49,6 +50,27 @@ void handle_error(const Failure& failure, const JobNode& job) noexcept {
   add_suppressed(report.error, of_handler);
   report_unhandled_error(report);
 }
+
+/// Shows run_test that this thread is still at work for a job that it can no longer find.
+class LateWork {
+ public:
+  LateWork() = default;
+  LateWork(const LateWork&) = delete;
+  ~LateWork() {
+    if (flag_) flag_->store(false, std::memory_order_release);
+  }
+
+  /// Before the job leaves its parent, whose lock then publishes the flag.
+  void begin() noexcept {
+    std::atomic<bool>& flag = this_thread_record().tells_late_listeners;
+    if (flag.load(std::memory_order_relaxed)) return;
+    flag.store(true, std::memory_order_relaxed);
+    flag_ = &flag;
+  }
+
+ private:
+  std::atomic<bool>* flag_ = nullptr;
+};
 
 }  // namespace
 
@@ -152,6 +174,7 @@ GALPI_ALWAYS_INLINE inline bool JobNode::join_oldest_child() noexcept {
 // Entered sealed and under lock_, which it releases. Completes this job and each ancestor that was
 // waiting only for it. Returns the caller of a scope if that is to run on at once.
 Coroutine* JobNode::complete_upwards(const JobNode* whose_body_ends) noexcept {
+  LateWork late_work;  // It outlasts the batch, which runs what the listeners wake.
   UnconfinedBatch batch;
   IntrusiveList<JobNode> with_late_listeners;
   Coroutine* next = nullptr;
@@ -169,6 +192,7 @@ Coroutine* JobNode::complete_upwards(const JobNode* whose_body_ends) noexcept {
       // Before the job leaves its parent, so that a callback cannot outlive the enclosing scope.
       const Activation inside(job);
       has_listeners = job->notify_listeners_locked(JobListener::Turn::before_parent);
+      if (has_listeners) late_work.begin();
     } else {
       job->lock_.unlock();
     }

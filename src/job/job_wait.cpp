@@ -4,7 +4,6 @@
 #include <galpi/core/errors.hpp>
 #include <galpi/job/deferred.hpp>
 
-#include "blocking.hpp"
 #include "core/user_code.hpp"
 
 namespace galpi::detail {
@@ -72,7 +71,7 @@ void JobWait::on_cancel() noexcept {
 }
 
 // If the job has completed, some thread is on its way through the listeners.
-bool JobWait::is_external() const noexcept { return runs_elsewhere(*job_) || job_->is_completed(); }
+bool JobWait::is_external() const noexcept { return job_->is_completed(); }
 
 bool JobWait::list_awaited(std::vector<JobNode*>& jobs) const {
   jobs.push_back(job_.get());

@@ -4,7 +4,8 @@
 
 namespace galpi::detail {
 
-Clause::Entry CompletionClause::enter(Caller /*caller*/) {
+Clause::Entry CompletionClause::enter(Caller caller) {
+  is_external_ = job_.is_external_to(caller);
   job_.start();
   if (job_.add_listener(*this)) return Entry::registered;
   if (!claim()) return Entry::beaten;

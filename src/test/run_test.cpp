@@ -124,8 +124,18 @@ class TestRun final : private VirtualLoop::Watch {
 
   Survey survey() { return Survey(loop_->timers(), job_blocked_on()); }
 
+  // A survey reads one job after another, while other threads run unconfined coroutines. The second
+  // is whole if the first found none of those running, and none has been resumed since.
+  bool involves_other_threads() {
+    const std::size_t dispatches = loop_->unconfined().dispatch_count();
+    for (int surveys = 0; surveys < 2; ++surveys) {
+      if (survey().involves_other_threads()) return true;
+    }
+    return loop_->unconfined().dispatch_count() != dispatches;
+  }
+
   Duration patience() override {
-    return survey().involves_other_threads() ? Duration::forever() : options_.patience;
+    return involves_other_threads() ? Duration::forever() : options_.patience;
   }
 
   std::string list_waiters() override { return survey().dump(); }

@@ -1,11 +1,9 @@
 #include "survey.hpp"
 
-#include <algorithm>
 #include <utility>
 #include <vector>
 
-#include <galpi/core/waiter.hpp>
-
+#include "core/thread_record.hpp"
 #include "debug/outline.hpp"
 
 namespace galpi::detail {
@@ -13,17 +11,9 @@ namespace {
 
 using State = CoroutineInfo::State;
 
-// A blocked destructor may wait for a job that stands for several others.
-bool has_only_completed_dependencies(JobNode& job) {
-  std::vector<Ref<JobNode>> related;
-  if (job.is_bodiless) static_cast<void>(job.look_around(related));
-  return !related.empty() &&
-         std::ranges::all_of(related, [](const auto& each) { return each->is_completed(); });
-}
-
 }  // namespace
 
-Survey::Survey(const TimerQueue& clock, JobNode* awaited) : clock_(clock), awaited_(awaited) {
+Survey::Survey(const TimerQueue& clock, const JobNode* awaited) : clock_(clock), awaited_(awaited) {
   Snapshot all = take_snapshot();
   std::vector<std::size_t> root_of(all.size());
   std::vector<bool> is_wanted(all.size());
@@ -60,11 +50,14 @@ bool Survey::involves_other_threads() const {
   for (std::size_t index = 0; index < trees_.size(); ++index) {
     const CoroutineInfo& seen = trees_[index];
     if (seen.kind != CoroutineInfo::Kind::owned_scope && !is_on_clock(seen)) return true;
-    if (seen.state == State::active || (seen.waiter && seen.waiter->is_external())) return true;
+    if (seen.state == State::active || seen.is_wait_external) return true;
+    for (const Ref<JobNode>& job : seen.awaited_jobs) {
+      if (is_off_clock(job->context_while_incomplete()) || job->is_completed()) return true;
+    }
     if (seen.state == State::joining && !has_children[index]) return true;
     if (seen.state == State::lazy && seen.is_cancelling) return true;
   }
-  return awaited_ && (awaited_->is_completed() || has_only_completed_dependencies(*awaited_));
+  return (awaited_ && awaited_->is_completed()) || is_another_thread_telling_late_listeners();
 }
 
 void Survey::cancel_all() const {
@@ -82,8 +75,11 @@ bool Survey::may_be_own_scope_ending(const CoroutineInfo& seen) const {
 }
 
 bool Survey::is_on_clock(const CoroutineInfo& seen) const {
-  Executor* const executor = seen.context.executor();
-  return executor && &executor->timers() == &clock_;
+  return seen.context.executor() && !is_off_clock(seen.context);
+}
+
+bool Survey::is_off_clock(const Context& context) const {
+  return context.executor() && &context.executor()->timers() != &clock_;
 }
 
 }  // namespace galpi::detail

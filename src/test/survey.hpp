@@ -12,7 +12,7 @@ namespace galpi::detail {
 /// that of `awaited`, the job for which the test's thread blocks.
 class Survey {
  public:
-  explicit Survey(const TimerQueue& clock, JobNode* awaited = nullptr);
+  explicit Survey(const TimerQueue& clock, const JobNode* awaited = nullptr);
 
   [[nodiscard]] bool empty() const noexcept { return trees_.empty(); }
   [[nodiscard]] std::string dump() const;
@@ -26,9 +26,10 @@ class Survey {
  private:
   [[nodiscard]] bool may_be_own_scope_ending(const CoroutineInfo& seen) const;
   [[nodiscard]] bool is_on_clock(const CoroutineInfo& seen) const;
+  [[nodiscard]] bool is_off_clock(const Context& context) const;
 
   const TimerQueue& clock_;
-  JobNode* awaited_;
+  const JobNode* awaited_;
   Snapshot trees_;
   bool is_scope_ending_ = false;
 };

@@ -82,6 +82,7 @@ void UnconfinedTestExecutor::queue_body(Runnable& body, DispatchReason reason) n
 }
 
 void UnconfinedTestExecutor::dispatch(Runnable& runnable, DispatchReason reason) noexcept {
+  ++dispatch_count_;
   if (loop_.is_closed()) return reject(runnable);
   // Only the loop can throw TestStuck, so an endless chain of turns has to get back there.
   if (reason == DispatchReason::timer || loop_.is_overtime_here()) {

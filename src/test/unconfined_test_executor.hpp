@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <cstddef>
 #include <string>
 
 #include <galpi/core/detail/unconfined.hpp>
@@ -29,6 +31,9 @@ class UnconfinedTestExecutor final : public Executor {
   /// that wait for the calling code to suspend.
   void run_waiting(UnconfinedPause& pause) noexcept;
 
+  /// Threading: callable from any thread.
+  [[nodiscard]] std::size_t dispatch_count() const noexcept { return dispatch_count_; }
+
  private:
   class BodyTurn;
 
@@ -36,6 +41,7 @@ class UnconfinedTestExecutor final : public Executor {
   void queue_body(Runnable& body, DispatchReason reason) noexcept;
 
   VirtualLoop& loop_;
+  std::atomic<std::size_t> dispatch_count_{0};
   const Coroutine* body_ = nullptr;
   UnconfinedPause* body_pause_ = nullptr;  // Of the BodyTurn that is running, if one is.
 };

@@ -162,6 +162,49 @@ TEST(RunTest, WaitsWhileAnotherThreadCompletesAScopeThatItOwns) {
   }));
 }
 
+TEST(RunTest, WaitsForACallbackThatRunsAfterItsJobHasLeftTheTree) {
+  EXPECT_NO_THROW(run_test([](TestScope& test) {
+    const Job away = test.launch(dispatchers::io(), work_a_while);
+    test.launch([away]() -> Task<> {
+      const CompletableDeferred<> told;
+      away.invoke_on_completion([told](const Result<>&) { work_a_while(), told.complete(); });
+      co_await told.await();
+    });
+  }));
+}
+
+TEST(RunTest, MayBlockOnASelectWhileAPoolEndsItsJob) {
+  const ThreadPool pool(1);
+  const auto body = [&](TestScope& test) {
+    CoroutineScope outside(pool.dispatcher());
+    const CompletableDeferred<> go;
+    const Job chooser = test.launch(select(on_join(outside.launch(go.await()), [] {})));
+    test.run_current();
+    go.complete();
+    chooser.join_blocking();
+  };
+  for (int round = 0; round < stress_rounds(2000); ++round) ASSERT_NO_THROW(run_test(body));
+}
+
+TEST(RunTest, FollowsAnUnconfinedChildThatAPoolKeepsResuming) {
+  const ThreadPool pool(1);
+  const auto wait_again_and_again = [&](Scope& test) -> Task<> {
+    CoroutineScope outside(pool.dispatcher());
+    for (int round = 0; round < stress_rounds(50'000); ++round) {
+      co_await outside.launch([] {}).join();
+      co_await select(on_join(outside.launch([] {}), [] {}));
+      const CompletableDeferred<> told;
+      test.launch(pool.dispatcher(), [] {}).invoke_on_completion([told](const Result<>&) {
+        told.complete();
+      });
+      co_await told.await();
+    }
+  };
+  EXPECT_NO_THROW(run_test([&](TestScope& test) {
+    test.launch(test.unconfined_dispatcher(), wait_again_and_again(test));
+  }));
+}
+
 TEST(RunTest, WaitsWhileAnotherThreadCompletesItsJobs) {
   EXPECT_NO_THROW(run_test([](TestScope& test) -> Task<> {
     // The last child ends on the pool, and there the slow destructor runs, with no child left.

@@ -113,6 +113,11 @@ class GALPI_API Waiter {
 
   /// Returns false unless it waits for jobs, which it then adds to `jobs`.
   virtual bool list_awaited(std::vector<detail::JobNode*>& /*jobs*/) const { return false; }
+  friend std::vector<detail::JobNode*> jobs_awaited_by(const Waiter& waiter) {
+    std::vector<detail::JobNode*> jobs;
+    waiter.list_awaited(jobs);
+    return jobs;
+  }
 
   detail::Coroutine* coroutine_ = nullptr;
   bool epoch_ = false;

@@ -157,9 +157,10 @@ class GALPI_API Job {
     return node_of(*this).remove_listener(listener);
   }
 
-  /// What Waiter::is_external() should give for a wait that listens to this job. It is true on the
-  /// thread of a run_test, if the job is on a real dispatcher or has completed.
-  [[nodiscard]] bool is_external_to_test() const;
+  /// Whether `caller` is in a test in virtual time, and this job is unfinished on a real
+  /// dispatcher. It takes the job's lock, so a wait that listens to the job asks when it begins.
+  /// Its is_external() then gives that answer, or true once the job has completed.
+  [[nodiscard]] bool is_external_to(Caller caller) const;
 
  protected:
   [[nodiscard]] detail::JobRef& handle() noexcept { return node_; }
