@@ -58,7 +58,8 @@ void read_if_parked(Coroutine& coroutine, CoroutineInfo& seen) {
   for (JobNode* const job : jobs_awaited_by(waiter)) {
     if (!job->is_completed()) seen.awaited_jobs.push_back(Ref<JobNode>::share(job));
   }
-  seen.is_wait_external = waiter.is_external();  // Last, so that it sees any job left out above.
+  // Last, so that it sees any job that was left out above.
+  seen.keeps_test_waiting = waiter.keeps_test_waiting();
   read_stack(coroutine, seen);
 }
 

@@ -48,7 +48,7 @@ std::string AwaitSuccesses::describe() const {
 }
 
 // If the wait is decided, some thread is on its way through a job's listeners.
-bool AwaitSuccesses::is_external() const noexcept {
+bool AwaitSuccesses::keeps_test_waiting() const noexcept {
   bool all_completed = true;
   for (const AwaitedJob* each = first_; each; each = each->next_) {
     if (!each->job_->is_completed()) {

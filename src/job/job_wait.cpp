@@ -71,7 +71,7 @@ void JobWait::on_cancel() noexcept {
 }
 
 // If the job has completed, some thread is on its way through the listeners.
-bool JobWait::is_external() const noexcept { return job_->is_completed(); }
+bool JobWait::keeps_test_waiting() const noexcept { return job_->is_completed(); }
 
 bool JobWait::list_awaited(std::vector<JobNode*>& jobs) const {
   jobs.push_back(job_.get());

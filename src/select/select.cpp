@@ -101,8 +101,8 @@ std::string Selection::describe() const {
   return text;
 }
 
-bool Selection::is_external() const noexcept {
-  return std::ranges::any_of(clauses_, &Clause::is_external);
+bool Selection::keeps_test_waiting() const noexcept {
+  return std::ranges::any_of(clauses_, &Clause::keeps_test_waiting);
 }
 
 }  // namespace detail

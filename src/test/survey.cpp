@@ -50,7 +50,7 @@ bool Survey::involves_other_threads() const {
   for (std::size_t index = 0; index < trees_.size(); ++index) {
     const CoroutineInfo& seen = trees_[index];
     if (seen.kind != CoroutineInfo::Kind::owned_scope && !is_on_clock(seen)) return true;
-    if (seen.state == State::active || seen.is_wait_external) return true;
+    if (seen.state == State::active || seen.keeps_test_waiting) return true;
     for (const Ref<JobNode>& job : seen.awaited_jobs) {
       if (is_off_clock(job->context_while_incomplete()) || job->is_completed()) return true;
     }

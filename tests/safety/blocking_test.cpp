@@ -4,6 +4,8 @@
 #include <mutex>
 
 #include <galpi/fiber.hpp>
+#include <galpi/select/job_clauses.hpp>
+#include <galpi/select/select.hpp>
 
 #include "places.hpp"
 
@@ -89,6 +91,24 @@ TEST_P(OnPool, ItGoesOnWhenAllItsThreadsAreBlocked) {
 
 INSTANTIATE_TEST_SUITE_P(In, OnPool, testing::Values("cpu", "io", "pool", "pool_of_one"),
                          name_of_place);
+
+// The select is told of `first` only after the callback, so just the stranger can end it.
+TEST(Blocking, ACallbackOfAJobGetsHelpForASelectOfThatJob) {
+  bool was_helped = false;
+  run_blocking([&](Scope& scope) -> Task<> {
+    const CompletableDeferred<> first;
+    const CompletableDeferred<> second;
+    Job chooser;
+    first.invoke_on_completion([&](const Result<>&) { chooser.join_blocking(); });
+    chooser =
+        scope.launch(CoroutineStart::undispatched,
+                     select(on_join(first, [] {}), on_join(second, [&] { was_helped = true; })));
+    scope.launch([second] { second.complete(); });
+    first.complete();
+    co_await chooser.join();
+  });
+  EXPECT_TRUE(was_helped);
+}
 
 TEST(Blocking, AFiberMayDestroyAScope) {
   EventLog log;

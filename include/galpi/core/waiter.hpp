@@ -82,7 +82,7 @@ class GALPI_API Waiter {
   }
 
   /// The Caller::id() of the coroutine that holds what is waited for, or null. This and the next
-  /// three are called from any thread, and may not take the source's lock.
+  /// four are called from any thread, and may not take the source's lock.
   [[nodiscard]] virtual const void* holder() const noexcept { return nullptr; }
 
   /// What is waited for, in a few words, for messages and dumps.
@@ -91,6 +91,10 @@ class GALPI_API Waiter {
   /// True if code that galpi cannot see ends this wait, so that run_test must not call it a
   /// deadlock.
   [[nodiscard]] virtual bool is_external() const noexcept { return false; }
+
+  /// True if run_test must not call this wait a deadlock. By default that is is_external(). A wait
+  /// for a job overrides this one, since a blocked thread may still have to help that job.
+  [[nodiscard]] virtual bool keeps_test_waiting() const noexcept { return is_external(); }
 
   /// True if a timer ends this wait, so that a blocked thread need not look for help.
   [[nodiscard]] virtual bool is_timed() const noexcept { return false; }

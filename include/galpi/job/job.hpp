@@ -159,7 +159,7 @@ class GALPI_API Job {
 
   /// Whether `caller` is in a test in virtual time, and this job is unfinished on a real
   /// dispatcher. It takes the job's lock, so a wait that listens to the job asks when it begins.
-  /// Its is_external() then gives that answer, or true once the job has completed.
+  /// Its keeps_test_waiting() then gives that answer, or true once the job has completed.
   [[nodiscard]] bool is_external_to(Caller caller) const;
 
  protected:

@@ -69,7 +69,7 @@ class GALPI_API Clause {
   [[nodiscard]] virtual std::string describe() const { return "a custom clause"; }
 
   /// For run_test, as on a Waiter.
-  [[nodiscard]] virtual bool is_external() const noexcept { return false; }
+  [[nodiscard]] virtual bool keeps_test_waiting() const noexcept { return false; }
 
  private:
   friend detail::Selection;
