@@ -2,6 +2,7 @@
 
 #include <galpi/core/detail/activation.hpp>
 #include <galpi/core/errors.hpp>
+#include <galpi/core/timers.hpp>
 #include <galpi/core/unhandled.hpp>
 #include <galpi/job/current.hpp>
 #include <galpi/job/deferred.hpp>
