@@ -13,6 +13,7 @@
 #include <galpi/core/duration.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/core/executor.hpp>
+#include <galpi/core/executor_closing.hpp>
 #include <galpi/core/generator.hpp>
 #include <galpi/core/result.hpp>
 #include <galpi/core/start_coroutine.hpp>

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <galpi/core/errors.hpp>
+#include <galpi/core/executor_closing.hpp>
 #include <galpi/core/thread_host.hpp>
 #include <galpi/core/thread_loop.hpp>
 #include <galpi/core/timers.hpp>
@@ -205,6 +206,7 @@ class LoopExecutor final : public Executor,
   }
 
   void close_and_drain() noexcept {
+    const ExecutorClosing closing;
     closing_ = true;
     TimerQueue::close();
     // After most calls of run_blocking, only the closer still knows this loop.

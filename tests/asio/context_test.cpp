@@ -165,6 +165,27 @@ TEST_F(AsioContext, DestructionCancelsWhatIsPendingAndWhatComesLater) {
   EXPECT_THAT(reports.messages(), ElementsAre());
 }
 
+TEST_F(AsioContext, DestructionInsideAnUnconfinedCoroutineUnwindsFirst) {
+  CoroutineScope scope(asio_dispatcher(executor()));
+  scope.launch(read_for_ever(executor()));
+  io->poll();
+  CoroutineScope closer(dispatchers::unconfined());
+  closer.launch([&] { io.reset(), log.add("destroyed"); }).join_blocking();
+  EXPECT_THAT(log.events(), ElementsAre("reader", "destroyed"));
+}
+
+TEST_F(AsioContext, DestructionInsideAnUnconfinedCoroutineEndsAsyncRun) {
+  const auto on_both = [&](Scope& scope) {
+    scope.launch(dispatchers::unconfined(), sleep(1h, "sleeper"));
+    return read_for_ever(executor());
+  };
+  async_run(executor(), on_both, asio::detached);
+  io->poll();
+  CoroutineScope closer(dispatchers::unconfined());
+  closer.launch([&] { io.reset(); }).join_blocking();
+  EXPECT_THAT(log.events(), UnorderedElementsAre("reader", "sleeper"));
+}
+
 TEST_F(AsioContext, DestructionAbandonsACallerOnAnotherDispatcher) {
   CoroutineScope scope(dispatchers::cpu());
   const auto waiter = scope.async(CoroutineStart::undispatched, asio::post(*io, use_task));

@@ -3,8 +3,10 @@
 #include <atomic>
 #include <mutex>
 #include <optional>
+#include <thread>
 
 #include <galpi/dispatch/main_binding.hpp>
+#include <galpi/job/try_finally.hpp>
 #include <galpi/time/timeout.hpp>
 
 #include "support/runtime_test.hpp"
@@ -91,6 +93,37 @@ TEST(EventLoop, ClosingItCancelsWhatIsQueuedDelayedOrComesLater) {
   loop.reset();
   const Job late = scope.launch([] { ADD_FAILURE(); });
   EXPECT_EQ((Texts{ending_of(delayed), ending_of(queued), ending_of(late)}), Texts(3, "cancelled"));
+}
+
+TEST(EventLoop, OneThatAnUnconfinedCoroutineClosesHasUnwoundItsOwnByThen) {
+  EventLog log;
+  CoroutineScope outer(dispatchers::unconfined());
+  const auto close_a_loop = [&] {
+    std::optional<EventLoop> loop(std::in_place);
+    CoroutineScope scope(loop->dispatcher());
+    const auto clean_up = [&]() -> Task<> {
+      co_await delay(1ms);
+      log.add("cleaned");
+    };
+    scope.launch(CoroutineStart::undispatched, try_finally(yield(), clean_up));
+    loop.reset();
+    log.add("closed");
+  };
+  outer.launch(close_a_loop).join_blocking();
+  EXPECT_EQ(log.events(), (Texts{"cleaned", "closed"}));
+}
+
+// The loop ends with its timers' turn in its queue, which must not outlive it.
+TEST(RunBlocking, InsideUnconfinedMayEndWhileATimerIsOverdue) {
+  CoroutineScope outer(dispatchers::unconfined());
+  const auto outlast_a_timer = []() -> Task<int> {
+    co_await yield();
+    std::this_thread::sleep_for(20ms);
+    co_return 1;
+  };
+  const auto blocker = outer.async([&] { return run_blocking(outlast_a_timer); });
+  blocker.join_blocking();
+  EXPECT_EQ(blocker.get_completed(), 1);
 }
 
 TEST(EventLoopDeathTest, DestroyingItOnAnotherThreadIsNamed) {

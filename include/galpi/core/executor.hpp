@@ -196,7 +196,8 @@ class GALPI_API Executor {
   /// way has then chosen to, and has not kept others waiting for long.
   [[nodiscard]] static bool caller_has_budget() noexcept;
 
-  /// Cancels the runnable's coroutine and unwinds it on the calling thread. Hold no lock.
+  /// Cancels the runnable's coroutine and unwinds it on the calling thread. Hold no lock. Inside
+  /// an unconfined coroutine the unwinding is only queued, unless an ExecutorClosing is held.
   static void reject(Runnable& runnable) noexcept;
 
   /// For an executor that tries out orders of events. From now on Caller::carry_on() calls
