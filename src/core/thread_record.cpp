@@ -88,12 +88,12 @@ GALPI_NOINLINE ThreadState& attach_thread() noexcept {
   return thread;
 }
 
-bool is_another_thread_telling_late_listeners() noexcept {
+bool is_another_thread_telling_listeners() noexcept {
   const ThreadRecord& self = this_thread_record();
   ProcessState& process = process_state();
   const std::lock_guard lock(process.threads_lock);
   for (ThreadRecord* each = process.threads.front(); each; each = process.threads.after(*each)) {
-    if (each != &self && each->tells_late_listeners.load(std::memory_order_acquire)) return true;
+    if (each != &self && each->tells_listeners.load(std::memory_order_acquire)) return true;
   }
   return false;
 }

@@ -33,7 +33,7 @@ struct ThreadRecord : ThreadState, ListLink<ThreadRecord> {
   std::atomic<const void*> awaited_job{nullptr};  // Of its outermost blocking wait.
   std::atomic<bool> is_wait_stuck{false};         // It needs a coroutine that it does not wait for.
   std::atomic<bool> is_surveying{false};
-  std::atomic<bool> tells_late_listeners{false};  // Of a job that has left its tree.
+  std::atomic<bool> tells_listeners{false};  // Of a job that has completed.
   // Those of plain code. Whoever takes them out of here has them to itself.
   std::atomic<RecentErrors*> recent_errors{nullptr};
 
@@ -59,7 +59,7 @@ struct ThreadRecord : ThreadState, ListLink<ThreadRecord> {
 void wait_for_turns(std::uint32_t turns, std::uint64_t copies,
                     std::chrono::milliseconds patience_with_io = std::chrono::seconds(1)) noexcept;
 
-[[nodiscard]] GALPI_API bool is_another_thread_telling_late_listeners() noexcept;
+[[nodiscard]] GALPI_API bool is_another_thread_telling_listeners() noexcept;
 
 /// Forgets the errors that plain code on any thread has received, and the coroutines on this one.
 void drop_recent_errors() noexcept;

@@ -55,11 +55,7 @@ void read_if_parked(Coroutine& coroutine, CoroutineInfo& seen) {
   seen.state = State::waiting;
   seen.awaited = waiter.describe();
   seen.holder = waiter.holder();
-  for (JobNode* const job : jobs_awaited_by(waiter)) {
-    if (!job->is_completed()) seen.awaited_jobs.push_back(Ref<JobNode>::share(job));
-  }
-  // Last, so that it sees any job that was left out above.
-  seen.keeps_test_waiting = waiter.keeps_test_waiting();
+  seen.is_wait_external = waiter.is_external();
   read_stack(coroutine, seen);
 }
 

@@ -44,8 +44,7 @@ struct CoroutineInfo {
   Context context;                 // Empty while completing.
   std::source_location launched_at;
   std::string awaited;
-  std::vector<Ref<JobNode>> awaited_jobs;  // Those that had not completed.
-  bool keeps_test_waiting = false;
+  bool is_wait_external = false;
   const void* holder = nullptr;
   std::vector<SuspendedCall> stack;  // Innermost first.
   std::size_t calls_left_out = 0;

@@ -47,19 +47,6 @@ std::string AwaitSuccesses::describe() const {
   return std::to_string(remaining_.load()) + " of " + std::to_string(count_) + " jobs";
 }
 
-// If the wait is decided, some thread is on its way through a job's listeners.
-bool AwaitSuccesses::keeps_test_waiting() const noexcept {
-  bool all_completed = true;
-  for (const AwaitedJob* each = first_; each; each = each->next_) {
-    if (!each->job_->is_completed()) {
-      all_completed = false;
-    } else if (each->job_->is_cancelling()) {
-      return true;
-    }
-  }
-  return all_completed;
-}
-
 bool AwaitSuccesses::list_awaited(std::vector<JobNode*>& jobs) const {
   for (const AwaitedJob* each = first_; each; each = each->next_) jobs.push_back(each->job_.get());
   return true;

@@ -2,7 +2,6 @@
 
 #include <galpi/core/detail/activation.hpp>
 #include <galpi/core/errors.hpp>
-#include <galpi/core/timers.hpp>
 #include <galpi/core/unhandled.hpp>
 #include <galpi/job/current.hpp>
 #include <galpi/job/deferred.hpp>
@@ -154,14 +153,6 @@ bool Job::add_listener(JobListener& listener, JobEvent event) const {
   if (!job.add_listener(listener, event)) return false;
   if (event == JobEvent::completion) detail::notice_dependency(job);
   return true;
-}
-
-bool Job::is_external_to(Caller caller) const {
-  detail::JobNode& job = node_of(*this);
-  const TimerQueue& clock = caller.context().executor()->timers();
-  if (!clock.is_virtual()) return false;
-  const Context context = job.context_while_incomplete();
-  return context.executor() && &context.executor()->timers() != &clock;
 }
 
 }  // namespace galpi

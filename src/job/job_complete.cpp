@@ -51,18 +51,18 @@ void handle_error(const Failure& failure, const JobNode& job) noexcept {
   report_unhandled_error(report);
 }
 
-/// Shows run_test that this thread is still at work for a job that it can no longer find.
-class LateWork {
+/// Shows run_test that this thread is still at work for a job, which may be in no tree by then.
+class TellingListeners {
  public:
-  LateWork() = default;
-  LateWork(const LateWork&) = delete;
-  ~LateWork() {
+  TellingListeners() = default;
+  TellingListeners(const TellingListeners&) = delete;
+  ~TellingListeners() {
     if (flag_) flag_->store(false, std::memory_order_release);
   }
 
-  /// Before the job leaves its parent, whose lock then publishes the flag.
+  /// Before the job is marked as completed, which then publishes the flag.
   void begin() noexcept {
-    std::atomic<bool>& flag = this_thread_record().tells_late_listeners;
+    std::atomic<bool>& flag = this_thread_record().tells_listeners;
     if (flag.load(std::memory_order_relaxed)) return;
     flag.store(true, std::memory_order_relaxed);
     flag_ = &flag;
@@ -174,7 +174,7 @@ GALPI_ALWAYS_INLINE inline bool JobNode::join_oldest_child() noexcept {
 // Entered sealed and under lock_, which it releases. Completes this job and each ancestor that was
 // waiting only for it. Returns the caller of a scope if that is to run on at once.
 Coroutine* JobNode::complete_upwards(const JobNode* whose_body_ends) noexcept {
-  LateWork late_work;  // It outlasts the batch, which runs what the listeners wake.
+  TellingListeners telling;  // It outlasts the batch, which runs what the listeners wake.
   UnconfinedBatch batch;
   IntrusiveList<JobNode> with_late_listeners;
   Coroutine* next = nullptr;
@@ -185,14 +185,14 @@ Coroutine* JobNode::complete_upwards(const JobNode* whose_body_ends) noexcept {
       job->settle();
       job->lock_.lock();
     }
-    job->set(completed);
     bool has_listeners = !job->listeners_.empty();
+    if (has_listeners) telling.begin();
+    job->set(completed);
     if (has_listeners) {
       batch.begin();
       // Before the job leaves its parent, so that a callback cannot outlive the enclosing scope.
       const Activation inside(job);
       has_listeners = job->notify_listeners_locked(JobListener::Turn::before_parent);
-      if (has_listeners) late_work.begin();
     } else {
       job->lock_.unlock();
     }

@@ -70,9 +70,6 @@ void JobWait::on_cancel() noexcept {
   commit(gets_error ? Resumption::unchecked : Resumption::cancelled);
 }
 
-// If the job has completed, some thread is on its way through the listeners.
-bool JobWait::keeps_test_waiting() const noexcept { return job_->is_completed(); }
-
 bool JobWait::list_awaited(std::vector<JobNode*>& jobs) const {
   jobs.push_back(job_.get());
   return true;

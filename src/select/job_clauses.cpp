@@ -4,8 +4,7 @@
 
 namespace galpi::detail {
 
-Clause::Entry CompletionClause::enter(Caller caller) {
-  is_external_ = job_.is_external_to(caller);
+Clause::Entry CompletionClause::enter(Caller /*caller*/) {
   job_.start();
   if (job_.add_listener(*this)) return Entry::registered;
   if (!claim()) return Entry::beaten;

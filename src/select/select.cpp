@@ -1,6 +1,5 @@
 #include <galpi/select/select.hpp>
 
-#include <algorithm>
 #include <utility>
 
 #include <galpi/core/errors.hpp>
@@ -99,10 +98,6 @@ std::string Selection::describe() const {
     text += clauses_[index]->describe();
   }
   return text;
-}
-
-bool Selection::keeps_test_waiting() const noexcept {
-  return std::ranges::any_of(clauses_, &Clause::keeps_test_waiting);
 }
 
 }  // namespace detail

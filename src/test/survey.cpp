@@ -13,8 +13,10 @@ using State = CoroutineInfo::State;
 
 }  // namespace
 
-Survey::Survey(const TimerQueue& clock, const JobNode* awaited) : clock_(clock), awaited_(awaited) {
+Survey::Survey(const TimerQueue& clock, const JobNode* awaited) : clock_(clock) {
   Snapshot all = take_snapshot();
+  // In this order: a job that the snapshot has missed has told its listeners, or is telling them.
+  involves_other_threads_ = may_any_move(all) || is_another_thread_telling_listeners();
   std::vector<std::size_t> root_of(all.size());
   std::vector<bool> is_wanted(all.size());
   for (std::size_t index = 0; index < all.size(); ++index) {
@@ -27,10 +29,7 @@ Survey::Survey(const TimerQueue& clock, const JobNode* awaited) : clock_(clock),
   }
   std::vector<std::size_t> new_index(all.size());
   for (std::size_t index = 0; index < all.size(); ++index) {
-    if (!is_wanted[root_of[index]]) {
-      is_scope_ending_ = is_scope_ending_ || may_be_own_scope_ending(all[index]);
-      continue;
-    }
+    if (!is_wanted[root_of[index]]) continue;
     new_index[index] = trees_.size();
     CoroutineInfo& seen = trees_.emplace_back(std::move(all[index]));
     if (seen.parent != CoroutineInfo::no_parent) seen.parent = new_index[seen.parent];
@@ -38,27 +37,6 @@ Survey::Survey(const TimerQueue& clock, const JobNode* awaited) : clock_(clock),
 }
 
 std::string Survey::dump() const { return render(trees_); }
-
-// A thread that wakes a coroutine or ends a job does so before it passes that on. So whatever waits
-// for nothing, and is not beneath the calling code, is about to be moved by another thread.
-bool Survey::involves_other_threads() const {
-  if (is_scope_ending_) return true;
-  std::vector<bool> has_children(trees_.size());
-  for (const CoroutineInfo& seen : trees_) {
-    if (seen.parent != CoroutineInfo::no_parent) has_children[seen.parent] = true;
-  }
-  for (std::size_t index = 0; index < trees_.size(); ++index) {
-    const CoroutineInfo& seen = trees_[index];
-    if (seen.kind != CoroutineInfo::Kind::owned_scope && !is_on_clock(seen)) return true;
-    if (seen.state == State::active || seen.keeps_test_waiting) return true;
-    for (const Ref<JobNode>& job : seen.awaited_jobs) {
-      if (is_off_clock(job->context_while_incomplete()) || job->is_completed()) return true;
-    }
-    if (seen.state == State::joining && !has_children[index]) return true;
-    if (seen.state == State::lazy && seen.is_cancelling) return true;
-  }
-  return (awaited_ && awaited_->is_completed()) || is_another_thread_telling_late_listeners();
-}
 
 void Survey::cancel_all() const {
   for (const CoroutineInfo& seen : trees_) {
@@ -68,18 +46,41 @@ void Survey::cancel_all() const {
   }
 }
 
-// Its last child has gone, so its tree is not wanted. Once it completes, its clock is unknown too.
-bool Survey::may_be_own_scope_ending(const CoroutineInfo& seen) const {
-  if (seen.kind != CoroutineInfo::Kind::owned_scope) return false;
-  return seen.state == State::completing || (seen.state == State::joining && is_on_clock(seen));
+bool Survey::may_any_move(const Snapshot& all) const {
+  std::vector<bool> has_children(all.size());
+  for (const CoroutineInfo& seen : all) {
+    if (seen.parent != CoroutineInfo::no_parent) has_children[seen.parent] = true;
+  }
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    if (may_move(all[index], has_children[index])) return true;
+  }
+  return false;
+}
+
+// A thread that wakes a coroutine or ends a job does so before it passes that on. So whatever waits
+// for nothing, and is not beneath the calling code, is about to be moved by another thread.
+bool Survey::may_move(const CoroutineInfo& seen, bool has_children) const {
+  switch (seen.state) {
+    case State::active:
+    case State::completing:
+      return true;
+    case State::waiting:
+      // Coroutines that wake each other can all be seen waiting, since they are read one by one.
+      return seen.is_wait_external || !is_on_clock(seen);
+    case State::in_scope:
+    case State::joining:
+      return !has_children;
+    case State::lazy:
+      return seen.is_cancelling;
+    case State::running:
+    case State::open:
+      break;
+  }
+  return false;
 }
 
 bool Survey::is_on_clock(const CoroutineInfo& seen) const {
-  return seen.context.executor() && !is_off_clock(seen.context);
-}
-
-bool Survey::is_off_clock(const Context& context) const {
-  return context.executor() && &context.executor()->timers() != &clock_;
+  return seen.context.executor() && &seen.context.executor()->timers() == &clock_;
 }
 
 }  // namespace galpi::detail

@@ -17,21 +17,21 @@ class Survey {
   [[nodiscard]] bool empty() const noexcept { return trees_.empty(); }
   [[nodiscard]] std::string dump() const;
 
-  /// For a loop with nothing queued: whether another thread may yet bring it work.
-  [[nodiscard]] bool involves_other_threads() const;
+  /// For a loop with nothing queued: whether another thread may yet bring it work. Any coroutine of
+  /// the process might, as by sending to a channel, so this looks beyond the test's trees.
+  [[nodiscard]] bool involves_other_threads() const noexcept { return involves_other_threads_; }
 
   /// Cancels each coroutine on the clock, even inside non_cancellable.
   void cancel_all() const;
 
  private:
-  [[nodiscard]] bool may_be_own_scope_ending(const CoroutineInfo& seen) const;
+  [[nodiscard]] bool may_any_move(const Snapshot& all) const;
+  [[nodiscard]] bool may_move(const CoroutineInfo& seen, bool has_children) const;
   [[nodiscard]] bool is_on_clock(const CoroutineInfo& seen) const;
-  [[nodiscard]] bool is_off_clock(const Context& context) const;
 
   const TimerQueue& clock_;
-  const JobNode* awaited_;
   Snapshot trees_;
-  bool is_scope_ending_ = false;
+  bool involves_other_threads_ = false;
 };
 
 }  // namespace galpi::detail

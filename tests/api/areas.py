@@ -79,7 +79,7 @@ FOR_EXTENDING = [
          """job/returnable job/job_listener job/delays_unwinding job/interruption_watch
          job/run_within job/cleanups Suspending CallResult invoke_as_task ScopedBody body_task
          give_back Job::of Job::add_listener Job::remove_listener Job::time_out
-         Job::is_external_to Scope::note_deadline"""),
+         Scope::note_deadline"""),
     Area("own-converters", "For a JVM converter of your own", "how each C++ type crosses to Java",
          "jvm-values",
          "JavaConverter ExceptionConverter jni/handles jni/proxy jni/records"),

@@ -136,6 +136,37 @@ TEST(RunTest, WaitsForJobsOnRealDispatchersOutsideItsTree) {
   }));
 }
 
+TEST(RunTest, WaitsForACoroutineOutsideItThatItDoesNotJoin) {
+  const ThreadPool pool(1);
+  for (const Dispatcher& real : {dispatchers::io(), pool.dispatcher(), dispatchers::unconfined()}) {
+    CoroutineScope service(real);
+    const CompletableDeferred<> asked;
+    const CompletableDeferred<int> answer;
+    service.launch([&]() -> Task<> {
+      co_await asked.await();
+      co_await delay(30ms);
+      work_a_while();
+      answer.complete(7);
+    });
+    int got = 0;
+    run_test([&]() -> Task<> {
+      asked.complete();
+      got = co_await answer.await();
+    });
+    EXPECT_EQ(got, 7);
+    service.close().join_blocking();
+  }
+}
+
+TEST(RunTest, IdleScopesAndWhatIsBeneathItDoNotHideThatItIsStuck) {
+  CoroutineScope idle(dispatchers::io());
+  idle.launch(CoroutineStart::lazy, [] {});
+  const auto get_stuck = [] { return thrown_by([] { run_test(await_cancellation()); }); };
+  const auto inside_a_scope = [&] { return with_context(dispatchers::io(), get_stuck); };
+  EXPECT_THAT(get_stuck(), HasSubstr("can never finish"));
+  EXPECT_THAT(run_blocking(inside_a_scope), HasSubstr("can never finish"));
+}
+
 TEST(RunTest, WaitsForASelectOfAJobOnARealDispatcher) {
   EXPECT_NO_THROW(run_test([]() -> Task<> {
     CoroutineScope outside(dispatchers::io());

@@ -82,7 +82,7 @@ class GALPI_API Waiter {
   }
 
   /// The Caller::id() of the coroutine that holds what is waited for, or null. This and the next
-  /// four are called from any thread, and may not take the source's lock.
+  /// three are called from any thread, and may not take the source's lock.
   [[nodiscard]] virtual const void* holder() const noexcept { return nullptr; }
 
   /// What is waited for, in a few words, for messages and dumps.
@@ -91,10 +91,6 @@ class GALPI_API Waiter {
   /// True if code that galpi cannot see ends this wait, so that run_test must not call it a
   /// deadlock.
   [[nodiscard]] virtual bool is_external() const noexcept { return false; }
-
-  /// True if run_test must not call this wait a deadlock. By default that is is_external(). A wait
-  /// for a job overrides this one, since a blocked thread may still have to help that job.
-  [[nodiscard]] virtual bool keeps_test_waiting() const noexcept { return is_external(); }
 
   /// True if a timer ends this wait, so that a blocked thread need not look for help.
   [[nodiscard]] virtual bool is_timed() const noexcept { return false; }
@@ -117,11 +113,6 @@ class GALPI_API Waiter {
 
   /// Returns false unless it waits for jobs, which it then adds to `jobs`.
   virtual bool list_awaited(std::vector<detail::JobNode*>& /*jobs*/) const { return false; }
-  friend std::vector<detail::JobNode*> jobs_awaited_by(const Waiter& waiter) {
-    std::vector<detail::JobNode*> jobs;
-    waiter.list_awaited(jobs);
-    return jobs;
-  }
 
   detail::Coroutine* coroutine_ = nullptr;
   bool epoch_ = false;

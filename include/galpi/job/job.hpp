@@ -157,11 +157,6 @@ class GALPI_API Job {
     return node_of(*this).remove_listener(listener);
   }
 
-  /// Whether `caller` is in a test in virtual time, and this job is unfinished on a real
-  /// dispatcher. It takes the job's lock, so a wait that listens to the job asks when it begins.
-  /// Its keeps_test_waiting() then gives that answer, or true once the job has completed.
-  [[nodiscard]] bool is_external_to(Caller caller) const;
-
  protected:
   [[nodiscard]] detail::JobRef& handle() noexcept { return node_; }
   [[nodiscard]] detail::Ref<detail::JobNode> share() const {

@@ -68,9 +68,6 @@ class GALPI_API Clause {
   /// For dumps, as on a Waiter.
   [[nodiscard]] virtual std::string describe() const { return "a custom clause"; }
 
-  /// For run_test, as on a Waiter.
-  [[nodiscard]] virtual bool keeps_test_waiting() const noexcept { return false; }
-
  private:
   friend detail::Selection;
 

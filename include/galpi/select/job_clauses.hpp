@@ -27,13 +27,9 @@ class GALPI_API CompletionClause : public Clause, private JobListener {
   void withdraw() noexcept override;
   void on_job_event(HeldLock& lock) noexcept override;
   [[nodiscard]] std::string describe() const override { return "a job"; }
-  [[nodiscard]] bool keeps_test_waiting() const noexcept override {
-    return is_external_ || job_.is_completed();
-  }
 
   Job job_;
   bool wants_result_;
-  bool is_external_ = false;
 };
 
 class JoinClause final : public CompletionClause {

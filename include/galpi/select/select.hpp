@@ -37,7 +37,6 @@ class [[nodiscard("nothing happens without co_await")]] GALPI_API Selection fina
   void on_cancel() noexcept override;
   void on_lost() noexcept override;
   [[nodiscard]] std::string describe() const override;
-  [[nodiscard]] bool keeps_test_waiting() const noexcept override;
 
   std::span<Clause*> clauses_;
   Clause* winner_ = nullptr;

@@ -34,8 +34,8 @@ struct GALPI_API TestOptions {
   Duration timeout = std::chrono::seconds(60);
 
   /// The real time for which an idle test waits for another thread. By default it waits only if a
-  /// coroutine of the test is on a real dispatcher, or waits for a job on one, for a continuation
-  /// or for a foreign awaitable. Set this if a thread ends some other wait, such as that for a
+  /// coroutine of the process is on a real dispatcher, or waits for a continuation or for a foreign
+  /// awaitable. Set this if a thread of your own ends some other wait, such as that for a
   /// CompletableDeferred.
   Duration patience = {};
 

@@ -98,7 +98,6 @@ class GALPI_API AwaitSuccesses final : private Waiter {
   void withdraw() noexcept;
 
   [[nodiscard]] std::string describe() const override;
-  [[nodiscard]] bool keeps_test_waiting() const noexcept override;
   bool list_awaited(std::vector<JobNode*>& jobs) const override;
 
   AwaitedJob* first_ = nullptr;

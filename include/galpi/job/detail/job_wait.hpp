@@ -38,7 +38,6 @@ class GALPI_API JobWait : private Waiter, private JobListener {
   void on_job_event(HeldLock& lock) noexcept override;
   void on_cancel() noexcept override;
   [[nodiscard]] std::string describe() const override;
-  [[nodiscard]] bool keeps_test_waiting() const noexcept override;
   bool list_awaited(std::vector<JobNode*>& jobs) const override;
 
   bool wants_result_;
