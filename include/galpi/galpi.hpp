@@ -13,7 +13,6 @@
 #include <galpi/core/duration.hpp>
 #include <galpi/core/errors.hpp>
 #include <galpi/core/executor.hpp>
-#include <galpi/core/executor_closing.hpp>
 #include <galpi/core/generator.hpp>
 #include <galpi/core/result.hpp>
 #include <galpi/core/start_coroutine.hpp>
@@ -64,6 +63,7 @@
 #include <galpi/job/deferred.hpp>
 #include <galpi/job/delays_unwinding.hpp>
 #include <galpi/job/exception_handler.hpp>
+#include <galpi/job/executor_closing.hpp>
 #include <galpi/job/future.hpp>
 #include <galpi/job/interruptible.hpp>
 #include <galpi/job/interruption_watch.hpp>

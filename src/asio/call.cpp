@@ -9,6 +9,7 @@
 
 #include <galpi/core/errors.hpp>
 #include <galpi/core/unhandled.hpp>
+#include <galpi/job/executor_closing.hpp>
 
 #include "callers_loop.hpp"
 #include "context_client.hpp"
@@ -31,11 +32,15 @@ class EndOnDestruction {
   EndOnDestruction(EndOnDestruction&&) = default;
   ~EndOnDestruction() {
     if (!call_) return;
-    const AsioCall::Section section(*call_);
-    call_->end();
+    const ExecutorClosing closing;  // The context is going, and an unconfined caller goes first.
+    (*this)();
   }
 
-  void operator()() const noexcept {}
+  void operator()() noexcept {
+    const Ref<AsioCall> call = std::move(call_);
+    const AsioCall::Section section(*call);
+    call->end();
+  }
 
  private:
   Ref<AsioCall> call_;

@@ -19,8 +19,6 @@
 #include <boost/asio/strand.hpp>
 #include <boost/asio/thread_pool.hpp>
 
-#include <galpi/core/executor_closing.hpp>
-
 namespace galpi::detail {
 
 namespace asio = boost::asio;
@@ -84,10 +82,9 @@ class ContextClients : public std::enable_shared_from_this<ContextClients> {
     if (!queueing_ && ++sweeps_ <= 2) return queue_sweep();
     ExecutorClosing closing;
     bool settled = true;
-    for (const auto& client : leaving_) settled = client->finish_pending() && settled;
+    for (const auto& client : leaving_) settled = client->finish_pending(closing) && settled;
     // An executor that destroys what it is given at once offers no later turn.
     if (!settled && !queueing_) {
-      closing.run_queued_unconfined();
       // The rest is behind this in the queue, or on other threads, and only polling sees both.
       std::this_thread::sleep_for(std::chrono::microseconds(100));
       return queue_sweep();

@@ -4,6 +4,8 @@
 
 #include <boost/asio/any_io_executor.hpp>
 
+#include <galpi/job/executor_closing.hpp>
+
 namespace galpi::detail {
 
 /// `executor` without the strands around it, and counting as no work.
@@ -25,7 +27,7 @@ class ContextClient : public std::enable_shared_from_this<ContextClient> {
   virtual void stop_posting() noexcept = 0;
 
   /// Does what has come up, and returns false to be asked again.
-  virtual bool finish_pending() noexcept = 0;
+  virtual bool finish_pending(ExecutorClosing& closing) noexcept = 0;
 
   /// Drops all that refers to the context.
   virtual void release_context() noexcept = 0;

@@ -133,8 +133,9 @@ class AsioLoop final : public detail::ContextClient,
     close();
   }
 
-  bool finish_pending() noexcept override {
-    while (Runnable* runnable = take_oldest()) reject(*runnable);
+  bool finish_pending(ExecutorClosing& closing) noexcept override {
+    closing.run_queued(timers());
+    reject_queued();
     return true;
   }
 
@@ -144,7 +145,7 @@ class AsioLoop final : public detail::ContextClient,
       const std::lock_guard lock(mutex_);
       has_released_context_ = true;
     }
-    finish_pending();
+    reject_queued();
   }
 
  private:
@@ -152,6 +153,10 @@ class AsioLoop final : public detail::ContextClient,
 
   [[nodiscard]] std::shared_ptr<const CallersLoop> share_loop() const noexcept override {
     return {shared_from_this(), this};
+  }
+
+  void reject_queued() noexcept {
+    while (Runnable* runnable = take_oldest()) reject(*runnable);
   }
 
   Runnable* take_oldest() noexcept {

@@ -46,7 +46,8 @@ class RootJob final : public ContextClient {
     root_.cancel();
   }
 
-  bool finish_pending() noexcept override {
+  bool finish_pending(ExecutorClosing& closing) noexcept override {
+    closing.run_queued(root_.job());
     if (!root_.job().is_completed()) return false;
     // Another root job may be waiting, through an asio::awaitable, for this one's handler to go.
     completion_ = {};

@@ -30,6 +30,8 @@ class QueuedTurn final : public Runnable, public Pooled {
   }
 
  private:
+  [[nodiscard]] const Runnable* stands_for() const noexcept override { return &runnable_; }
+
   Executor& base_;  // The runnable keeps it.
   Runnable& runnable_;
 };

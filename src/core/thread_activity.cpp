@@ -30,6 +30,12 @@ void count_turn() noexcept {
   }
 }
 
+std::uint32_t turns_of_all_threads() noexcept {
+  std::uint32_t turns = 0;
+  process_state().for_each_thread([&](const ThreadRecord& thread) { turns += thread.turns; });
+  return turns;
+}
+
 Idle::Idle() noexcept {
   ThreadRecord& thread = this_thread_record();
   if (thread.has_lost_pool) {

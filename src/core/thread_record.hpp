@@ -61,6 +61,9 @@ void wait_for_turns(std::uint32_t turns, std::uint64_t copies,
 
 [[nodiscard]] GALPI_API bool is_another_thread_telling_listeners() noexcept;
 
+/// A number that changes when one of galpi's threads ends a turn.
+[[nodiscard]] GALPI_API std::uint32_t turns_of_all_threads() noexcept;
+
 /// Forgets the errors that plain code on any thread has received, and the coroutines on this one.
 void drop_recent_errors() noexcept;
 

@@ -1,5 +1,7 @@
 #include <galpi/core/detail/unconfined.hpp>
 
+#include <algorithm>
+
 #include <galpi/core/detail/thread_state.hpp>
 #include <galpi/core/dispatcher.hpp>
 #include <galpi/support/lifetime.hpp>
@@ -89,6 +91,19 @@ std::vector<const Runnable*> UnconfinedPause::held() {
     }
   }
   return all;
+}
+
+void UnconfinedPause::run_held(const std::vector<const Runnable*>& sorted) noexcept {
+  ThreadState& thread = this_thread_state();
+  for (UnconfinedPause* pause = this; pause && pause->holds_any(); pause = pause->outer_) {
+    RunQueue& queue = pause->set_aside_;
+    for (std::size_t left = queue.size(); left > 0; --left) {
+      Runnable& runnable = *queue.pop();
+      const bool is_wanted = std::ranges::binary_search(sorted, runnable.stands_for());
+      (is_wanted ? thread.unconfined_queue : queue).push(runnable);
+    }
+  }
+  drain_unconfined(thread);
 }
 
 void UnconfinedPause::run_set_aside() noexcept {

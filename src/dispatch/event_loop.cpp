@@ -6,12 +6,12 @@
 #include <utility>
 
 #include <galpi/core/errors.hpp>
-#include <galpi/core/executor_closing.hpp>
 #include <galpi/core/thread_host.hpp>
 #include <galpi/core/thread_loop.hpp>
 #include <galpi/core/timers.hpp>
 #include <galpi/dispatch/detail/loop_clock.hpp>
 #include <galpi/job/cleanups.hpp>
+#include <galpi/job/executor_closing.hpp>
 #include <galpi/platform/compiler.hpp>
 
 #include "platform/coarse_clock.hpp"
@@ -206,11 +206,13 @@ class LoopExecutor final : public Executor,
   }
 
   void close_and_drain() noexcept {
-    const ExecutorClosing closing;
+    // After most calls of run_blocking, only the closer still knows this loop.
+    const auto is_in_use = [this] { return weak_from_this().use_count() > 1; };
+    ExecutorClosing closing;
+    if (is_in_use()) closing.run_queued(*this);
     closing_ = true;
     TimerQueue::close();
-    // After most calls of run_blocking, only the closer still knows this loop.
-    if (weak_from_this().use_count() > 1) cleanups_.add_begun(*this);
+    if (is_in_use()) cleanups_.add_begun(*this);
     for (bool drained = false; !drained;) {
       while (Runnable* runnable = ready_.pop()) run(*runnable);
       if (cleanups_.join_blocking()) continue;

@@ -7,6 +7,7 @@
 
 #include <galpi/core/errors.hpp>
 #include <galpi/core/unhandled.hpp>
+#include <galpi/job/executor_closing.hpp>
 #include <galpi/support/lifetime.hpp>
 
 #include "stealing_pool.hpp"
@@ -130,6 +131,8 @@ void StealingPool::close() {
                  "\" cannot be closed from one of its own threads, which it has to join. Let its "
                  "owner live outside it");
   }
+  ExecutorClosing closing;
+  closing.run_queued(timers());
   closing_.store(true);
   // Workers stay until the timers are gone, so that their coroutines unwind on the pool.
   timers_.close_and_join();

@@ -29,16 +29,10 @@ void Cleanups::add(Job job) noexcept try {
 }
 
 void Cleanups::add_begun(const TimerQueue& clock) noexcept try {
-  for (detail::Jobs pending = detail::all_root_jobs(); !pending.empty();) {
-    detail::Ref<detail::JobNode> job = std::move(pending.back());
-    pending.pop_back();
-    const Context context = job->is_cleanup() ? job->context_while_incomplete() : Context();
-    if (context.executor() && &context.executor()->timers() == &clock) {
-      add(Job(std::move(job)));
-    } else {
-      for (auto& child : job->children()) pending.push_back(std::move(child));
-    }
-  }
+  const auto is_cleanup_on_clock = [&](detail::JobNode& job) {
+    return job.is_cleanup() && detail::keeps_time_by(job, clock);
+  };
+  for (auto& job : detail::outermost_jobs(is_cleanup_on_clock)) add(Job(std::move(job)));
 } catch (const std::bad_alloc&) {
   // What is left out still runs, but is not waited for.
 }

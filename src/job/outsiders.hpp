@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "awaited_work.hpp"
 
 // The last resort of a blocked thread whose job depends on a coroutine that it does not wait for.
@@ -8,6 +10,28 @@ namespace galpi::detail {
 
 /// Every job that has no parent.
 [[nodiscard]] Jobs all_root_jobs();
+
+/// The jobs of the process that `is_wanted` accepts, without the descendants of those.
+template <class Predicate>
+[[nodiscard]] Jobs outermost_jobs(const Predicate& is_wanted) {
+  Jobs found;
+  for (Jobs pending = all_root_jobs(); !pending.empty();) {
+    Ref<JobNode> job = std::move(pending.back());
+    pending.pop_back();
+    if (is_wanted(*job)) {
+      found.push_back(std::move(job));
+    } else {
+      for (auto& child : job->children()) pending.push_back(std::move(child));
+    }
+  }
+  return found;
+}
+
+/// Whether `job` is unfinished, and on an executor that has these timers.
+[[nodiscard]] inline bool keeps_time_by(JobNode& job, const TimerQueue& clock) {
+  const Context context = job.context_while_incomplete();
+  return context.executor() && &context.executor()->timers() == &clock;
+}
 
 /// The unfinished jobs that some blocked thread has turned out to depend on, such as a logger to
 /// which cleanups send. Waits after the first need not stall to find that out.

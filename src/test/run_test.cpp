@@ -9,6 +9,7 @@
 #include <galpi/job/exception_handler.hpp>
 #include <galpi/job/owned_scope.hpp>
 
+#include "core/thread_record.hpp"
 #include "job/blocking.hpp"
 #include "schedule.hpp"
 #include "survey.hpp"
@@ -124,14 +125,17 @@ class TestRun final : private VirtualLoop::Watch {
 
   Survey survey() { return Survey(loop_->timers(), job_blocked_on()); }
 
-  // A survey reads one job after another, while other threads run unconfined coroutines. The second
-  // is whole if the first found none of those running, and none has been resumed since.
+  // A survey reads one job after another, while other threads launch, resume and end coroutines.
+  // The second is whole if the first found none of those running, and none has had a turn since.
   bool involves_other_threads() {
-    const std::size_t dispatches = loop_->unconfined().dispatch_count();
+    const auto count_turns = [this] {
+      return std::pair(loop_->unconfined().dispatch_count(), turns_of_all_threads());
+    };
+    const auto turns = count_turns();
     for (int surveys = 0; surveys < 2; ++surveys) {
       if (survey().involves_other_threads()) return true;
     }
-    return loop_->unconfined().dispatch_count() != dispatches;
+    return count_turns() != turns;
   }
 
   Duration patience() override {

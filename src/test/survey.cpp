@@ -1,7 +1,10 @@
 #include "survey.hpp"
 
+#include <unordered_set>
 #include <utility>
 #include <vector>
+
+#include <galpi/core/detail/activation.hpp>
 
 #include "core/thread_record.hpp"
 #include "debug/outline.hpp"
@@ -10,6 +13,62 @@ namespace galpi::detail {
 namespace {
 
 using State = CoroutineInfo::State;
+
+// That of this test, of one around it, or of one that has ended.
+bool is_on_this_threads_virtual_clock(const CoroutineInfo& seen) {
+  Executor* const executor = seen.context.executor();
+  return executor && executor->timers().is_virtual() && executor->needs_calling_thread();
+}
+
+// A thread that wakes a coroutine or ends a job does so before it passes that on. So whatever waits
+// for nothing is about to be moved by another thread. On a real dispatcher any wait counts: a
+// timeout may end it, and two that wake each other can both be seen waiting.
+bool may_move(const CoroutineInfo& seen, bool awaits_a_job) {
+  const bool is_elsewhere =
+      seen.kind != CoroutineInfo::Kind::owned_scope && !is_on_this_threads_virtual_clock(seen);
+  switch (seen.state) {
+    case State::active:
+    case State::completing:
+      return true;
+    case State::waiting:
+      return is_elsewhere || seen.is_wait_external;
+    case State::in_scope:
+    case State::joining:
+      return is_elsewhere || !awaits_a_job;
+    case State::lazy:
+      return seen.is_cancelling;
+    case State::running:
+    case State::open:
+      break;
+  }
+  return false;
+}
+
+std::unordered_set<const Coroutine*> awaiters_of_jobs(const Snapshot& all) {
+  std::unordered_set<const Coroutine*> awaiters;
+  for (const CoroutineInfo& seen : all) {
+    if (seen.parent != CoroutineInfo::no_parent) awaiters.insert(all[seen.parent].address);
+    // The caller of run_within() is not the parent of that scope.
+    if (seen.kind == CoroutineInfo::Kind::scope) awaiters.insert(seen.job->scope_caller());
+  }
+  return awaiters;
+}
+
+// The jobs inside which run_test was called cannot move before it returns.
+bool may_any_move(const Snapshot& all) {
+  const std::unordered_set<const Coroutine*> awaiters = awaiters_of_jobs(all);
+  std::vector<bool> is_around_test(all.size());
+  for (std::size_t index = all.size(); index-- > 0;) {  // Children first.
+    const CoroutineInfo& seen = all[index];
+    const bool is_here = seen.state != State::waiting && Activation::is_running_here(*seen.address);
+    if (is_around_test[index] || (is_here && !is_on_this_threads_virtual_clock(seen))) {
+      if (seen.parent != CoroutineInfo::no_parent) is_around_test[seen.parent] = true;
+    } else if (!is_here && may_move(seen, awaiters.contains(seen.address))) {
+      return true;
+    }
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -44,39 +103,6 @@ void Survey::cancel_all() const {
       seen.job->cancel();
     }
   }
-}
-
-bool Survey::may_any_move(const Snapshot& all) const {
-  std::vector<bool> has_children(all.size());
-  for (const CoroutineInfo& seen : all) {
-    if (seen.parent != CoroutineInfo::no_parent) has_children[seen.parent] = true;
-  }
-  for (std::size_t index = 0; index < all.size(); ++index) {
-    if (may_move(all[index], has_children[index])) return true;
-  }
-  return false;
-}
-
-// A thread that wakes a coroutine or ends a job does so before it passes that on. So whatever waits
-// for nothing, and is not beneath the calling code, is about to be moved by another thread.
-bool Survey::may_move(const CoroutineInfo& seen, bool has_children) const {
-  switch (seen.state) {
-    case State::active:
-    case State::completing:
-      return true;
-    case State::waiting:
-      // Coroutines that wake each other can all be seen waiting, since they are read one by one.
-      return seen.is_wait_external || !is_on_clock(seen);
-    case State::in_scope:
-    case State::joining:
-      return !has_children;
-    case State::lazy:
-      return seen.is_cancelling;
-    case State::running:
-    case State::open:
-      break;
-  }
-  return false;
 }
 
 bool Survey::is_on_clock(const CoroutineInfo& seen) const {

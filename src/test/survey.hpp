@@ -25,8 +25,6 @@ class Survey {
   void cancel_all() const;
 
  private:
-  [[nodiscard]] bool may_any_move(const Snapshot& all) const;
-  [[nodiscard]] bool may_move(const CoroutineInfo& seen, bool has_children) const;
   [[nodiscard]] bool is_on_clock(const CoroutineInfo& seen) const;
 
   const TimerQueue& clock_;

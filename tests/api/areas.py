@@ -68,7 +68,7 @@ FOR_EVERYONE = [
 FOR_EXTENDING = [
     Area("own-dispatchers", "For a dispatcher of your own", "executors, timers and event loops",
          "dispatchers",
-         """core/executor core/executor_closing core/timers core/thread_loop core/blocked_thread
+         """core/executor core/timers core/thread_loop core/blocked_thread job/executor_closing
          make_dispatcher Dispatcher::Dispatcher Dispatcher::executor Context::executor"""),
     Area("own-waits", "For a wait of your own",
          "operations that suspend a coroutine, and cases for `select`", "extending",

@@ -35,6 +35,11 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 using testing::UnorderedElementsAre;
 
+template <class F>
+void inside_unconfined(F function) {
+  CoroutineScope(dispatchers::unconfined()).launch(std::move(function)).join_blocking();
+}
+
 class AsioContext : public testing::Test {
  protected:
   Task<> read_for_ever(asio::any_io_executor on) {
@@ -165,25 +170,47 @@ TEST_F(AsioContext, DestructionCancelsWhatIsPendingAndWhatComesLater) {
   EXPECT_THAT(reports.messages(), ElementsAre());
 }
 
-TEST_F(AsioContext, DestructionInsideAnUnconfinedCoroutineUnwindsFirst) {
-  CoroutineScope scope(asio_dispatcher(executor()));
+TEST_F(AsioContext, AnUnconfinedDestroyerUnwindsItsCoroutinesAndItsCallersFirst) {
+  CoroutineScope scope(supervising, asio_dispatcher(executor()));
   scope.launch(read_for_ever(executor()));
+  const auto caller = scope.async(dispatchers::unconfined(), read_for_ever(executor()));
   io->poll();
-  CoroutineScope closer(dispatchers::unconfined());
-  closer.launch([&] { io.reset(), log.add("destroyed"); }).join_blocking();
-  EXPECT_THAT(log.events(), ElementsAre("reader", "destroyed"));
+  inside_unconfined([&] { io.reset(), log.add("destroyed"); });
+  EXPECT_THAT(log.events(), ElementsAre("reader", "reader", "destroyed"));
+  EXPECT_THROW(caller.get_completed(), Abandoned);
 }
 
-TEST_F(AsioContext, DestructionInsideAnUnconfinedCoroutineEndsAsyncRun) {
-  const auto on_both = [&](Scope& scope) {
-    scope.launch(dispatchers::unconfined(), sleep(1h, "sleeper"));
-    return read_for_ever(executor());
-  };
-  async_run(executor(), on_both, asio::detached);
+TEST_F(AsioContext, AnUnconfinedDestroyerUnwindsWhatItHasJustCancelled) {
+  CoroutineScope scope(asio_dispatcher(executor()));
+  scope.launch([&]() -> Task<> {
+    const Connection link(executor());
+    co_await with_context(dispatchers::unconfined(), sleep(1h, "sleeper"));
+  });
   io->poll();
-  CoroutineScope closer(dispatchers::unconfined());
-  closer.launch([&] { io.reset(); }).join_blocking();
-  EXPECT_THAT(log.events(), UnorderedElementsAre("reader", "sleeper"));
+  inside_unconfined([&] { scope.cancel(), io.reset(), log.add("destroyed"); });
+  EXPECT_THAT(log.events(), ElementsAre("sleeper", "destroyed"));
+}
+
+TEST_F(AsioContext, AnUnconfinedDestroyerEndsAsyncRunAndRunsNoStranger) {
+  const CompletableDeferred<> closing;
+  const auto wait = [&](const char* name) -> Task<> {
+    const auto guard = log.on_exit(name);
+    co_await closing.await();
+  };
+  CoroutineScope outside(dispatchers::unconfined());
+  outside.launch(wait("stranger"));
+  const auto start = [&](Scope& scope) {
+    scope.launch(dispatchers::unconfined(), wait("woken"));
+    scope.launch(dispatchers::unconfined(), sleep(1h, "sleeper"));
+  };
+  async_run(executor(), start, asio::detached);
+  io->poll();
+  inside_unconfined([&] {
+    closing.complete();
+    run_blocking([&] { io.reset(); });
+    log.add("destroyed");
+  });
+  EXPECT_THAT(log.events(), ElementsAre("sleeper", "woken", "destroyed", "stranger"));
 }
 
 TEST_F(AsioContext, DestructionAbandonsACallerOnAnotherDispatcher) {

@@ -95,21 +95,57 @@ TEST(EventLoop, ClosingItCancelsWhatIsQueuedDelayedOrComesLater) {
   EXPECT_EQ((Texts{ending_of(delayed), ending_of(queued), ending_of(late)}), Texts(3, "cancelled"));
 }
 
+Task<> log_after_a_delay(EventLog& log) {
+  co_await delay(1ms);
+  log.add("cleaned");
+}
+
 TEST(EventLoop, OneThatAnUnconfinedCoroutineClosesHasUnwoundItsOwnByThen) {
   EventLog log;
   CoroutineScope outer(dispatchers::unconfined());
   const auto close_a_loop = [&] {
     std::optional<EventLoop> loop(std::in_place);
     CoroutineScope scope(loop->dispatcher());
-    const auto clean_up = [&]() -> Task<> {
-      co_await delay(1ms);
-      log.add("cleaned");
-    };
+    const auto clean_up = [&] { return log_after_a_delay(log); };
     scope.launch(CoroutineStart::undispatched, try_finally(yield(), clean_up));
     loop.reset();
     log.add("closed");
   };
   outer.launch(close_a_loop).join_blocking();
+  EXPECT_EQ(log.events(), (Texts{"cleaned", "closed"}));
+}
+
+TEST(EventLoop, ItsUnconfinedCloserRunsWhatItHasWokenThereButNoStranger) {
+  EventLog log;
+  CoroutineScope outer(dispatchers::unconfined());
+  const CompletableDeferred<> closing;
+  outer.launch([&]() -> Task<> {
+    co_await closing.await();
+    log.add("stranger");
+  });
+  std::optional<EventLoop> loop(std::in_place);
+  CoroutineScope scope(loop->dispatcher().immediate());
+  scope.launch(try_finally(await_cancellation(), [&] { return log_after_a_delay(log); }));
+  const auto close = [&] {
+    closing.complete();
+    scope.cancel();
+    loop.reset();
+    log.add("closed");
+  };
+  outer.launch(close).join_blocking();
+  EXPECT_EQ(log.events(), (Texts{"cleaned", "closed", "stranger"}));
+}
+
+TEST(Unconfined, ThatClosesAPoolFirstUnwindsWhatItHasCancelledThere) {
+  EventLog log;
+  ThreadPool pool(1);
+  CoroutineScope scope(pool.dispatcher());
+  scope.launch(CoroutineStart::undispatched, [&](Scope& inner) {
+    const auto clean_up = [&] { return with_context(pool.dispatcher(), log_after_a_delay(log)); };
+    inner.launch(dispatchers::unconfined(), try_finally(await_cancellation(), clean_up));
+  });
+  CoroutineScope outer(dispatchers::unconfined());
+  outer.launch([&] { scope.cancel(), pool.close(), log.add("closed"); }).join_blocking();
   EXPECT_EQ(log.events(), (Texts{"cleaned", "closed"}));
 }
 

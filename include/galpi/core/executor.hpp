@@ -20,6 +20,7 @@ class Coroutine;
 class ImmediateExecutor;
 class Meters;
 class ThreadAccess;
+class UnconfinedPause;
 }  // namespace detail
 
 /// Something that an Executor runs once per dispatch, such as a coroutine's next step.
@@ -48,8 +49,10 @@ class GALPI_API Runnable {
  private:
   friend class RunQueue;
   friend detail::Coroutine;
+  friend detail::UnconfinedPause;
 
   [[nodiscard]] virtual bool is_coroutine() const noexcept { return false; }
+  [[nodiscard]] virtual const Runnable* stands_for() const noexcept { return this; }
 
   Runnable* next_runnable_ = nullptr;
 };

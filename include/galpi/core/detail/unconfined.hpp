@@ -48,6 +48,9 @@ class GALPI_API UnconfinedPause {
   /// Those that holds_any() speaks of.
   [[nodiscard]] std::vector<const Runnable*> held();
 
+  /// Runs those among them that are in `sorted`. The thread must not be queueing.
+  void run_held(const std::vector<const Runnable*>& sorted) noexcept;
+
  private:
   RunQueue set_aside_;
   UnconfinedPause* outer_;
