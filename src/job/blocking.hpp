@@ -1,5 +1,6 @@
 #pragma once
 
+#include <source_location>
 #include <vector>
 
 #include <galpi/core/blocked_thread.hpp>
@@ -14,6 +15,9 @@ using Jobs = std::vector<Ref<JobNode>>;
 ///
 /// Throws: Misuse if calls nest too deep; what the thread's loop throws.
 void block_on(JobNode& job, BlockingCause cause);
+
+/// The same for several, which the thread serves side by side. Reports name the place `where`.
+void block_on_all(const Jobs& jobs, BlockingCause cause, std::source_location where);
 
 /// Those that lie on the calling thread's stack, innermost first.
 [[nodiscard]] Jobs jobs_running_here();

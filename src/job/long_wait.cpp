@@ -102,12 +102,13 @@ void LongWait::report_if_harmful(const AwaitedWork::Survey& found, Instant now) 
   Instant last = last_report.load();
   if (!is_harmful || last >= began_ || !last_report.compare_exchange_strong(last, now)) return;
   const std::source_location where = job_.launched_at();
-  // As a destructor does, shutdown() waits for what it has cancelled.
-  const bool is_shutdown = is_destructor && !job_.is_bodiless;
-  std::string text = is_shutdown     ? "shutdown(), waiting for the job made at "
-                     : is_destructor ? "the destructor of the CoroutineScope made at "
-                                     : "a blocking wait for the job made at ";
-  text += place_of(where) + " has blocked its thread for " +
+  // As a destructor does, shutdown() waits for what it has cancelled, but names no place.
+  const bool is_shutdown = is_destructor && where.line() == 0;
+  std::string text = is_shutdown ? "shutdown(), waiting for what it has cancelled,"
+                     : is_destructor
+                         ? "the destructor of the CoroutineScope made at " + place_of(where)
+                         : "a blocking wait for the job made at " + place_of(where);
+  text += " has blocked its thread for " +
           to_string(std::chrono::floor<std::chrono::seconds>(now - began_)) + ". ";
   if (found.waits_for_caller) {
     text += "It waits for a coroutine that lies beneath it on the same stack. ";

@@ -2,7 +2,6 @@
 #include <galpi/support/place.hpp>
 
 #include <algorithm>
-#include <atomic>
 #include <exception>
 #include <new>
 #include <string>
@@ -28,46 +27,6 @@ Job make_root(bool supervises, const Context& context, std::source_location wher
       detail::BodilessJob<void>::make({.is_supervisor = supervises}, std::move(placed), where));
 }
 
-/// A job that completes when several others have.
-class EndOfAll {
- public:
-  EndOfAll(const detail::Jobs& jobs, std::source_location where)
-      : all_ended_(where), remaining_(jobs.size()) {
-    entries_.reserve(jobs.size());
-    for (const auto& job : jobs) node_of(all_ended_).add_dependency(*job);
-    for (const auto& job : jobs) {
-      if (!job->add_listener(entries_.emplace_back(*this, *job), JobEvent::completion) &&
-          --remaining_ == 0) {
-        all_ended_.complete();
-      }
-    }
-  }
-  ~EndOfAll() {
-    for (Entry& entry : entries_) entry.job.remove_listener(entry);
-  }
-
-  [[nodiscard]] detail::JobNode& job() const { return node_of(all_ended_); }
-
- private:
-  struct Entry final : JobListener {
-    Entry(EndOfAll& whole, detail::JobNode& one) : all(whole), job(one) {}
-
-    void on_job_event(HeldLock& lock) noexcept override {
-      if (--all.remaining_ != 0) return;
-      const CompletableDeferred<> all_ended = all.all_ended_;
-      lock.release();
-      all_ended.complete();
-    }
-
-    EndOfAll& all;
-    detail::JobNode& job;
-  };
-
-  CompletableDeferred<> all_ended_;
-  std::atomic<std::size_t> remaining_;
-  std::vector<Entry> entries_;
-};
-
 // A child that drops the last reference to the scope's owner cannot be waited for, and nor can the
 // jobs above it. Returns false in that case.
 bool wait_for_children(detail::JobNode& root) {
@@ -84,9 +43,7 @@ bool wait_for_children(detail::JobNode& root) {
         others.push_back(std::move(child));
     }
   }
-  if (!others.empty()) {
-    detail::block_on(EndOfAll(others, root.launched_at()).job(), BlockingCause::destructor);
-  }
+  detail::block_on_all(others, BlockingCause::destructor, root.launched_at());
   return false;
 }
 

@@ -113,10 +113,8 @@ class Runtime::Leftovers {
 // A cleanup may launch more.
 void Runtime::end_leftovers() {
   for (Jobs jobs; !(jobs = Leftovers(*this).cancel()).empty();) {
-    for (const Ref<JobNode>& job : jobs) {
-      job->start();
-      block_on(*job, BlockingCause::destructor);
-    }
+    for (const Ref<JobNode>& job : jobs) job->start();
+    block_on_all(jobs, BlockingCause::destructor, /*where=*/{});
   }
 }
 

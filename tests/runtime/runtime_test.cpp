@@ -191,6 +191,24 @@ TEST_F(Runtime, WhatWasMadeBeforeShutdownWorksAfterIt) {
   }
 }
 
+TEST_F(Runtime, ShutdownRunsTheCleanupsOnItsOwnLoopSideBySide) {
+  constexpr int count = 100;
+  const EventLoop loop;
+  CoroutineScope scope(loop.dispatcher());
+  int begun = 0;
+  int begun_when_one_ended = 0;
+  const auto clean_up = [&]() -> Task<> {
+    ++begun;
+    co_await delay(1ms);
+    if (begun_when_one_ended == 0) begun_when_one_ended = begun;
+  };
+  for (int index = 0; index < count; ++index) {
+    scope.launch(CoroutineStart::undispatched, try_finally(await_cancellation(), clean_up));
+  }
+  shutdown();
+  EXPECT_EQ(begun_when_one_ended, count);
+}
+
 TEST_F(Runtime, ShutdownSeesOutWhatACleanupLaunches) {
   CoroutineScope scope;
   Job late;
