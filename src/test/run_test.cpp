@@ -142,7 +142,15 @@ class TestRun final : private VirtualLoop::Watch {
     return involves_other_threads() ? Duration::forever() : options_.patience;
   }
 
-  std::string list_waiters() override { return survey().dump(); }
+  // A test framework prints only what(), and an earlier error is often the cause.
+  std::string list_waiters() override {
+    const Survey unfinished = survey();
+    std::string text = unfinished.dump() + unfinished.dump_outside();
+    if (const std::exception_ptr error = failures_->earliest()) {
+      text += "The test had already failed with " + describe_error(error) + "\n";
+    }
+    return text;
+  }
 
   bool has_only_children_left() override {
     return body_ && node_of(body_).is_body_done() && body_.is_active();

@@ -1,5 +1,6 @@
 #include "survey.hpp"
 
+#include <algorithm>
 #include <unordered_set>
 #include <utility>
 #include <vector>
@@ -55,47 +56,58 @@ std::unordered_set<const Coroutine*> awaiters_of_jobs(const Snapshot& all) {
 }
 
 // The jobs inside which run_test was called cannot move before it returns.
-bool may_any_move(const Snapshot& all) {
+std::vector<bool> which_may_move(const Snapshot& all) {
   const std::unordered_set<const Coroutine*> awaiters = awaiters_of_jobs(all);
   std::vector<bool> is_around_test(all.size());
+  std::vector<bool> moves(all.size());
   for (std::size_t index = all.size(); index-- > 0;) {  // Children first.
     const CoroutineInfo& seen = all[index];
     const bool is_here = seen.state != State::waiting && Activation::is_running_here(*seen.address);
     if (is_around_test[index] || (is_here && !is_on_this_threads_virtual_clock(seen))) {
       if (seen.parent != CoroutineInfo::no_parent) is_around_test[seen.parent] = true;
-    } else if (!is_here && may_move(seen, awaiters.contains(seen.address))) {
-      return true;
+    } else if (!is_here) {
+      moves[index] = may_move(seen, awaiters.contains(seen.address));
     }
   }
-  return false;
+  return moves;
 }
 
 }  // namespace
 
 Survey::Survey(const TimerQueue& clock, const JobNode* awaited) : clock_(clock) {
   Snapshot all = take_snapshot();
-  // In this order: a job that the snapshot has missed has told its listeners, or is telling them.
-  involves_other_threads_ = may_any_move(all) || is_another_thread_telling_listeners();
+  const std::vector<bool> moves = which_may_move(all);
+  // A job that the snapshot has missed has told its listeners by now, or is telling them.
+  involves_other_threads_ =
+      std::ranges::count(moves, true) != 0 || is_another_thread_telling_listeners();
   std::vector<std::size_t> root_of(all.size());
-  std::vector<bool> is_wanted(all.size());
+  std::vector<Snapshot*> list_of_root(all.size());
   for (std::size_t index = 0; index < all.size(); ++index) {
     const CoroutineInfo& seen = all[index];
     root_of[index] = seen.parent == CoroutineInfo::no_parent ? index : root_of[seen.parent];
     const bool is_own = seen.kind != CoroutineInfo::Kind::owned_scope && is_on_clock(seen);
     const bool is_under_own =
         seen.parent != CoroutineInfo::no_parent && is_on_clock(all[seen.parent]);
-    if (is_own || is_under_own || seen.address == awaited) is_wanted[root_of[index]] = true;
+    Snapshot*& list = list_of_root[root_of[index]];
+    if (moves[index] && !list) list = &moving_outside_;
+    if (is_own || is_under_own || seen.address == awaited) list = &trees_;
   }
   std::vector<std::size_t> new_index(all.size());
   for (std::size_t index = 0; index < all.size(); ++index) {
-    if (!is_wanted[root_of[index]]) continue;
-    new_index[index] = trees_.size();
-    CoroutineInfo& seen = trees_.emplace_back(std::move(all[index]));
+    Snapshot* const list = list_of_root[root_of[index]];
+    if (!list) continue;
+    new_index[index] = list->size();
+    CoroutineInfo& seen = list->emplace_back(std::move(all[index]));
     if (seen.parent != CoroutineInfo::no_parent) seen.parent = new_index[seen.parent];
   }
 }
 
 std::string Survey::dump() const { return render(trees_); }
+
+std::string Survey::dump_outside() const {
+  if (moving_outside_.empty()) return {};
+  return "Outside the test, these might still have woken it:\n" + render(moving_outside_);
+}
 
 void Survey::cancel_all() const {
   for (const CoroutineInfo& seen : trees_) {

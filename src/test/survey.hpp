@@ -16,6 +16,8 @@ class Survey {
 
   [[nodiscard]] bool empty() const noexcept { return trees_.empty(); }
   [[nodiscard]] std::string dump() const;
+  /// The other trees that involves_other_threads() is true for, under a heading.
+  [[nodiscard]] std::string dump_outside() const;
 
   /// For a loop with nothing queued: whether another thread may yet bring it work. Any coroutine of
   /// the process might, as by sending to a channel, so this looks beyond the test's trees.
@@ -29,6 +31,7 @@ class Survey {
 
   const TimerQueue& clock_;
   Snapshot trees_;
+  Snapshot moving_outside_;
   bool involves_other_threads_ = false;
 };
 

@@ -40,6 +40,11 @@ bool TestErrors::any() {
   return !all_.empty();
 }
 
+std::exception_ptr TestErrors::earliest() {
+  const std::lock_guard lock(mutex_);
+  return all_.empty() ? nullptr : all_.front().error;
+}
+
 void TestErrors::throw_first() {
   const std::lock_guard lock(mutex_);
   if (all_.empty()) return;

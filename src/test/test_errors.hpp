@@ -23,6 +23,8 @@ class TestErrors {
 
   void add(const std::exception_ptr& error, Rank rank = Rank::unhandled);
   [[nodiscard]] bool any();
+  /// Null if there is none.
+  [[nodiscard]] std::exception_ptr earliest();
   void throw_first();
 
  private:

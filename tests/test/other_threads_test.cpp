@@ -201,6 +201,13 @@ TEST(RunTest, IsNeverTakenForStuckWhileWorkComesBackFromAPool) {
   for (int round = 0; round < stress_rounds(200); ++round) ASSERT_NO_THROW(run_test(body));
 }
 
+TEST(RunTest, OneThatRunsOutOfTimeListsTheOutsidersThatItWaitedFor) {
+  CoroutineScope service(dispatchers::io() + CoroutineName("idle service"));
+  service.launch(CoroutineStart::undispatched, await_cancellation());
+  EXPECT_THAT(thrown_by([] { run_test({.timeout = 50ms}, await_cancellation()); }),
+              testing::AllOf(HasSubstr("Outside the test"), HasSubstr("idle service")));
+}
+
 TEST(RunTest, IdleScopesAndJobsAroundItDoNotHideThatItIsStuck) {
   CoroutineScope idle(dispatchers::io());
   const Job lazy = idle.launch(CoroutineStart::lazy, [] {});

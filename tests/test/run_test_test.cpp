@@ -100,6 +100,7 @@ TEST(RunTest, OneThatIsStuckSaysSoBeforeItsOtherErrors) {
   };
   const std::string report = thrown_by([&] { run_test(body); });
   EXPECT_THAT(report, ::testing::StartsWith(name_of_type<TestStuck>("galpi::TestStuck")));
+  EXPECT_THAT(report, HasSubstr("had already failed with " + described("background")));
   EXPECT_THAT(report, HasSubstr("suppressed: " + described("background")));
 }
 
