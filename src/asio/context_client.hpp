@@ -29,6 +29,9 @@ class ContextClient : public std::enable_shared_from_this<ContextClient> {
   /// Does what has come up, and returns false to be asked again.
   virtual bool finish_pending(ExecutorClosing& closing) noexcept = 0;
 
+  /// That of the coroutines which cannot go on without the context, if it has any.
+  [[nodiscard]] virtual const TimerQueue* clock() const noexcept { return nullptr; }
+
   /// Drops all that refers to the context.
   virtual void release_context() noexcept = 0;
 

@@ -34,7 +34,7 @@ class AsioLoop final : public detail::ContextClient,
       : CallersLoop(this),
         threads_(threads),
         context_(asio::query(executor, asio::execution::context)),
-        last_runner_(detail::prepare_for_polls(context_)),
+        runners_(detail::prepare_for_polls(context_)),
         executor_(asio::require(executor, asio::execution::blocking.never)) {}
 
   /// Asio's handlers keep the object alive; the last Dispatcher only frees it from the context.
@@ -82,7 +82,7 @@ class AsioLoop final : public detail::ContextClient,
   [[nodiscard]] bool needs_calling_thread() const noexcept override {
     const std::lock_guard lock(mutex_);
     if (!executor_) return false;
-    return detail::is_abandoned(executor_) ||
+    return detail::is_abandoned(executor_, BlockingCause::call) ||
            (threads_ == AsioThreads::one && detail::runs_context_of(executor_));
   }
 
@@ -133,11 +133,12 @@ class AsioLoop final : public detail::ContextClient,
     close();
   }
 
-  bool finish_pending(ExecutorClosing& closing) noexcept override {
-    closing.run_queued(timers());
+  bool finish_pending(ExecutorClosing& /*closing*/) noexcept override {
     reject_queued();
     return true;
   }
+
+  [[nodiscard]] const TimerQueue* clock() const noexcept override { return this; }
 
   void release_context() noexcept override {
     stop_posting();
@@ -168,7 +169,7 @@ class AsioLoop final : public detail::ContextClient,
     if (detail::is_polling(context_)) [[unlikely]] {
       return detail::put_off_turn(context_, self);
     }
-    last_runner_.store(std::this_thread::get_id(), std::memory_order_relaxed);
+    runners_.note_calling_thread();
     if (was_put_off) detail::take_up_turns(context_);
     const CallersLoop::Turn turn(*this);
     if (Runnable* runnable = take_oldest()) runnable->run();
@@ -203,7 +204,7 @@ class AsioLoop final : public detail::ContextClient,
 
   const AsioThreads threads_;
   asio::execution_context& context_;  // These two are only for its handlers.
-  detail::LastRunner& last_runner_;
+  detail::Runners& runners_;
   std::atomic<bool> armed_{false};
 
   mutable std::mutex mutex_;        // Guards the rest.

@@ -47,8 +47,9 @@ class RootJob final : public ContextClient {
   }
 
   bool finish_pending(ExecutorClosing& closing) noexcept override {
-    closing.run_queued(root_.job());
-    if (!root_.job().is_completed()) return false;
+    const Job root = root_.job();
+    closing.run_queued({&root, 1});
+    if (!root.is_completed()) return false;
     // Another root job may be waiting, through an asio::awaitable, for this one's handler to go.
     completion_ = {};
     return true;

@@ -30,7 +30,7 @@ void Cleanups::add(Job job) noexcept try {
 
 void Cleanups::add_begun(const TimerQueue& clock) noexcept try {
   const auto is_cleanup_on_clock = [&](detail::JobNode& job) {
-    return job.is_cleanup() && detail::keeps_time_by(job, clock);
+    return job.is_cleanup() && detail::clock_of(job) == &clock;
   };
   for (auto& job : detail::outermost_jobs(is_cleanup_on_clock)) add(Job(std::move(job)));
 } catch (const std::bad_alloc&) {

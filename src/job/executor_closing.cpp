@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <new>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -26,17 +27,34 @@ void run_held_under(detail::Jobs jobs, detail::UnconfinedPause& pause) {
 
 void ExecutorClosing::run_queued(const TimerQueue& clock) noexcept try {
   if (!pause_.holds_any()) return;
-  const auto is_on_clock = [&](detail::JobNode& job) { return detail::keeps_time_by(job, clock); };
+  const auto is_on_clock = [&](detail::JobNode& job) { return detail::clock_of(job) == &clock; };
   run_held_under(detail::outermost_jobs(is_on_clock), pause_);
 } catch (const std::bad_alloc&) {
   // They still run, after the closer.
 }
 
-void ExecutorClosing::run_queued(const Job& root) noexcept try {
+void ExecutorClosing::run_queued(std::span<const Job> roots) noexcept try {
   if (!pause_.holds_any()) return;
-  run_held_under({detail::Ref<detail::JobNode>::share(&node_of(root))}, pause_);
+  detail::Jobs jobs;
+  for (const Job& root : roots) jobs.push_back(detail::Ref<detail::JobNode>::share(&node_of(root)));
+  run_held_under(std::move(jobs), pause_);
 } catch (const std::bad_alloc&) {
   // They still run, after the closer.
+}
+
+std::vector<Job> ExecutorClosing::cancel_all(std::span<const TimerQueue* const> clocks) {
+  const std::unordered_set<const TimerQueue*> wanted(clocks.begin(), clocks.end());
+  const auto is_wanted = [&](detail::JobNode& job) {
+    return !job.is_bodiless && wanted.contains(detail::clock_of(job)) &&
+           detail::jobs_beneath_caller(job).empty();
+  };
+  std::vector<Job> jobs;
+  for (auto& job : detail::outermost_jobs(is_wanted)) jobs.emplace_back(std::move(job));
+  for (const Job& job : jobs) {
+    Runnable& coroutine = node_of(job);
+    coroutine.on_rejected();
+  }
+  return jobs;
 }
 
 }  // namespace galpi

@@ -27,10 +27,10 @@ template <class Predicate>
   return found;
 }
 
-/// Whether `job` is unfinished, and on an executor that has these timers.
-[[nodiscard]] inline bool keeps_time_by(JobNode& job, const TimerQueue& clock) {
+/// The timers of its executor, only for comparing. Null once it has completed.
+[[nodiscard]] inline const TimerQueue* clock_of(JobNode& job) {
   const Context context = job.context_while_incomplete();
-  return context.executor() && &context.executor()->timers() == &clock;
+  return context.executor() ? &context.executor()->timers() : nullptr;
 }
 
 /// The unfinished jobs that some blocked thread has turned out to depend on, such as a logger to

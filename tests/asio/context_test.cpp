@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <chrono>
 #include <memory>
 #include <optional>
@@ -17,6 +18,7 @@
 
 #include <galpi/dispatch/run_blocking.hpp>
 #include <galpi/job/interruptible.hpp>
+#include <galpi/job/try_finally.hpp>
 #include <galpi/time/delay.hpp>
 #include <galpi/time/join_or_cancel.hpp>
 #include <galpi/time/timeout.hpp>
@@ -167,6 +169,29 @@ TEST_F(AsioContext, DestructionCancelsWhatIsPendingAndWhatComesLater) {
     EXPECT_THAT(scope.job().children(), ElementsAre());
   }
   EXPECT_THAT(log.events(), UnorderedElementsAre("reader", "sleeper", "reader", "sleeper"));
+  EXPECT_THAT(reports.messages(), ElementsAre());
+}
+
+TEST_F(AsioContext, DestructionSeesOutCleanupsAndCoroutinesThatWaitForSomethingElse) {
+  const auto hold_a_socket = [&](auto wait) -> Task<> {
+    const auto guard = log.on_exit("holder");
+    const Connection link(executor());
+    co_await std::move(wait);
+  };
+  const auto destroy = [&] { io.reset(), log.add("destroyed"); };
+  for (const bool is_unconfined : {false, true}) {
+    io = std::make_unique<asio::io_context>();
+    CoroutineScope scope(supervising, asio_dispatcher(executor()));
+    scope.launch(hold_a_socket(try_finally(delay(1h), sleep(1ms, "cleanup"))));
+    scope.launch(hold_a_socket(with_context(dispatchers::cpu(), delay(1h))));
+    scope.launch(hold_a_socket(await_cancellation()));
+    io->poll();
+    is_unconfined ? inside_unconfined(destroy) : destroy();
+    EXPECT_THAT(scope.job().children(), testing::Each(testing::Property(&Job::is_completed, true)));
+    EXPECT_EQ(log.events().back(), "destroyed");
+  }
+  EXPECT_EQ(std::ranges::count(log.events(), "holder"), 6);
+  EXPECT_EQ(std::ranges::count(log.events(), "cleanup"), 2);
   EXPECT_THAT(reports.messages(), ElementsAre());
 }
 

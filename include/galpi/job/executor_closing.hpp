@@ -1,5 +1,8 @@
 #pragma once
 
+#include <span>
+#include <vector>
+
 #include <galpi/core/detail/unconfined.hpp>
 #include <galpi/job/job.hpp>
 #include <galpi/platform/compiler.hpp>
@@ -15,8 +18,13 @@ class GALPI_API ExecutorClosing {
   /// behind it. This runs the ones that keep time by `clock`, or have an ancestor that does.
   void run_queued(const TimerQueue& clock) noexcept;
 
-  /// The same for `root` and its descendants.
-  void run_queued(const Job& root) noexcept;
+  /// The same for `roots` and their descendants.
+  void run_queued(std::span<const Job> roots) noexcept;
+
+  /// Cancels every coroutine that keeps time by one of `clocks`, as rejecting it would, whatever it
+  /// waits for. Gives the outermost of their jobs, for the closer to see out. It leaves alone any
+  /// that the caller is inside, and visits every job of the process.
+  [[nodiscard]] static std::vector<Job> cancel_all(std::span<const TimerQueue* const> clocks);
 
  private:
   detail::UnconfinedPause pause_;
