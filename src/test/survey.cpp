@@ -55,7 +55,8 @@ std::unordered_set<const Coroutine*> awaiters_of_jobs(const Snapshot& all) {
   return awaiters;
 }
 
-// The jobs inside which run_test was called cannot move before it returns.
+// The job that has called run_test cannot move before that returns, nor can those that only wait
+// for it.
 std::vector<bool> which_may_move(const Snapshot& all) {
   const std::unordered_set<const Coroutine*> awaiters = awaiters_of_jobs(all);
   std::vector<bool> is_around_test(all.size());
@@ -63,7 +64,9 @@ std::vector<bool> which_may_move(const Snapshot& all) {
   for (std::size_t index = all.size(); index-- > 0;) {  // Children first.
     const CoroutineInfo& seen = all[index];
     const bool is_here = seen.state != State::waiting && Activation::is_running_here(*seen.address);
-    if (is_around_test[index] || (is_here && !is_on_this_threads_virtual_clock(seen))) {
+    const bool runs_on = seen.state == State::waiting || seen.state == State::active;
+    if ((is_around_test[index] && !runs_on) ||
+        (is_here && !is_on_this_threads_virtual_clock(seen))) {
       if (seen.parent != CoroutineInfo::no_parent) is_around_test[seen.parent] = true;
     } else if (!is_here) {
       moves[index] = may_move(seen, awaiters.contains(seen.address));

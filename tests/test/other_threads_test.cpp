@@ -75,6 +75,15 @@ TEST(RunTest, WaitsForARealTimeoutAroundItsOwnCoroutines) {
   }));
 }
 
+TEST(RunTest, WaitsForTheCoroutineThatHasLaunchedIt) {
+  const CompletableDeferred<> ready;
+  EXPECT_NO_THROW(run_blocking(dispatchers::cpu(), [&](Scope& scope) -> Task<> {
+    scope.launch(dispatchers::io(), [&] { run_test(ready.await()); });
+    co_await delay(100ms);
+    ready.complete();
+  }));
+}
+
 TEST(RunTest, FollowsWorkThatHopsFromScopeToScope) {
   constexpr std::size_t scope_count = 1000;
   const CompletableDeferred<> done;
