@@ -19,8 +19,7 @@
 #include <boost/asio/strand.hpp>
 #include <boost/asio/thread_pool.hpp>
 
-#include <galpi/core/thread_host.hpp>
-#include <galpi/core/unhandled.hpp>
+#include "last_coroutines.hpp"
 
 namespace galpi::detail {
 
@@ -85,33 +84,17 @@ class ContextClients : public std::enable_shared_from_this<ContextClients> {
     if (!queueing_ && ++sweeps_ <= 2) return queue_sweep();
     ExecutorClosing closing;
     bool settled = true;
-    for (const auto& client : leaving_) settled = client->finish_pending(closing) && settled;
-    settled = end_coroutines(closing) && settled;
+    for (const auto& client : leaving_) settled = client->finish_pending() && settled;
+    settled = coroutines_.try_to_end(leaving_, closing) && settled;
     // An executor that destroys what it is given at once offers no later turn.
     if (!settled && !queueing_) {
       // The rest is behind this in the queue, or on other threads, and only polling sees both.
       std::this_thread::sleep_for(std::chrono::microseconds(100));
       return queue_sweep();
     }
+    coroutines_ = {};
     for (const auto& client : std::exchange(leaving_, {})) client->release_context();
     scheduler_ = nullptr;
-  }
-
-  // Those that wait for something else, or for a cleanup, may own I/O objects too. Returns true
-  // once all have ended. At exit, the threads that they wait for may never run again.
-  bool end_coroutines(ExecutorClosing& closing) noexcept {
-    if (!std::exchange(has_cancelled_, true) && !ThreadHost::current().is_exiting()) {
-      call_and_report([&] {
-        std::vector<const TimerQueue*> clocks;
-        for (const auto& client : leaving_) {
-          if (client->clock()) clocks.push_back(client->clock());
-        }
-        if (!clocks.empty()) ending_ = ExecutorClosing::cancel_all(clocks);
-      });
-    }
-    closing.run_queued(ending_);
-    std::erase_if(ending_, [](const Job& job) { return job.is_completed(); });
-    return ending_.empty();
   }
 
   std::mutex mutex_;
@@ -121,8 +104,7 @@ class ContextClients : public std::enable_shared_from_this<ContextClients> {
   // Once closed, these belong to the thread that destroys the context.
   asio::any_io_executor scheduler_;
   std::vector<std::shared_ptr<ContextClient>> leaving_;
-  std::vector<Job> ending_;
-  bool has_cancelled_ = false;
+  LastCoroutines coroutines_;
   bool queueing_ = false;
   std::size_t sweeps_ = 0;
 };

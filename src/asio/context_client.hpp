@@ -4,7 +4,7 @@
 
 #include <boost/asio/any_io_executor.hpp>
 
-#include <galpi/job/executor_closing.hpp>
+#include <galpi/job/job.hpp>
 
 namespace galpi::detail {
 
@@ -27,10 +27,13 @@ class ContextClient : public std::enable_shared_from_this<ContextClient> {
   virtual void stop_posting() noexcept = 0;
 
   /// Does what has come up, and returns false to be asked again.
-  virtual bool finish_pending(ExecutorClosing& closing) noexcept = 0;
+  virtual bool finish_pending() noexcept = 0;
 
   /// That of the coroutines which cannot go on without the context, if it has any.
   [[nodiscard]] virtual const TimerQueue* clock() const noexcept { return nullptr; }
+
+  /// The job that finish_pending() waits for, if any.
+  [[nodiscard]] virtual Job root() const noexcept { return {}; }
 
   /// Drops all that refers to the context.
   virtual void release_context() noexcept = 0;

@@ -34,7 +34,7 @@ class AsioLoop final : public detail::ContextClient,
       : CallersLoop(this),
         threads_(threads),
         context_(asio::query(executor, asio::execution::context)),
-        runners_(detail::prepare_for_polls(context_)),
+        last_runner_(detail::prepare_for_polls(context_)),
         executor_(asio::require(executor, asio::execution::blocking.never)) {}
 
   /// Asio's handlers keep the object alive; the last Dispatcher only frees it from the context.
@@ -81,8 +81,8 @@ class AsioLoop final : public detail::ContextClient,
 
   [[nodiscard]] bool needs_calling_thread() const noexcept override {
     const std::lock_guard lock(mutex_);
-    if (!executor_) return false;
-    return detail::is_abandoned(executor_, BlockingCause::call) ||
+    if (!executor_) return !has_released_context_ && destroyer_ == std::this_thread::get_id();
+    return detail::is_abandoned(executor_) ||
            (threads_ == AsioThreads::one && detail::runs_context_of(executor_));
   }
 
@@ -129,11 +129,12 @@ class AsioLoop final : public detail::ContextClient,
       const std::lock_guard lock(mutex_);
       timer_.reset();
       executor_ = nullptr;
+      destroyer_ = std::this_thread::get_id();
     }
     close();
   }
 
-  bool finish_pending(ExecutorClosing& /*closing*/) noexcept override {
+  bool finish_pending() noexcept override {
     reject_queued();
     return true;
   }
@@ -169,7 +170,7 @@ class AsioLoop final : public detail::ContextClient,
     if (detail::is_polling(context_)) [[unlikely]] {
       return detail::put_off_turn(context_, self);
     }
-    runners_.note_calling_thread();
+    last_runner_.store(std::this_thread::get_id(), std::memory_order_relaxed);
     if (was_put_off) detail::take_up_turns(context_);
     const CallersLoop::Turn turn(*this);
     if (Runnable* runnable = take_oldest()) runnable->run();
@@ -204,13 +205,14 @@ class AsioLoop final : public detail::ContextClient,
 
   const AsioThreads threads_;
   asio::execution_context& context_;  // These two are only for its handlers.
-  detail::Runners& runners_;
+  detail::LastRunner& last_runner_;
   std::atomic<bool> armed_{false};
 
   mutable std::mutex mutex_;        // Guards the rest.
   asio::any_io_executor executor_;  // Empty once the context is going.
   std::optional<asio::steady_timer> timer_;
   RunQueue queue_;
+  std::thread::id destroyer_;  // Of the context. It alone empties the queue from then on.
   bool has_released_context_ = false;
 };
 

@@ -30,9 +30,6 @@ namespace asio = boost::asio;
 // A program that calls poll() once a frame has a stopped context most of the time.
 constexpr auto longest_frame = std::chrono::milliseconds(250);
 
-// A context that has yet to run a coroutine may be waiting for its thread to start.
-constexpr auto longest_start = std::chrono::seconds(2);
-
 constinit thread_local const asio::execution_context* polled_context = nullptr;
 
 asio::io_context* io_context_of(const asio::any_io_executor& plain) noexcept {
@@ -88,11 +85,12 @@ class PutOff final : public asio::execution_context::service {
     post_resume(plain);
   }
 
-  /// Whether no thread has run the context for `length`, counted from the first such question.
-  bool has_been_idle_for(std::chrono::milliseconds length, const asio::any_io_executor& plain) {
+  /// For a context that is stopped now: whether no other thread is likely to run it again.
+  bool seems_abandoned(const asio::any_io_executor& plain) {
+    if (last_runner.load(std::memory_order_relaxed) == std::this_thread::get_id()) return true;
     const Instant now = std::chrono::steady_clock::now();
     std::unique_lock lock(mutex_);
-    if (idle_since_ != Instant::max()) return now - idle_since_ >= length;
+    if (idle_since_ != Instant::max()) return now - idle_since_ >= longest_frame;
     idle_since_ = now;
     lock.unlock();
     post_resume(plain);
@@ -104,7 +102,7 @@ class PutOff final : public asio::execution_context::service {
     return is_shut_down_;
   }
 
-  Runners runners;
+  LastRunner last_runner;
 
  private:
   void post_resume(const asio::any_io_executor& plain) {
@@ -122,7 +120,6 @@ class PutOff final : public asio::execution_context::service {
     std::unique_lock lock(mutex_);
     is_resuming_ = false;
     if (polled_context == &context()) return;
-    runners.note_calling_thread();
     idle_since_ = Instant::max();
     const auto work = std::exchange(work_, {});
     const auto errors = std::exchange(errors_, {});
@@ -201,23 +198,11 @@ bool is_stopped(const asio::any_io_executor& executor) noexcept {
   return io && io->stopped();
 }
 
-// One that is not stopped, as after run_for(), cannot be told from one whose thread is in a long
-// handler. So no other thread may ever have run its coroutines.
-bool is_abandoned(const asio::any_io_executor& executor, BlockingCause cause) noexcept try {
+bool is_abandoned(const asio::any_io_executor& executor) noexcept try {
+  if (!is_stopped(executor)) return false;
   const asio::any_io_executor plain = innermost_executor(executor);
-  asio::io_context* const io = io_context_of(plain);
-  if (!io) return false;
-  const bool is_stopped = io->stopped();
-  asio::execution_context& context = *io;
-  // Without a dispatcher on the context, nothing has recorded who runs it.
-  if (!is_stopped && (runs_context_of(plain) || !asio::has_service<PutOff>(context))) return false;
-  PutOff& put_off = asio::use_service<PutOff>(context);
-  if (is_stopped && put_off.runners.was_caller_last()) return true;
-  if (is_stopped || put_off.runners.is_caller_only_one()) {
-    return put_off.has_been_idle_for(longest_frame, plain);
-  }
-  return cause == BlockingCause::destructor && put_off.runners.are_none() &&
-         put_off.has_been_idle_for(longest_start, plain);
+  return asio::use_service<PutOff>(asio::query(plain, asio::execution::context))
+      .seems_abandoned(plain);
 } catch (const std::bad_alloc&) {
   return false;
 }
@@ -228,10 +213,10 @@ bool is_strand(const asio::any_io_executor& executor) noexcept {
          asio::prefer(executor, asio::execution::outstanding_work.untracked);
 }
 
-// Only a destructor runs a context that the application has left, as it has no other way out.
+// Only a destructor runs a context that the application has stopped, as it has no other way out.
 bool can_poll_context_of(const asio::any_io_executor& executor, BlockingCause cause) noexcept {
   return runs_context_of(executor) ||
-         (cause == BlockingCause::destructor && is_abandoned(executor, cause));
+         (cause == BlockingCause::destructor && is_abandoned(executor));
 }
 
 void poll_context_of(const asio::any_io_executor& executor, BlockedThread& thread) noexcept {
@@ -241,7 +226,6 @@ void poll_context_of(const asio::any_io_executor& executor, BlockedThread& threa
   call_and_report([&] {
     PutOff& put_off = asio::use_service<PutOff>(context);
     if (put_off.is_shut_down()) return;
-    if (outer != &context && runs_context_of(plain)) put_off.runners.note_calling_thread();
     with_room_on_stack(thread, [&] {
       asio::io_context* const stopped = is_stopped(plain) ? io_context_of(plain) : nullptr;
       if (stopped) stopped->restart();
@@ -266,8 +250,8 @@ void take_up_turns(asio::execution_context& context) {
   asio::use_service<PutOff>(context).post_next_turn();
 }
 
-Runners& prepare_for_polls(asio::execution_context& context) {
-  return asio::use_service<PutOff>(context).runners;
+LastRunner& prepare_for_polls(asio::execution_context& context) {
+  return asio::use_service<PutOff>(context).last_runner;
 }
 
 }  // namespace galpi::detail

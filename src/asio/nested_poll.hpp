@@ -23,9 +23,8 @@ namespace galpi::detail {
 /// True if it belongs to an io_context that is stopped.
 [[nodiscard]] bool is_stopped(const boost::asio::any_io_executor& executor) noexcept;
 
-/// True if it belongs to an io_context that no other thread seems about to run.
-[[nodiscard]] bool is_abandoned(const boost::asio::any_io_executor& executor,
-                                BlockingCause cause) noexcept;
+/// True if that is so, and the calling thread ran it last, or none has for a while.
+[[nodiscard]] bool is_abandoned(const boost::asio::any_io_executor& executor) noexcept;
 
 [[nodiscard]] bool is_strand(const boost::asio::any_io_executor& executor) noexcept;
 
@@ -57,28 +56,10 @@ void put_off_turn(boost::asio::execution_context& context, std::shared_ptr<TurnP
 /// polls does not meet them all again.
 void take_up_turns(boost::asio::execution_context& context);
 
-/// The threads that galpi has seen running a context.
-class Runners {
- public:
-  void note_calling_thread() noexcept {
-    if (was_caller_last()) return;
-    if (last_.exchange(std::this_thread::get_id()) != std::thread::id()) are_several_ = true;
-  }
-
-  [[nodiscard]] bool was_caller_last() const noexcept {
-    return last_.load(std::memory_order_relaxed) == std::this_thread::get_id();
-  }
-  [[nodiscard]] bool is_caller_only_one() const noexcept {
-    return was_caller_last() && !are_several_;
-  }
-  [[nodiscard]] bool are_none() const noexcept { return last_.load() == std::thread::id(); }
-
- private:
-  std::atomic<std::thread::id> last_;
-  std::atomic<bool> are_several_{false};
-};
+/// The thread on which a context has last given a coroutine its turn.
+using LastRunner = std::atomic<std::thread::id>;
 
 /// Lets `context` say that it is shutting down, after which it is not polled.
-[[nodiscard]] Runners& prepare_for_polls(boost::asio::execution_context& context);
+[[nodiscard]] LastRunner& prepare_for_polls(boost::asio::execution_context& context);
 
 }  // namespace galpi::detail

@@ -46,14 +46,14 @@ class RootJob final : public ContextClient {
     root_.cancel();
   }
 
-  bool finish_pending(ExecutorClosing& closing) noexcept override {
-    const Job root = root_.job();
-    closing.run_queued({&root, 1});
-    if (!root.is_completed()) return false;
+  bool finish_pending() noexcept override {
+    if (!root_.job().is_completed()) return false;
     // Another root job may be waiting, through an asio::awaitable, for this one's handler to go.
     completion_ = {};
     return true;
   }
+
+  [[nodiscard]] Job root() const noexcept override { return root_.job(); }
 
   void release_context() noexcept override { completion_ = {}; }
 

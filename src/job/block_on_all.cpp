@@ -1,9 +1,12 @@
 #include <atomic>
+#include <memory>
 #include <vector>
 
 #include <galpi/job/deferred.hpp>
 
+#include "awaited_work.hpp"
 #include "blocking.hpp"
+#include "inline_scope.hpp"
 
 namespace galpi::detail {
 namespace {
@@ -52,6 +55,18 @@ class EndOfAll {
 
 void block_on_all(const Jobs& jobs, BlockingCause cause, std::source_location where) {
   if (!jobs.empty()) block_on(EndOfAll(jobs, where).job(), cause);
+}
+
+void serve_once(const Jobs& jobs) {
+  give_up_inline_entries();
+  const EndOfAll all(jobs, {});
+  const auto watch = Ref<JobWatch>::adopt(new JobWatch);
+  AwaitedWork work(all.job(), *watch, BlockingCause::destructor);
+  watch->open(all.job());
+  const auto close = [&](JobWatch* opened) { opened->close(all.job()); };
+  const std::unique_ptr<JobWatch, decltype(close)> is_open(watch.get(), close);
+  work.survey();
+  if (!work.serve() && !work.has_news()) work.skip_time();
 }
 
 }  // namespace galpi::detail

@@ -19,6 +19,9 @@ void block_on(JobNode& job, BlockingCause cause);
 /// The same for several, which the thread serves side by side. Reports name the place `where`.
 void block_on_all(const Jobs& jobs, BlockingCause cause, std::source_location where);
 
+/// Does what a destructor that blocks on `jobs` would do first, and returns.
+void serve_once(const Jobs& jobs);
+
 /// Those that lie on the calling thread's stack, innermost first.
 [[nodiscard]] Jobs jobs_running_here();
 

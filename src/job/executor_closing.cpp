@@ -1,6 +1,7 @@
 #include <galpi/job/executor_closing.hpp>
 
 #include <algorithm>
+#include <exception>
 #include <new>
 #include <unordered_set>
 #include <utility>
@@ -11,6 +12,12 @@
 
 namespace galpi {
 namespace {
+
+detail::Jobs nodes_of(std::span<const Job> jobs) {
+  detail::Jobs nodes;
+  for (const Job& job : jobs) nodes.push_back(detail::Ref<detail::JobNode>::share(&node_of(job)));
+  return nodes;
+}
 
 void run_held_under(detail::Jobs jobs, detail::UnconfinedPause& pause) {
   std::vector<const Runnable*> members;
@@ -35,9 +42,7 @@ void ExecutorClosing::run_queued(const TimerQueue& clock) noexcept try {
 
 void ExecutorClosing::run_queued(std::span<const Job> roots) noexcept try {
   if (!pause_.holds_any()) return;
-  detail::Jobs jobs;
-  for (const Job& root : roots) jobs.push_back(detail::Ref<detail::JobNode>::share(&node_of(root)));
-  run_held_under(std::move(jobs), pause_);
+  run_held_under(nodes_of(roots), pause_);
 } catch (const std::bad_alloc&) {
   // They still run, after the closer.
 }
@@ -55,6 +60,12 @@ std::vector<Job> ExecutorClosing::cancel_all(std::span<const TimerQueue* const> 
     coroutine.on_rejected();
   }
   return jobs;
+}
+
+void ExecutorClosing::serve(std::span<const Job> jobs) noexcept try {
+  if (!jobs.empty()) detail::serve_once(nodes_of(jobs));
+} catch (const std::exception&) {
+  // Memory is short, or a test is out of time. The closer comes again.
 }
 
 }  // namespace galpi

@@ -115,9 +115,10 @@ void LongWait::report_if_harmful(const AwaitedWork::Survey& found, Instant now) 
   } else if (keeps_loop_ && !found.can_move) {
     text += "It may need another coroutine of this thread, so those will run inside it. ";
   }
-  text += is_shutdown     ? "A cleanup cannot count on other coroutines, which are cancelled too"
-          : is_destructor ? "Await cancel_and_join() first"
-                          : "Suspend with co_await instead";
+  text += is_shutdown ? "A cleanup cannot count on other coroutines, which are cancelled too"
+          : is_destructor
+              ? "Await cancel_and_join() first, or stop() an io_context that nobody runs any more"
+              : "Suspend with co_await instead";
   const Misuse misuse(text + ". The coroutines:\n" + runtime().dump());
   report_unhandled_error({std::make_exception_ptr(misuse), {}, where});
 }

@@ -17,6 +17,7 @@
 #include <boost/asio/use_awaitable.hpp>
 
 #include <galpi/dispatch/run_blocking.hpp>
+#include <galpi/dispatch/thread_pool.hpp>
 #include <galpi/job/interruptible.hpp>
 #include <galpi/job/try_finally.hpp>
 #include <galpi/time/delay.hpp>
@@ -193,6 +194,49 @@ TEST_F(AsioContext, DestructionSeesOutCleanupsAndCoroutinesThatWaitForSomethingE
   EXPECT_EQ(std::ranges::count(log.events(), "holder"), 6);
   EXPECT_EQ(std::ranges::count(log.events(), "cleanup"), 2);
   EXPECT_THAT(reports.messages(), ElementsAre());
+}
+
+TEST_F(AsioContext, DestructionRunsChildrenThatNeedItsThread) {
+  const ThreadPool pool(1);
+  const auto destroy = [&](Scope& scope) -> Task<> {
+    io = std::make_unique<asio::io_context>();
+    const Dispatcher here = *scope.context().dispatcher();
+    const Job job = scope.launch(asio_dispatcher(executor()),
+                                 with_context(here, try_finally(delay(1h), sleep(1ms, "cleanup"))));
+    io->poll();
+    co_await yield();
+    io.reset();
+    EXPECT_TRUE(job.is_completed());
+  };
+  run_blocking(destroy);
+  run_blocking(pool.dispatcher(), destroy);
+  EXPECT_THAT(log.events(), ElementsAre("cleanup", "cleanup"));
+  EXPECT_THAT(reports.messages(), ElementsAre());
+}
+
+TEST_F(AsioContext, DestructionEndsAnOwnerOfAScopeOnAnotherOfItsDispatchers) {
+  CoroutineScope scope(asio_dispatcher(executor()));
+  const auto own_a_scope = [&]() -> Task<> {
+    CoroutineScope inner(asio_dispatcher(asio::make_strand(*io)));
+    inner.launch(sleep(1h, "child"));
+    co_await await_cancellation();
+  };
+  for (int count = 0; count < 4; ++count) scope.launch(own_a_scope);
+  std::jthread([&] { io->poll(); }).join();
+  io.reset();
+  EXPECT_THAT(log.events(), ElementsAre("child", "child", "child", "child"));
+  EXPECT_THAT(reports.messages(), ElementsAre());
+}
+
+TEST_F(AsioContext, DestructionReportsACleanupThatItCannotWaitFor) {
+  const CompletableDeferred<> later;
+  CoroutineScope scope(asio_dispatcher(executor()));
+  const Job job = scope.launch(try_finally(delay(1h), later.await()));
+  io->poll();
+  io.reset();
+  EXPECT_THAT(reports.messages(), ElementsAre(HasSubstr("has stopped waiting for 1 of its")));
+  later.complete();
+  EXPECT_TRUE(job.is_completed());
 }
 
 TEST_F(AsioContext, AnUnconfinedDestroyerUnwindsItsCoroutinesAndItsCallersFirst) {

@@ -63,30 +63,6 @@ TEST(OwnedScope, ItMayBeDestroyedAfterItsContextHasStopped) {
   EXPECT_TRUE(io.stopped());
 }
 
-TEST(OwnedScope, ItMayBeDestroyedBetweenTwoPollsOfItsContext) {
-  EventLog log;
-  asio::io_context io;
-  {
-    CoroutineScope scope(asio_dispatcher(io.get_executor()));
-    scope.launch(read_until_cancelled(io.get_executor(), log));
-    io.poll();
-    ASSERT_FALSE(io.stopped());
-  }
-  EXPECT_EQ(log.events(), Texts{"cleaned"});
-  EXPECT_EQ(run_blocking(io, give_after(1ms, 1)), 1);
-}
-
-TEST(OwnedScope, ItMayBeDestroyedBeforeItsContextHasRun) {
-  EventLog log;
-  asio::io_context io;
-  const ErrorReports stall;
-  {
-    const Owner owner(asio_dispatcher(io.get_executor()),
-                      read_until_cancelled(io.get_executor(), log));
-  }
-  EXPECT_EQ(log.events(), Texts{"cleaned"});
-}
-
 TEST(OwnedScope, ItMayBeDestroyedWhileItsContextIs) {
   EventLog log;
   std::optional<asio::io_context> io(std::in_place);

@@ -26,6 +26,10 @@ class GALPI_API ExecutorClosing {
   /// that the caller is inside, and visits every job of the process.
   [[nodiscard]] static std::vector<Job> cancel_all(std::span<const TimerQueue* const> clocks);
 
+  /// For a closer that has to poll for the end of `jobs`: does once for them what a blocked thread
+  /// would, such as running their children that need the calling thread's loop.
+  static void serve(std::span<const Job> jobs) noexcept;
+
  private:
   detail::UnconfinedPause pause_;
 };
