@@ -135,7 +135,7 @@ class AsioLoop final : public detail::ContextClient,
   }
 
   bool finish_pending() noexcept override {
-    reject_queued();
+    while (Runnable* runnable = take_oldest()) reject(*runnable);
     return true;
   }
 
@@ -147,7 +147,7 @@ class AsioLoop final : public detail::ContextClient,
       const std::lock_guard lock(mutex_);
       has_released_context_ = true;
     }
-    reject_queued();
+    finish_pending();
   }
 
  private:
@@ -155,10 +155,6 @@ class AsioLoop final : public detail::ContextClient,
 
   [[nodiscard]] std::shared_ptr<const CallersLoop> share_loop() const noexcept override {
     return {shared_from_this(), this};
-  }
-
-  void reject_queued() noexcept {
-    while (Runnable* runnable = take_oldest()) reject(*runnable);
   }
 
   Runnable* take_oldest() noexcept {

@@ -90,12 +90,11 @@ GALPI_NOINLINE ThreadState& attach_thread() noexcept {
 
 bool is_another_thread_telling_listeners() noexcept {
   const ThreadRecord& self = this_thread_record();
-  ProcessState& process = process_state();
-  const std::lock_guard lock(process.threads_lock);
-  for (ThreadRecord* each = process.threads.front(); each; each = process.threads.after(*each)) {
-    if (each != &self && each->tells_listeners.load(std::memory_order_acquire)) return true;
-  }
-  return false;
+  bool is_any = false;
+  process_state().for_each_thread([&](const ThreadRecord& each) {
+    is_any = is_any || (&each != &self && each.tells_listeners.load(std::memory_order_acquire));
+  });
+  return is_any;
 }
 
 void lock_process_for_fork() noexcept {

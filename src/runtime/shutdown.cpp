@@ -51,26 +51,19 @@ class Runtime::Leftovers {
   /// Cancels them, and gives those that can be waited for.
   Jobs cancel() {
     cancel_jobless();
-    Jobs awaited;
-    for (Jobs pending = all_root_jobs(); !pending.empty();) {
-      Ref<JobNode> job = std::move(pending.back());
-      pending.pop_back();
-      const Context context = job->context_while_incomplete();
-      if (!context.executor()) continue;
-      if (!job->is_bodiless && is_in_reach(*context.executor())) {
-        job->on_rejected();
-        note_need(*job);
-        if (can_wait_for(*context.executor())) {
-          awaited.push_back(std::move(job));
-          continue;
-        }
-      }
-      for (Ref<JobNode>& child : job->children()) pending.push_back(std::move(child));
-    }
-    return awaited;
+    return outermost_jobs([this](JobNode& job) { return cancel_one(job); });
   }
 
  private:
+  /// Cancels `job` if it is in reach. Returns true if it can then be waited for.
+  bool cancel_one(JobNode& job) const {
+    const Context context = job.context_while_incomplete();
+    if (!context.executor() || job.is_bodiless || !is_in_reach(*context.executor())) return false;
+    job.on_rejected();
+    note_need(job);
+    return can_wait_for(*context.executor());
+  }
+
   [[nodiscard]] bool is_own(Executor& executor) const {
     return &executor == &dispatchers::unconfined().executor() ||
            std::ranges::count(own_clocks_, &executor.timers()) != 0;
